@@ -1,0 +1,33 @@
+"""The errors that edgetui shows to people as one line, without a traceback."""
+
+
+class EdgetuiError(Exception):
+    """Base of every expected failure."""
+
+
+class InputError(EdgetuiError):
+    """A report cannot be read. A parser gives the cause; the loader adds the file's name."""
+
+    def __init__(self, cause: str, source: str = "") -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.source = source
+
+    def __str__(self) -> str:
+        return f"{self.source}: {self.cause}" if self.source else self.cause
+
+
+class UnknownFormatError(InputError):
+    """The file is not a report of any known kind."""
+
+
+class NoLayersError(InputError):
+    """The file comes from a known tool but lists no layers. The cause says how to get them."""
+
+
+class UsageError(EdgetuiError):
+    """A filter, column, profile or budget that was asked for does not fit the data."""
+
+
+class OutputError(EdgetuiError):
+    """An export cannot be written."""

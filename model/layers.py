@@ -1,0 +1,85 @@
+"""Build the layers frame from whatever columns a parser could read."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from .columns import COLUMNS, DTYPES, LAYER_COLUMNS, RECORD, Column
+from .families import op_family
+
+Rows = pl.DataFrame | Sequence[Mapping[str, Any]]
+
+# A column of these that is zero throughout was not measured.
+_MEASURES = ("time_us", "time_min_us", "time_max_us", "cycles", "macs", "traffic_bytes")
+
+
+def build_layers(rows: Rows, extra_columns: Iterable[Column] = ()) -> pl.DataFrame:
+    """Return the rows as a layers frame: every common column, then the others that have values.
+
+    `index` is always assigned here. `op_family`, `module`, `role` and `fallback` are derived
+    wherever the rows leave them out or null.
+    """
+    kinds = {column.name: DTYPES[column.kind] for column in (*extra_columns, *COLUMNS.values())}
+    kinds[RECORD] = pl.String()
+    frame = rows if isinstance(rows, pl.DataFrame) else _from_dicts(rows)
+    common = [column.name for column in LAYER_COLUMNS]
+    frame = frame.with_columns(
+        *(pl.lit(None, kinds[name]).alias(name) for name in common if name not in frame.columns),
+        *(_cast(name, dtype, kinds[name]) for name, dtype in frame.schema.items() if name in kinds),
+    )
+    families = {op: op_family(op) for op in frame["op"].drop_nulls().unique()}
+    family = pl.col("op").replace_strict(families, default="other", return_dtype=pl.String)
+    frame = frame.with_columns(
+        *(pl.when((pl.col(name) != 0).any()).then(pl.col(name)) for name in _MEASURES),
+        index=pl.int_range(1, pl.len() + 1),
+        name=pl.col("name").fill_null(""),
+        op_family=pl.col("op_family").fill_null(family),
+        module=pl.col("module").fill_null(_module(pl.col("name"))),
+    )
+    role = pl.when(pl.col("op_family") == "io").then(pl.lit("io")).otherwise(pl.lit("compute"))
+    frame = frame.with_columns(pl.col("role").fill_null(role))
+    frame = frame.with_columns(pl.col("fallback").fill_null(_fallback()))
+    others = [s.name for s in frame if s.name not in common and s.null_count() < frame.height]
+    return frame.select(*common, *others)
+
+
+def shapes_text(shapes: Iterable[Iterable[object]]) -> str | None:
+    """Write shapes the one way that all profiles use: `(1,3,640,640),(32)`."""
+    return ",".join(f"({','.join(map(str, shape))})" for shape in shapes) or None
+
+
+def _from_dicts(rows: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
+    names = dict.fromkeys(name for row in rows for name in row)
+    return pl.DataFrame(
+        [pl.Series(name, [row.get(name) for row in rows], strict=False) for name in names]
+    )
+
+
+def _cast(name: str, found: pl.DataType, wanted: pl.DataType) -> pl.Expr:
+    column = pl.col(name)
+    if found.is_float() and wanted.is_integer():
+        column = column.round()
+    column = column.cast(wanted)
+    # NaN sorts above every number and would spread through sums.
+    return pl.when(column.is_finite()).then(column) if wanted.is_float() else column
+
+
+def _fallback() -> pl.Expr:
+    unit = pl.col("unit")
+    speed = pl.when(unit == "CPU").then(0).when(unit == "GPU").then(1)
+    speed = speed.when(unit.is_not_null()).then(2)
+    computing = pl.col("role") == "compute"
+    return (computing & (speed < speed.filter(computing).max())).fill_null(False)
+
+
+def _module(name: pl.Expr) -> pl.Expr:
+    """The path above a layer: `/model.10/attn` for `/model.10/attn/Softmax`."""
+    # Of a fused name, the first part. A name whose start was cut off has no known path.
+    first = name.str.extract(r"^\[?([^\s;,+\]]+)").str.replace(r"^\.\.\..*", "")
+    # Tools glue a word of their own before a path, or a second path after it, with `_/`.
+    path = first.str.replace(r"^[A-Za-z_]+[_:]/", "/").str.replace(r"_/.*", "")
+    slashed = path.str.extract(r"^(.*[^/])/[^/]*$")
+    # PyTorch's dotted paths: a number stays with the container that it indexes.
+    dotted = path.str.extract(r"^([A-Za-z_][\w.]*)\.[A-Za-z_]\w*$")
+    return slashed.fill_null(dotted.str.replace_all(r"\.([A-Za-z_])", "/$1"))

@@ -1,0 +1,44 @@
+"""A memory plan: pools, and the buffers placed in them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import polars as pl
+
+BUFFER_KINDS = ("activation", "scratch", "input", "output", "weight")
+
+#: One row per buffer. Epochs are inclusive, and weights span the whole run. A buffer with a null
+#: pool, offset or epoch is listed but left out of the timeline.
+BUFFER_SCHEMA = pl.Schema(
+    {
+        "name": pl.String(),
+        "kind": pl.String(),
+        # The pool in which the buffer starts, and where in it.
+        "pool": pl.String(),
+        "offset_bytes": pl.Int64(),
+        "size_bytes": pl.Int64(),
+        "shape": pl.String(),
+        "dtype": pl.String(),
+        "first_epoch": pl.Int64(),
+        "last_epoch": pl.Int64(),
+        # The `index` of the layer that writes it, and of those that read it.
+        "producer": pl.Int64(),
+        "consumers": pl.List(pl.Int64()),
+    }
+)
+
+
+@dataclass(frozen=True)
+class Pool:
+    """One region of memory. Names are unique within a profile."""
+
+    name: str
+    #: `ram` is writable, `flash` holds weights, and `io` is RAM that the application provides.
+    kind: Literal["ram", "flash", "io"]
+    #: The high-water mark, holes included. The live peak can be lower.
+    used_bytes: int
+    capacity_bytes: int | None = None
+    on_chip: bool | None = None
+    #: Where a bank starts, if banks share one address space. A buffer that runs past the
+    #: capacity of such a bank goes on in the bank at the next address.
+    address: int | None = None

@@ -1,0 +1,70 @@
+"""From a stream of bytes, however it was saved, to UTF-8."""
+
+import codecs
+import gzip
+import io
+import zlib
+from typing import IO
+
+from ...model import InputError, UnknownFormatError
+
+MAX_BYTES = 1 << 30
+_CHUNK_BYTES = 1 << 22
+_SNIFF_BYTES = 1 << 13
+_TOO_LARGE = "is larger than the limit of 1 GiB"
+
+
+def read_utf8(stream: IO[bytes], size_bytes: int = 0) -> bytes:
+    """Read a whole stream, unpacking gzip and recoding UTF-16. Stray bytes are left in."""
+    head = stream.read(_SNIFF_BYTES)
+    if head.startswith(b"\x1f\x8b"):
+        return _gunzip(_read_rest(head, stream))
+    encoding = _encoding(head)
+    if size_bytes > MAX_BYTES:
+        raise InputError(_TOO_LARGE)
+    return _recode(_read_rest(head, stream), encoding)
+
+
+def _gunzip(packed: bytes) -> bytes:
+    try:
+        # Measure first, so that refusing a huge archive takes no memory.
+        with gzip.GzipFile(fileobj=io.BytesIO(packed)) as stream:
+            encoding = _encoding(stream.read(_SNIFF_BYTES))
+            while stream.read(_CHUNK_BYTES):
+                if stream.tell() > MAX_BYTES:
+                    raise InputError(f"{_TOO_LARGE} once unpacked")
+        return _recode(gzip.decompress(packed), encoding)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"is a damaged or cut-off gzip file ({error})") from error
+
+
+def _read_rest(head: bytes, stream: IO[bytes]) -> bytes:
+    data = io.BytesIO()
+    chunk = head
+    while chunk:
+        data.write(chunk)
+        if data.tell() > MAX_BYTES:
+            raise InputError(_TOO_LARGE)
+        chunk = stream.read(_CHUNK_BYTES)
+    return data.getvalue()
+
+
+def _encoding(head: bytes) -> str:
+    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    even, odd, half = head[::2].count(0), head[1::2].count(0), len(head) / 2
+    if max(even, odd) > 0.8 * half and min(even, odd) < 0.02 * half:
+        return "utf-16-le" if odd > even else "utf-16-be"
+    # A serial console drops a few control bytes into good text, so one is no proof.
+    controls = sum(map(head.count, (*range(8), *range(14, 27), *range(28, 32))))
+    if controls > 0.05 * len(head) or head.startswith((b"PK\x03\x04", b"%PDF", b"\x89PNG")):
+        raise UnknownFormatError("is a binary file; edgetui reads text, CSV and JSON reports")
+    return "utf-8"
+
+
+def _recode(data: bytes, encoding: str) -> bytes:
+    if encoding != "utf-8":
+        data = data.decode(encoding, errors="replace").encode()
+    return data.removeprefix(codecs.BOM_UTF8)

@@ -1,0 +1,74 @@
+"""Undo what terminals, loggers and forums do to a report.
+
+The patterns run in polars, whose regular expressions take linear time on any input.
+"""
+
+import polars as pl
+
+_ESCAPES = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[()][A-Z0-9]|[=>78])"
+#: Characters that act on a terminal or reorder text instead of showing. Tab and newline are not.
+INVISIBLE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u00ad\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff]"
+UNPRINTABLE = f"{_ESCAPES}|{INVISIBLE}"
+
+_TYPOGRAPHY = (
+    (r"[\u00a0\u2000-\u200a\u202f\u3000]", " "),
+    (r"[“”„]", '"'),
+    (r"[‘’]", "'"),
+    (r"…", "..."),
+    (r"±([-–—])", "+-$1"),
+    (r"[−‐‑]", "-"),
+    (r"[–—]([\p{L}\d])", "-$1"),
+    (r"–", "--"),
+    (r"—", "---"),
+    # What is left of a byte that was not UTF-8, where it cannot be part of a name.
+    (r"^\x{fffd}+|\x{fffd}+$", ""),
+)
+
+_CLOCK = r"\d\d:\d\d:\d\d(?:[.,:]\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?"
+_DATE = r"(?:\d{4}[-/]\d\d[-/]\d\d|\d\d/\d\d/\d{4}|\d\d-\d\d)"
+_STAMP = rf"(?:{_DATE}[ T-])?{_CLOCK}"
+_LEVEL = r"(?:VERBOSE|DEBUG|INFO|WARN|WARNING|ERROR)"
+_PREFIXES = (
+    r">+",
+    # logcat: threadtime, Android Studio, brief, and the tag form that RKNN also prints itself.
+    rf"{_STAMP} +\d+ +\d+ [VDIWEF] [\w.-]+ *:",
+    rf"{_STAMP} +\d+-\d+ +[!-~]+ +[!-~]+ +[VDIWEF] ",
+    rf"{_STAMP} +\d+-\d+/[!-~]+",
+    r"[VDIWEF]/[\w.-]+ *(?:\( *\d+\))?:",
+    r"[VDIWEF] [A-Za-z][\w.-]* *:",
+    # syslog, kernel uptime, Docker Compose, and plain or bracketed timestamps.
+    rf"[A-Z][a-z][a-z] [ \d]\d {_CLOCK}(?: [!-~]+ [\w.-]+(?:\[\d+\])?:)?",
+    r"\[ *\d+\.\d{3,6}\](?: [\w.-]+\[\d+\]:)?",
+    r"[a-z][\w-]*[-_]\d+  +\|",
+    rf"{_STAMP}(?: file: [!-~]+ func: [!-~]+ line No: \d+|(?: [\w.]+)? {_LEVEL}:?)?",
+    rf"\[{_STAMP}\]",
+    rf"\[ ?(?:{_LEVEL}|[VDIWE]|TRT|\*) ?\]",
+    rf"{_LEVEL}:",
+)
+# Only one space goes with each prefix, so that the columns of a table stay aligned.
+_PREFIX = rf"(?-u)^(?: *(?:{'|'.join(_PREFIXES)})(?: |$))+"
+_FENCE = r"^\s*(?:```|~~~)[\w-]*\s*$|^```|```\s*$"
+# A bar at the start is a gutter, unless the line goes on as a row of a bordered table.
+_GUTTER = r"^ *\| ?(?:([^|]*)\|\s*$|(.*[^|\s])\s*$|$)"
+
+
+def mend(text: str) -> pl.DataFrame:
+    """Return the text's lines, mended, as `line` (its number in the file) and `text`."""
+    if "\n" not in text.rstrip():
+        text = text.replace("\r", "\n")
+    lines = pl.Series("text", text.split("\n"), pl.String).to_frame()
+    lines = lines.select(line=pl.int_range(1, pl.len() + 1), text=pl.col("text"))
+    cell = pl.col("text")
+    if "\r" in text:
+        # What a progress bar wrote over is kept, as further lines with the same number.
+        lines = lines.with_columns(cell.str.strip_chars("\r").str.split("\r")).explode("text")
+    cell = cell.str.replace_all(UNPRINTABLE, "")
+    if not text.isascii():
+        for pattern, plain in _TYPOGRAPHY:
+            cell = cell.str.replace_all(pattern, plain)
+    cell = cell.str.replace(_PREFIX, "")
+    if "|" in text:
+        cell = cell.str.replace(_GUTTER, "$1$2").str.replace(_PREFIX, "")
+    if "```" in text or "~~~" in text:
+        cell = cell.str.replace_all(_FENCE, "")
+    return lines.with_columns(cell.str.strip_chars_end(" "))

@@ -1,0 +1,69 @@
+"""Read numbers that a spreadsheet may have rewritten for its locale."""
+
+import math
+import re
+from collections.abc import Iterable
+
+from ...model import InputError
+
+_PLAIN = re.compile(r"[+-]?(?:\d{1,40}(?:\.\d{0,40})?|\.\d{1,40})(?:[eE][+-]?\d{1,3})?", re.ASCII)
+_GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:\{mark}\d{{3}}){{1,6}}") for mark in ".,"}
+_SPACED = re.compile(r"(?<=\d)[ '\u00a0\u202f](?=\d{3}(?!\d))")
+_OTHER = {".": ",", ",": "."}
+
+
+def to_number(text: object) -> float | None:
+    """A finite number from a JSON value or a plainly written cell; None for anything else."""
+    if isinstance(text, bool) or not isinstance(text, (int, float, str)):
+        return None
+    cell = str(text).strip()
+    value = float(cell) if _PLAIN.fullmatch(cell) else math.nan
+    return value if math.isfinite(value) else None
+
+
+def _read_as(cell: str, decimal: str) -> float | None:
+    whole, mark, fraction = _SPACED.sub("", cell.strip().removesuffix("%")).partition(decimal)
+    if _GROUPED[_OTHER[decimal]].fullmatch(whole):
+        whole = whole.replace(_OTHER[decimal], "")
+    elif _OTHER[decimal] in whole:
+        return None
+    return to_number(f"{whole}.{fraction}" if mark else whole)
+
+
+class NumberStyle:
+    """The decimal mark of one table, learnt from those of its cells that can be read one way."""
+
+    def __init__(self, cells: Iterable[str], delimiter: str = ",") -> None:
+        self._delimiter = delimiter
+        self._marks: set[str] = set()
+        for cell in cells:
+            if len(cell) < 50 and ("," in cell or ("." in cell and "." not in self._marks)):
+                readable = [mark for mark in ".," if _read_as(cell, mark) is not None]
+                self._marks.update(readable if len(readable) == 1 else ())
+
+    def read(self, cell: str, line: int, *, whole: bool = False) -> float | None:
+        """The cell's number, or None. `whole` says that the tool writes only integers here."""
+        if cell.isascii() and cell.isdigit():
+            return to_number(cell)
+        point, comma = _read_as(cell, "."), _read_as(cell, ",")
+        if point is None or comma is None or point == comma:
+            return comma if point is None else point
+        if whole:
+            # "2.000" is a formatted 2 where the file is known to use that mark for decimals.
+            small, mark = min(point, comma, key=abs), "." if "." in cell else ","
+            return (
+                small
+                if small.is_integer() and self._marks == {mark}
+                else max(point, comma, key=abs)
+            )
+        if len(self._marks) == 1:
+            return point if "." in self._marks else comma
+        if "." in cell and not self._marks:
+            return point
+        if self._delimiter == ";" and not self._marks:
+            # Spreadsheets separate with semicolons exactly where the comma is the decimal mark.
+            return comma
+        raise InputError(
+            f'line {line}: "{cell.strip()}" could be {point:g} or {comma:g}; '
+            "save the file with decimal points and no thousands separators"
+        )

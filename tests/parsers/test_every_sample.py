@@ -1,0 +1,75 @@
+"""What must hold for every format. A new file in sample_logs/ is picked up by itself."""
+
+import os
+import random
+
+import pytest
+
+from edgetui.model import BUFFER_SCHEMA, FAMILIES, LAYER_COLUMNS, ROLES, InputError, NoLayersError
+from edgetui.parsers.input import Document
+from edgetui.parsers.registry import FORMATS, LAST_RESORTS
+from support import CORPUS, SAMPLE_FILES, load_text
+from support.damage import HARMLESS, mutate
+
+REAL_FILES = sorted(p for p in CORPUS.glob("*/*") if p.name != "FORMAT.md")
+every_file = pytest.mark.parametrize("path", SAMPLE_FILES + REAL_FILES, ids=lambda p: p.name)
+FUZZ_ROUNDS = int(os.environ.get("EDGETUI_FUZZ_ROUNDS", "12"))
+
+
+def figures(data):
+    try:
+        profiles = load_text(data)
+    except NoLayersError as error:
+        return error.cause
+    columns = ("op_family", "unit", "fallback", "time_us", "cycles", "macs", "cosine")
+    return [
+        (p.layers.select(columns).rows(), p.latency_us, p.runs, p.pools, len(p.warnings))
+        for p in profiles
+    ]
+
+
+@every_file
+def test_exactly_one_detector_claims_it(path):
+    doc = Document(path.read_bytes())
+    claims = [f.name for f in FORMATS if f.claims(doc)]
+    assert len(claims or [f.name for f in LAST_RESORTS if f.claims(doc)]) == 1, claims
+
+
+@every_file
+def test_it_follows_the_data_rules(path):
+    try:
+        profiles = load_text(path.read_bytes())
+    except NoLayersError as error:
+        assert error.cause.startswith("is ")
+        return
+    for profile in profiles:
+        layers = profile.layers
+        assert layers.columns[: len(LAYER_COLUMNS)] == [column.name for column in LAYER_COLUMNS]
+        assert set(layers["op_family"]) <= set(FAMILIES)
+        assert set(layers["role"]) <= set(ROLES)
+        assert not any(layers.filter(layers["role"] != "compute")["fallback"])
+        assert profile.has("record")
+        assert profile.traits.label
+        assert profile.buffers is None or profile.buffers.schema == BUFFER_SCHEMA
+        assert path.parent.name != "sample_logs" or profile.warnings == ()
+
+
+@pytest.mark.parametrize("path", SAMPLE_FILES, ids=lambda p: p.name)
+def test_it_reads_the_same_however_it_was_saved(path):
+    text = path.read_text(encoding="utf-8")
+    expected = figures(text)
+    for name, damage in HARMLESS.items():
+        assert figures(damage(text)) == expected, name
+
+
+@pytest.mark.parametrize("path", SAMPLE_FILES, ids=lambda p: p.name)
+def test_a_broken_copy_gives_a_profile_or_one_clean_error(path):
+    text = path.read_text(encoding="utf-8")
+    for seed in range(FUZZ_ROUNDS):
+        try:
+            profiles = load_text(mutate(text, random.Random(seed)))
+        except InputError as error:
+            assert error.source == "stream"
+            assert error.cause.isprintable(), seed
+        else:
+            assert all(profile.layers.height for profile in profiles), seed

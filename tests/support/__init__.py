@@ -1,0 +1,36 @@
+"""What the tests share: where the files are, and short ways to load them."""
+
+import io
+from pathlib import Path
+
+import pytest
+
+from edgetui.parsers import load
+
+ROOT = Path(__file__).resolve().parents[2]
+SAMPLES = ROOT / "sample_logs"
+CORPUS = ROOT.parent / "shared" / "corpus"
+
+SAMPLE_FILES = sorted(p for p in SAMPLES.iterdir() if p.suffix in (".csv", ".json", ".log", ".txt"))
+
+
+def corpus(name):
+    """The path of a real vendor file. Skips the test where the corpus is absent."""
+    if not (CORPUS / name).exists():
+        pytest.skip("the corpus of real reports is absent")
+    return CORPUS / name
+
+
+def load_text(text, **options):
+    """Every profile in a string or in bytes."""
+    return load(io.BytesIO(text if isinstance(text, bytes) else text.encode()), **options)
+
+
+def load_one(text, **options):
+    (profile,) = load_text(text, **options)
+    return profile
+
+
+def layer(profile, name):
+    """The first layer of this name, as a dict."""
+    return next(row for row in profile.layers.iter_rows(named=True) if row["name"] == name)

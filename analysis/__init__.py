@@ -1,1 +1,30 @@
-"""."""
+"""Pure functions over profiles."""
+
+from .accuracy import first_collapse
+from .budgets import Budgets, Verdict, check
+from .compare import Comparison, compare, grouped
+from .findings import Finding, findings
+from .groups import groups, module_tree
+from .layers import ranked_layers
+from .memory import Timeline, live_ram, timelines
+from .totals import Totals, totals
+
+__all__ = [
+    "Budgets",
+    "Comparison",
+    "Finding",
+    "Timeline",
+    "Totals",
+    "Verdict",
+    "check",
+    "compare",
+    "findings",
+    "first_collapse",
+    "grouped",
+    "groups",
+    "live_ram",
+    "module_tree",
+    "ranked_layers",
+    "timelines",
+    "totals",
+]

@@ -1,0 +1,67 @@
+"""Where along the network the similarity to the float model gives way."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from ..model import Profile, Tuning
+
+COLLAPSE_COSINE = 0.8
+_WINDOW, _NEEDED = 5, 4
+
+
+@dataclass(frozen=True)
+class Collapse:
+    #: The `index` of the first layer of the collapse, and its cosine.
+    index: int
+    cosine: float
+    #: Whether no earlier layer has a cosine.
+    at_start: bool
+    #: Whether the last layers and all outputs are above the mark again.
+    recovers: bool
+
+
+def measured(profile: Profile) -> pl.DataFrame:
+    """The layers that have a cosine, in run order."""
+    layers = profile.layers.drop_nulls("cosine")
+    return layers if profile.traits.run_order else layers.clear()
+
+
+def first_collapse(profile: Profile) -> Collapse | None:
+    """The first layer under the mark with most of the next ones under it too.
+
+    One low layer alone is common and harmless: a near-constant tensor has an unstable cosine.
+    """
+    layers = measured(profile)
+    low: list[bool] = (layers["cosine"] < COLLAPSE_COSINE).to_list()
+    for position, is_low in enumerate(low):
+        if is_low and sum(low[position : position + _WINDOW]) >= _NEEDED:
+            outputs_hold = all(output.cosine >= COLLAPSE_COSINE for output in profile.outputs)
+            recovers = outputs_hold and not any(low[-_WINDOW:])
+            row = layers.row(position, named=True)
+            return Collapse(row["index"], row["cosine"], position == 0, recovers)
+    return None
+
+
+def trial_table(tuning: Tuning) -> pl.DataFrame:
+    """The trials against the baseline. `loss_pct` is positive for worse, whatever the metric."""
+    schema = {"kind": pl.String, "setting": pl.String, "metric": pl.Float64}
+    trials = pl.DataFrame(
+        [(t.kind, t.setting, t.metric, t.latency_us, t.best) for t in tuning.trials],
+        schema=schema | {"latency_us": pl.Float64, "best": pl.Boolean},
+        orient="row",
+    )
+    direction = {True: 1.0, False: -1.0, None: None}[tuning.lower_is_better]
+    baseline = pl.lit(tuning.baseline_metric or None, pl.Float64)
+    change_pct = (pl.col("metric") - baseline) / baseline.abs() * 100
+    baseline_us = pl.lit(tuning.baseline_latency_us or None, pl.Float64)
+    return trials.select(
+        pl.int_range(1, pl.len() + 1).alias("trial"),
+        "kind",
+        "setting",
+        "metric",
+        (change_pct * pl.lit(direction, pl.Float64)).round(6).alias("loss_pct"),
+        "latency_us",
+        (pl.col("latency_us") / baseline_us).round(6).alias("latency_ratio"),
+        "best",
+    )

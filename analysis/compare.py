@@ -1,0 +1,180 @@
+"""Two profiles side by side, in rows that add up to the whole difference."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from ..model import COST_COLUMNS, Profile
+from .groups import TAPS, UNKNOWN, group_key, module_path
+from .layers import ranked_layers
+from .matching import match_layers, shapes_agree
+from .totals import known_sum
+
+#: The column that holds B minus A, for each figure that is compared.
+DELTAS = {
+    "time_us": "delta_us",
+    "cycles": "delta_cycles",
+    "macs": "delta_macs",
+    "cosine": "delta_cosine",
+    "live_bytes": "delta_live_bytes",
+    "layers": "delta_layers",
+}
+#: What `--by` takes, and the layer column that each groups by.
+GROUPINGS = {
+    "layer": "name",
+    "op": "op",
+    "family": "op_family",
+    "kernel": "kernel",
+    "module": "module",
+    "unit": "unit",
+}
+_SIDE_COLUMNS = (
+    *("index", "name", "op", "op_family", "module", "role", "unit", "fallback", "dtype", "kernel"),
+    *("input_shapes", "output_shapes", *COST_COLUMNS, "cosine", "live_bytes"),
+)
+_MODULE_DEPTH = 2
+_ABSENT = "(absent)"
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    a: Profile
+    b: Profile
+    #: One row per pair or lone layer, with each side's columns ending in `_a` and `_b`.
+    pairs: pl.DataFrame
+    #: The figures that both profiles have, best first; `layers` is always the last.
+    shared: tuple[str, ...]
+    same_network: bool
+
+    @property
+    def cost(self) -> str:
+        """The best figure that both have and that can be added up."""
+        return next(name for name in self.shared if name in (*COST_COLUMNS, "layers"))
+
+    @property
+    def delta(self) -> float:
+        return round(float(self.pairs[DELTAS[self.cost]].sum()), 6)
+
+    def total(self, side: str) -> float:
+        return round(float(self.pairs[f"{self.cost}_{side}"].sum()), 6)
+
+    def paired_share(self, side: str) -> float:
+        """How much of one side's cost has a partner, statistics taps aside."""
+        cost = pl.col(f"{self.cost}_{side}").filter(pl.col(f"role_{side}") != "tap").sum()
+        paired = self.pairs.filter(pl.col("match").is_in(["name", "inferred"])).select(cost).item()
+        total = self.pairs.select(cost).item()
+        return paired / total if total else 0.0
+
+    @property
+    def best_grouping(self) -> str:
+        """Layers, unless too few are paired for them to explain much."""
+        return "layer" if min(map(self.paired_share, "ab")) >= 0.5 else "family"
+
+
+def compare(a: Profile, b: Profile) -> Comparison:
+    matching = match_layers(a, b)
+    schema = {"index_a": pl.Int64, "index_b": pl.Int64, "match": pl.String}
+    pairs = pl.DataFrame(matching.rows, schema=schema, orient="row")
+    pairs = pairs.with_columns(pair=pl.int_range(1, pl.len() + 1))
+    for side, profile in (("a", a), ("b", b)):
+        pairs = pairs.join(_side(profile, side), f"index_{side}", "left", maintain_order="left")
+    shared = tuple(
+        name
+        for name in DELTAS
+        if all(pairs[f"{name}_{side}"].null_count() < pairs.height for side in "ab")
+    )
+    pairs = pairs.with_columns(*_deltas(tuple(DELTAS), shared), changes=_changes(pairs))
+    return Comparison(a, b, pairs, shared, matching.same_network)
+
+
+def grouped(comparison: Comparison, by: str) -> pl.DataFrame:
+    """The comparison added up by one of GROUPINGS, the largest change first.
+
+    A layer counts under its own side's op, family, module or unit, so the groups hold however
+    well the layers were paired. Only a kernel group is a group of pairs: A's kernel to B's.
+    """
+    column, pairs = GROUPINGS[by], _keyed(comparison, by)
+    summable = (*COST_COLUMNS, "layers")
+    sides = [
+        pairs.drop_nulls(f"index_{side}")
+        .group_by(pl.col(f"key_{side}").alias(column))
+        .agg(
+            *(known_sum(pl.col(f"{n}_{side}")).round(6).alias(f"{n}_{side}") for n in summable),
+            pl.col(f"fallback_{side}").sum().cast(pl.Int64).alias(f"fallback_layers_{side}"),
+            pl.col(f"cosine_{side}").min().alias(f"min_cosine_{side}"),
+        )
+        for side in "ab"
+    ]
+    rows = sides[0].join(sides[1], column, "full", coalesce=True)
+    counts = pl.col("layers_a", "layers_b", "fallback_layers_a", "fallback_layers_b")
+    rows = rows.with_columns(counts.fill_null(0))
+    rows = rows.with_columns(_deltas(summable, comparison.shared))
+    return rows.sort(pl.col(DELTAS[comparison.cost]).abs(), column, descending=(True, False))
+
+
+def pairs_in_group(comparison: Comparison, by: str, group: str) -> list[int]:
+    """The `pair` numbers of the rows that have a layer in this group."""
+    inside = (pl.col("key_a") == group) | (pl.col("key_b") == group)
+    return _keyed(comparison, by).filter(inside)["pair"].to_list()
+
+
+def _side(profile: Profile, side: str) -> pl.DataFrame:
+    layers = ranked_layers(profile)
+    if "live_bytes" not in layers.columns:
+        layers = layers.with_columns(live_bytes=pl.lit(None, pl.Int64))
+    layers = layers.select(*_SIDE_COLUMNS, layers=pl.lit(1, pl.Int64))
+    return layers.rename(lambda name: f"{name}_{side}")
+
+
+def _deltas(names: tuple[str, ...], shared: tuple[str, ...]) -> list[pl.Expr]:
+    """B minus A for each figure, and B over A for the cost. An absent side costs nothing."""
+    columns: list[pl.Expr] = []
+    for name in names:
+        a, b = pl.col(f"{name}_a"), pl.col(f"{name}_b")
+        delta = b - a if name in ("cosine", "live_bytes") else b.fill_null(0) - a.fill_null(0)
+        columns.append(pl.when(name in shared).then(delta.round(9)).alias(DELTAS[name]))
+    cost = next(name for name in shared if name in (*COST_COLUMNS, "layers"))
+    a, b = pl.col(f"{cost}_a"), pl.col(f"{cost}_b")
+    return [*columns, pl.when(a > 0).then(b / a).round(6).alias("ratio")]
+
+
+def _changes(pairs: pl.DataFrame) -> pl.Expr:
+    """What differs within a pair, apart from its cost."""
+
+    def differs(name: str) -> pl.Expr:
+        return pl.col(f"{name}_a").str.to_lowercase() != pl.col(f"{name}_b").str.to_lowercase()
+
+    shapes = pairs.select("input_shapes_a", "input_shapes_b", "output_shapes_a", "output_shapes_b")
+    reshaped = [not (shapes_agree(*row[:2]) and shapes_agree(*row[2:])) for row in shapes.rows()]
+    flags = pl.concat_list(
+        pl.when(differs("unit")).then(pl.lit("to ") + pl.col("unit_b")),
+        pl.when(differs("kernel")).then(pl.lit("kernel")),
+        pl.when(differs("dtype")).then(pl.lit("precision")),
+        pl.when(pl.Series(reshaped)).then(pl.lit("shapes")),
+    )
+    return flags.list.drop_nulls().list.join(", ").replace("", None)
+
+
+def _keyed(comparison: Comparison, by: str) -> pl.DataFrame:
+    """The pairs, with the group of each side as `key_a` and `key_b`."""
+    a, b = (
+        pl.when(pl.col(f"index{side}").is_not_null()).then(group_key(GROUPINGS[by], side))
+        for side in ("_a", "_b")
+    )
+    if by == "kernel":
+        change = pl.concat_str(a.fill_null(_ABSENT), b.fill_null(_ABSENT), separator=" -> ")
+        apart = (a == b) | (a.fill_null(TAPS) == b.fill_null(TAPS))
+        a = b = pl.when(apart).then(pl.coalesce(a, b)).otherwise(change)
+    pairs = comparison.pairs.with_columns(key_a=a, key_b=b)
+    if by == "module":
+        blocks = _blocks({*pairs["key_a"].drop_nulls(), *pairs["key_b"].drop_nulls()})
+        pairs = pairs.with_columns(pl.col("key_a", "key_b").replace(blocks))
+    return pairs
+
+
+def _blocks(modules: set[str]) -> dict[str, str]:
+    """Each module's block: two levels below whatever path all the modules share."""
+    paths = {module: module_path(module) for module in modules - {TAPS, UNKNOWN}}
+    levels = zip(*paths.values(), strict=False)
+    depth = sum(len(set(level)) == 1 for level in levels) + _MODULE_DEPTH
+    return {module: path[:depth][-1] for module, path in paths.items()}

@@ -1,0 +1,121 @@
+"""The few changes that explain most of a comparison, and reasons not to take it at face value."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from ..model import Profile
+from ..model.units import counted
+from .compare import DELTAS, Comparison, grouped
+from .findings.speed import latency_gap
+from .groups import TAPS, group_key
+
+_EXPLAINED_SHARE, _MAX_FAMILIES, _MAX_OPS = 0.85, 4, 2
+LARGE_KERNEL_SHARE = 0.10
+
+
+@dataclass(frozen=True)
+class OpChange:
+    op: str
+    delta: float
+    #: The slower unit that all of this op's layers are on, on the side that has more of it.
+    fell_back_to: str | None
+
+
+@dataclass(frozen=True)
+class FamilyChange:
+    family: str
+    delta: float
+    ops: tuple[OpChange, ...]
+
+
+@dataclass(frozen=True)
+class KernelChange:
+    kernel_a: str
+    kernel_b: str
+    layers: int
+    #: The layers' op, if they share one.
+    op: str | None
+    cost_a: float
+    cost_b: float
+
+
+def family_changes(comparison: Comparison) -> list[FamilyChange]:
+    """The largest changes by family, until they cover most of all that changed."""
+    delta = DELTAS[comparison.cost]
+    families = grouped(comparison, "family").filter(pl.col(delta) != 0)
+    size = pl.col(delta).abs()
+    needed = (size.cum_sum() - size < _EXPLAINED_SHARE * size.sum()) | (pl.col("op_family") == TAPS)
+    return [
+        FamilyChange(family, change, () if family == TAPS else _op_changes(comparison, family))
+        for family, change in families.filter(needed).head(_MAX_FAMILIES)["op_family", delta].rows()
+    ]
+
+
+def _op_changes(comparison: Comparison, family: str) -> tuple[OpChange, ...]:
+    sides = [
+        comparison.pairs.filter(group_key("op_family", f"_{side}") == family).select(
+            op=f"op_{side}",
+            cost=pl.col(f"{comparison.cost}_{side}").cast(pl.Float64) * sign,
+            unit=pl.when(f"fallback_{side}").then(f"unit_{side}"),
+        )
+        for side, sign in (("a", -1), ("b", 1))
+    ]
+    cost = pl.col("cost")
+    units = pl.col("unit").filter(cost.sign() == cost.sum().sign())
+    ops = (
+        pl.concat(sides)
+        .drop_nulls("op")
+        .group_by("op")
+        .agg(cost.sum().round(6), unit=pl.when(units.n_unique() == 1).then(units.first()))
+        .filter(cost != 0)
+        .sort(cost.abs(), "op", descending=(True, False))
+    )
+    return tuple(OpChange(*row) for row in ops.head(_MAX_OPS).rows())
+
+
+def kernel_changes(comparison: Comparison) -> list[KernelChange]:
+    """Kernel swaps that move a tenth of the difference, or of a twentieth of the whole."""
+    a, b = (pl.col(f"{comparison.cost}_{side}").sum() for side in "ab")
+    scale = max(abs(comparison.delta), *(comparison.total(side) / 20 for side in "ab"))
+    op = pl.col("op_b")
+    swaps = (
+        comparison.pairs.filter(pl.col("kernel_a") != pl.col("kernel_b"), pl.col("role_a") != "tap")
+        .group_by("kernel_a", "kernel_b")
+        .agg(pl.len(), op=pl.when(op.n_unique() == 1).then(op.first()), a=a, b=b, gap=(b - a).abs())
+        .filter(pl.col("gap") > 0, pl.col("gap") >= LARGE_KERNEL_SHARE * scale)
+        .sort("gap", "kernel_a", "kernel_b", descending=(True, False, False))
+    )
+    return [KernelChange(*row) for row in swaps.drop("gap").rows()]
+
+
+def caveats(comparison: Comparison) -> list[str]:
+    a, b, cost = comparison.a, comparison.b, comparison.cost
+    notes: list[str] = []
+    devices = a.facts.get("device"), b.facts.get("device")
+    if all(devices) and str(devices[0]).lower() != str(devices[1]).lower():
+        notes.append(f"The devices differ: A is {devices[0]}, B is {devices[1]}.")
+    elif a.traits.label != b.traits.label and cost in ("time_us", "cycles"):
+        notes.append(f"A is from {a.traits.label}, B from {b.traits.label}; devices may differ.")
+    if cost != "time_us":
+        untimed = " and ".join(n for n, p in zip("AB", (a, b), strict=True) if not p.has("time_us"))
+        used = {"macs": "MACs", "layers": "layer counts"}.get(cost, cost)
+        notes.append(f"No layer times in {untimed}, so this compares {used}.")
+    for side, profile, other in (("A", a, b), ("B", b, a)):
+        notes += _side_caveats(side, profile, other, cost)
+    return notes
+
+
+def _side_caveats(side: str, profile: Profile, other: Profile, cost: str) -> list[str]:
+    notes: list[str] = []
+    if cost in profile.traits.estimates - other.traits.estimates:
+        notes.append(f"{side}'s figures are estimates; the other side's are measured.")
+    if cost == "time_us" and (ratio := latency_gap(profile)):
+        notes.append(f"{side}'s layer sum is {ratio:.{1 if ratio >= 1.5 else 2}f}x its latency.")
+    if profile.partial:
+        notes.append(f"Rows of {side} are missing.")
+    if cost != "layers":
+        unknown = profile.layers.filter("fallback", pl.col(cost).is_null()).height
+        if unknown:
+            notes.append(f"{side}'s sum leaves out {counted(unknown, 'fallback')} of unknown cost.")
+    return notes

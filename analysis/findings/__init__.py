@@ -1,0 +1,48 @@
+"""What an expert would say about a profile. Each rule is one function over the common columns."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from ...model import Profile
+from ..cache import per_profile
+from . import accuracy, memory, speed
+from .finding import SEVERITIES, Finding, Severity
+
+__all__ = ["SEVERITIES", "Finding", "Severity", "blind_spots", "findings"]
+
+# Among findings of one severity, a cause comes before its effects.
+_RULES: tuple[Callable[[Profile], Finding | None], ...] = (
+    accuracy.input_range,
+    accuracy.accuracy_collapse,
+    accuracy.output_hides_loss,
+    accuracy.low_output_cosine,
+    accuracy.tuning_dead_end,
+    speed.cpu_fallback,
+    memory.external_memory,
+    speed.single_core,
+    speed.data_movement,
+    speed.totals_disagree,
+    memory.ram_peak,
+)
+
+
+@per_profile
+def findings(profile: Profile) -> tuple[Finding, ...]:
+    """Everything that the rules find, worst first."""
+    found = [finding for rule in _RULES if (finding := rule(profile))]
+    found.sort(key=lambda finding: SEVERITIES.index(finding.severity))
+    advice = profile.traits.advice
+    return tuple(replace(one, advice=advice.get(one.id, one.advice)) for one in found)
+
+
+def blind_spots(profile: Profile) -> list[tuple[str, str]]:
+    """What the report cannot tell, each with the vendor's way to find out, if it has one."""
+    timed = profile.has("time_us") and "time_us" not in profile.traits.estimates
+    topics = {
+        "time": ("measured time per layer", timed),
+        "placement": ("where layers run", profile.has("unit")),
+        "accuracy": ("accuracy", profile.has("cosine") or profile.tuning is not None),
+        "memory": ("memory use", bool(profile.ram or profile.pools)),
+    }
+    how = profile.traits.how_to_get
+    return [(what, how.get(topic, "")) for topic, (what, known) in topics.items() if not known]

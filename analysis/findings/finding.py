@@ -1,0 +1,50 @@
+"""What a rule returns, and the phrases that rules share."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import polars as pl
+
+from ...model import COLUMNS, Profile
+from ...model.units import short
+
+Severity = Literal["problem", "warning", "note"]
+SEVERITIES: tuple[Severity, ...] = ("problem", "warning", "note")
+
+
+@dataclass(frozen=True)
+class Finding:
+    id: str
+    severity: Severity
+    #: One sentence with what was observed.
+    message: str
+    #: The `index` of each layer behind it.
+    layers: tuple[int, ...] = ()
+    #: What to try. A vendor's advice, where the profile has some, replaces the rule's own.
+    advice: str = ""
+
+
+def indexes(layers: pl.DataFrame) -> tuple[int, ...]:
+    return tuple(layers["index"])
+
+
+def cost_text(profile: Profile, column: str, value: float) -> str:
+    """`9.43 ms`, or `an estimated 1.20 M cycles`."""
+    text = short(value, COLUMNS[column].kind) + {"cycles": " cycles", "macs": " MACs"}.get(
+        column, ""
+    )
+    return f"an estimated {text}" if column in profile.traits.estimates else text
+
+
+def top_ops(layers: pl.DataFrame, cost: str | None) -> str:
+    """The ops that matter most among some layers, in brackets after a space; or nothing."""
+    weight = pl.col(cost).sum() if cost else pl.len()
+    ranked = layers.drop_nulls("op").group_by("op").agg(weight=weight)
+    ops: list[str] = ranked.sort("weight", "op", descending=(True, False))["op"].to_list()
+    more = f" and {len(ops) - 2} more" if len(ops) > 3 else ""
+    return f" ({', '.join(ops[:2] if more else ops)}{more})" if ops else ""
+
+
+def layer_name(row: dict[str, object]) -> str:
+    name = str(row["name"])
+    return f"layer {row['index']}" + (f" ({name})" if 0 < len(name) <= 60 else "")

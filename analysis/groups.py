@@ -1,0 +1,66 @@
+"""Layers added up by op, family, module, kernel or unit."""
+
+import polars as pl
+
+from ..model import COST_COLUMNS, Profile
+from .totals import known_sum, share_pct
+
+TAPS = "(statistics taps)"
+UNKNOWN = "(none)"
+_MAX_DEPTH = 12
+
+
+def group_key(column: str, suffix: str = "") -> pl.Expr:
+    """Each layer's group. Taps are no part of the model, so they stand apart in all but units."""
+    key = pl.col(column + suffix).fill_null(UNKNOWN)
+    if column == "unit":
+        return key
+    return pl.when(pl.col("role" + suffix) == "tap").then(pl.lit(TAPS)).otherwise(key)
+
+
+def groups(profile: Profile, column: str) -> pl.DataFrame:
+    """One row per value of a column, the costliest first."""
+    return _summed(profile, profile.layers.with_columns(group_key(column).alias(column)), column)
+
+
+def module_tree(profile: Profile) -> pl.DataFrame:
+    """One row per module at every depth, each with all the layers below it."""
+    leaves = profile.layers.with_columns(leaf=group_key("module")).drop("module")
+    paths = {leaf: module_path(leaf) for leaf in leaves["leaf"].unique()}
+    nodes = pl.DataFrame(
+        [
+            (leaf, module, path[depth - 1] if depth else None, depth + 1)
+            for leaf, path in paths.items()
+            for depth, module in enumerate(path)
+        ],
+        schema={"leaf": pl.String, "module": pl.String, "parent": pl.String, "depth": pl.Int64},
+        orient="row",
+    )
+    wanted = leaves.select("leaf", "index", "fallback", "cosine", *COST_COLUMNS)
+    return _summed(profile, wanted.join(nodes, on="leaf"), "module", "parent", "depth")
+
+
+def module_path(module: str) -> list[str]:
+    """A module and those around it, outermost first: `/a`, `/a/b`."""
+    ends = [n for n, char in enumerate(module) if char == "/" and n and module[n - 1] != "/"]
+    return [module[:end] for end in ends[:_MAX_DEPTH]] + [module]
+
+
+def in_group(column: str, value: str) -> pl.Expr:
+    """Select a group's layers; for a module, those of the modules inside it too."""
+    key = group_key(column)
+    return (key == value) | key.str.starts_with(value + "/") if column == "module" else key == value
+
+
+def _summed(profile: Profile, layers: pl.DataFrame, *keys: str) -> pl.DataFrame:
+    cost = profile.cost or "layers"
+    summed = layers.group_by(keys).agg(
+        pl.len().cast(pl.Int64).alias("layers"),
+        pl.col("fallback").sum().cast(pl.Int64).alias("fallback_layers"),
+        *(known_sum(pl.col(name)).round(6).alias(name) for name in COST_COLUMNS),
+        min_cosine=pl.col("cosine").min(),
+        first=pl.col("index").min(),
+    )
+    order = (cost, "layers", "first", keys[0])
+    summed = summed.sort(order, descending=(True, True, False, False), nulls_last=True)
+    return summed.drop("first").with_columns(share_pct(profile, pl.col(cost)))

@@ -1,0 +1,176 @@
+"""Pair the layers of two profiles: by name, then by family and shapes, never by row number.
+
+Every pass is a hash join that treats both sides alike, so the work is linear and swapping the
+profiles gives the same pairs.
+"""
+
+import re
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal, NamedTuple
+
+from ..model import Profile
+
+Match = Literal["name", "inferred", "only-A", "only-B"]
+
+SAME_NETWORK_SHARE = 0.9
+_CUT = "..."
+_MAX_CUT_LENGTHS = 8
+_OP_PREFIX = re.compile(r"^[A-Za-z]\w{0,60}:(?=\D)")
+
+
+class _Layer(NamedTuple):
+    position: int
+    name: str
+    op: str | None
+    family: str
+    inputs: str | None
+    outputs: str | None
+
+
+#: A layer's key in one pass, or None if it sits that pass out.
+_Key = Callable[[_Layer], Hashable | None]
+
+
+@dataclass(frozen=True)
+class Matching:
+    #: The `index` in A, the `index` in B and how they were paired, in B's order, with each
+    #: layer that only A has after the layer that it follows in A.
+    rows: list[tuple[int | None, int | None, Match]]
+    same_network: bool
+
+
+class _Pairing:
+    def __init__(self, a: list[_Layer], b: list[_Layer]) -> None:
+        self.a, self.b = a, b
+        self.a_to_b: dict[int, int] = {}
+
+    def unpaired(self) -> tuple[list[_Layer], list[_Layer]]:
+        taken = set(self.a_to_b.values())
+        return (
+            [layer for layer in self.a if layer.position not in self.a_to_b],
+            [layer for layer in self.b if layer.position not in taken],
+        )
+
+    def pair(self, key_a: _Key, key_b: _Key | None = None) -> None:
+        """Pair unpaired layers of equal key, the first with the first."""
+        left, right = self.unpaired()
+        waiting: defaultdict[Hashable, deque[int]] = defaultdict(deque)
+        for layer in right if left else ():
+            waiting[(key_b or key_a)(layer)].append(layer.position)
+        waiting.pop(None, None)
+        for layer in left if waiting else ():
+            if queue := waiting.get(key_a(layer)):
+                self.a_to_b[layer.position] = queue.popleft()
+
+
+def match_layers(a: Profile, b: Profile) -> Matching:
+    pairing = _Pairing(_layers(a), _layers(b))
+    _pair_names(pairing)
+    pairs = [(pairing.a[i], pairing.b[j]) for i, j in pairing.a_to_b.items()]
+    # Names such as `epoch_7` are shared by any two networks of like length; their ops are not.
+    alike = sum(_same_family(*pair) for pair in pairs) >= len(pairs) / 2
+    same_network = alike and len(pairs) >= SAME_NETWORK_SHARE * max(len(pairing.a), len(pairing.b))
+    if not same_network:
+        pairing.a_to_b = {x.position: y.position for x, y in pairs if _agree(x, y)}
+    named = set(pairing.a_to_b)
+    if a.traits.run_order and b.traits.run_order:
+        _pair_shapes(pairing, first_input_only=a.format != b.format)
+    return Matching(_aligned(pairing, named), same_network)
+
+
+def shapes_agree(a: str | None, b: str | None) -> bool:
+    """Whether two shape lists agree as far as both go: tools cut lists, or leave out weights."""
+    if a is None or b is None:
+        return True
+    a, b = a.removesuffix(_CUT).rstrip(","), b.removesuffix(_CUT).rstrip(",")
+    return a.startswith(b) or b.startswith(a)
+
+
+def _layers(profile: Profile) -> list[_Layer]:
+    columns = profile.layers.select("name", "op", "op_family", "input_shapes", "output_shapes")
+    return [_Layer(position, *row) for position, row in enumerate(columns.iter_rows())]
+
+
+def _pair_names(pairing: _Pairing) -> None:
+    # Among layers of one name, those that are alike in every way find each other first.
+    pairing.pair(lambda layer: layer[1:])
+    pairing.pair(lambda layer: layer.name and (layer.name, layer.family) or None)
+    pairing.pair(lambda layer: _bare(layer.name) or None)
+    left, right = pairing.unpaired()
+    cuts = Counter(cut for layer in left + right if (cut := _cut(_bare(layer.name))))
+    commonest = sorted(cuts, key=lambda cut: (-cuts[cut], cut))[:_MAX_CUT_LENGTHS]
+    for kept in sorted(commonest, key=lambda kept: (-abs(kept), kept)):
+        was_cut, is_longer = partial(_cut_key, kept, True), partial(_cut_key, kept, False)
+        pairing.pair(was_cut, is_longer)
+        pairing.pair(is_longer, was_cut)
+
+
+def _bare(name: str) -> str:
+    """A name without a tool's `Op:` prefix, or the suffix that makes it a tensor's name."""
+    return _OP_PREFIX.sub("", name).removesuffix("_output_0")
+
+
+def _cut(name: str) -> int:
+    """How many characters a cut name kept: positive of its start, negative of its end, else 0."""
+    kept = len(name) - len(_CUT)
+    return kept if name.endswith(_CUT) else -kept if name.startswith(_CUT) else 0
+
+
+def _cut_key(kept: int, was_cut: bool, layer: _Layer) -> Hashable | None:
+    name = _bare(layer.name)
+    if (_cut(name) == kept) != was_cut or len(name) <= abs(kept):
+        return None
+    # Cut names collide, so the family has to agree as well.
+    return (name[:kept] if kept > 0 else name[kept:], layer.family)
+
+
+def _same_family(a: _Layer, b: _Layer) -> bool:
+    return a.family == b.family or a.op is None or b.op is None
+
+
+def _agree(a: _Layer, b: _Layer) -> bool:
+    shapes = shapes_agree(a.inputs, b.inputs) and shapes_agree(a.outputs, b.outputs)
+    return shapes and _same_family(a, b)
+
+
+def _pair_shapes(pairing: _Pairing, *, first_input_only: bool) -> None:
+    def shape(layer: _Layer) -> Hashable | None:
+        if layer.inputs is None and layer.outputs is None:
+            return None
+        # Toolchains differ on whether weights count as inputs.
+        inputs = (layer.inputs or "").partition(")")[0] if first_input_only else layer.inputs
+        return (layer.family, inputs, layer.outputs)
+
+    def after(anchors: list[int]) -> _Key:
+        return lambda layer: (key := shape(layer)) and (anchors[layer.position], key)
+
+    # First among the layers that follow the same named pair, then across the whole network.
+    in_a = _anchors(len(pairing.a), {i: i for i in pairing.a_to_b})
+    in_b = _anchors(len(pairing.b), {j: i for i, j in pairing.a_to_b.items()})
+    pairing.pair(after(in_a), after(in_b))
+    pairing.pair(shape)
+
+
+def _anchors(count: int, paired: dict[int, int]) -> list[int]:
+    """For each position, the value of the last paired position up to it, or -1."""
+    last = -1
+    return [last := paired.get(position, last) for position in range(count)]
+
+
+def _aligned(pairing: _Pairing, named: set[int]) -> list[tuple[int | None, int | None, Match]]:
+    b_to_a = {j: i for i, j in pairing.a_to_b.items()}
+    follows = _anchors(len(pairing.a), pairing.a_to_b)
+    only_a: defaultdict[int, list[int]] = defaultdict(list)
+    for layer in pairing.unpaired()[0]:
+        only_a[follows[layer.position]].append(layer.position)
+    rows: list[tuple[int | None, int | None, Match]] = []
+    for j in range(-1, len(pairing.b)):
+        if j in b_to_a:
+            rows.append((b_to_a[j] + 1, j + 1, "name" if b_to_a[j] in named else "inferred"))
+        elif j >= 0:
+            rows.append((None, j + 1, "only-B"))
+        rows += ((i + 1, None, "only-A") for i in only_a.get(j, ()))
+    return rows

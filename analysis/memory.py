@@ -1,0 +1,90 @@
+"""What is live in each pool as the network runs. A step is one layer, at its epoch."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from ..model import Pool, Profile
+from .cache import per_profile
+from .intervals import Span, covered_bytes
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """One pool over the run."""
+
+    pool: Pool
+    #: The buffers with bytes in this pool, by `buffer` (row number from 1). `start` and `end`
+    #: are clipped to the pool, and `first_step` and `last_step` count steps from 0.
+    blocks: pl.DataFrame
+    #: Per step. Bytes that several buffers share count once.
+    live_bytes: list[int]
+
+    @property
+    def peak_bytes(self) -> int:
+        return max(self.live_bytes, default=0)
+
+    @property
+    def peak_steps(self) -> list[int]:
+        peak = self.peak_bytes
+        return [step for step, size in enumerate(self.live_bytes) if size == peak]
+
+    def live_at(self, step: int) -> pl.DataFrame:
+        return self.blocks.filter(pl.col("first_step") <= step, pl.col("last_step") >= step)
+
+
+@per_profile
+def steps(profile: Profile) -> pl.DataFrame:
+    """The `epoch`, `index` and `name` of the layer at each step."""
+    layers = profile.layers
+    if not profile.has("epoch"):
+        layers = layers.clear().with_columns(epoch=pl.col("index"))
+    return layers.select("epoch", "index", "name").drop_nulls().sort("epoch", "index")
+
+
+@per_profile
+def timelines(profile: Profile) -> tuple[Timeline, ...]:
+    """One timeline per pool; none where the report has no memory plan."""
+    epochs = steps(profile)["epoch"]
+    if profile.buffers is None or epochs.is_empty():
+        return ()
+    placed = profile.buffers.with_row_index("buffer", 1).drop_nulls(
+        ["pool", "offset_bytes", "size_bytes", "first_epoch", "last_epoch"]
+    )
+    placed = placed.with_columns(
+        pl.col("buffer").cast(pl.Int64),
+        first_step=epochs.search_sorted(placed["first_epoch"], "left").cast(pl.Int64),
+        last_step=epochs.search_sorted(placed["last_epoch"], "right").cast(pl.Int64) - 1,
+    )
+    found: list[Timeline] = []
+    for pool in profile.pools:
+        blocks = _clipped(placed, pool, profile.pools)
+        spans = blocks.select("start", "end", "first_step", "last_step").iter_rows()
+        found.append(Timeline(pool, blocks, covered_bytes(map(Span._make, spans), len(epochs))))
+    return tuple(found)
+
+
+def ram_timelines(profile: Profile) -> list[Timeline]:
+    return [timeline for timeline in timelines(profile) if timeline.pool.kind != "flash"]
+
+
+@per_profile
+def live_ram(profile: Profile) -> list[int]:
+    """The live bytes at each step, over all writable pools."""
+    series = [timeline.live_bytes for timeline in ram_timelines(profile)]
+    return [sum(sizes) for sizes in zip(*series, strict=True)]
+
+
+def _clipped(placed: pl.DataFrame, pool: Pool, pools: tuple[Pool, ...]) -> pl.DataFrame:
+    start, end = pl.col("offset_bytes"), pl.col("offset_bytes") + pl.col("size_bytes")
+    if pool.address is None or not pool.capacity_bytes:
+        blocks = placed.filter(pl.col("pool") == pool.name).with_columns(start=start, end=end)
+    else:
+        # A buffer can start in one bank and run on through the next ones.
+        shifts = {p.name: p.address - pool.address for p in pools if p.address is not None}
+        shift = pl.col("pool").replace_strict(shifts, default=None, return_dtype=pl.Int64)
+        blocks = placed.with_columns(
+            start=(start + shift).clip(0, pool.capacity_bytes),
+            end=(end + shift).clip(0, pool.capacity_bytes),
+        )
+    return blocks.filter(pl.col("start") < pl.col("end"))

@@ -1,0 +1,62 @@
+"""The headline figures of a profile."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from ..model import Profile
+from .cache import per_profile
+from .memory import live_ram
+
+
+@dataclass(frozen=True)
+class Totals:
+    """None stands for what the report does not say."""
+
+    layers: int
+    latency_us: float | None
+    time_us: float | None
+    cycles: float | None
+    macs: float | None
+    fallback_layers: int
+    fallback_time_us: float | None
+    min_cosine: float | None
+    ram_bytes: int | None
+    peak_live_bytes: int | None
+    flash_bytes: int | None
+
+
+@per_profile
+def totals(profile: Profile) -> Totals:
+    return Totals(
+        layers=profile.layers.height,
+        latency_us=profile.latency_us,
+        time_us=profile.total("time_us"),
+        cycles=profile.total("cycles"),
+        macs=profile.total("macs"),
+        fallback_layers=int(profile.layers["fallback"].sum()),
+        fallback_time_us=fallback_cost(profile, "time_us"),
+        min_cosine=profile.layers.select(pl.col("cosine").min()).item(),
+        ram_bytes=sum(profile.ram.values()) if profile.ram else None,
+        peak_live_bytes=max(live_ram(profile), default=None),
+        flash_bytes=sum(profile.flash.values()) if profile.flash else None,
+    )
+
+
+def fallback_cost(profile: Profile, column: str) -> float | None:
+    """What the fallbacks cost: 0 if there are none, and None if the report has no figure."""
+    costs = profile.layers.select(pl.col(column).filter("fallback")).to_series()
+    if not profile.has(column) or (len(costs) and costs.null_count() == len(costs)):
+        return None
+    return round(float(costs.sum()), 6)
+
+
+def known_sum(values: pl.Expr) -> pl.Expr:
+    """A sum that is null, not zero, when no value is known."""
+    return pl.when(values.count() > 0).then(values.sum())
+
+
+def share_pct(profile: Profile, cost: pl.Expr) -> pl.Expr:
+    """A cost as a percentage of the profile's layer sum."""
+    total = profile.total(profile.cost) if profile.cost else profile.layers.height
+    return (cost * 100.0 / (total or None)).round(6).alias("share_pct")

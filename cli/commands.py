@@ -1,0 +1,286 @@
+"""The commands and their arguments."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from . import options
+from .printer import Printer
+from .sources import open_sides, open_sources
+
+_EXAMPLES = """\b
+Examples:
+  edgetui --demo                             explore the bundled samples
+  edgetui perf.txt                           explore a report
+  edgetui fp32.json int8.json                compare two
+  ssh board cat perf.log | edgetui -         read from a pipe
+  edgetui summary perf.txt --json
+  edgetui export perf.txt --filter unit:cpu --sort -time -o cpu.csv
+  edgetui diff runs.txt::1 runs.txt::2 --by op --to md
+  edgetui check perf.txt --max-latency 30ms --max-fallbacks 0
+
+\b
+FILE is a report, a folder of them, or - for standard input.
+FILE::NAME or FILE::2 picks one profile of several.
+Exit codes: 0 fine, 1 a budget is broken, 2 bad input or usage.
+"""
+
+
+class _ExploreByDefault(click.Group):
+    """`edgetui FILE` is short for `edgetui explore FILE`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # While completing, a first word may still grow into a command.
+        named = (
+            args[0] in (*self.commands, "-h", "--help", "--version")
+            if args
+            else ctx.resilient_parsing
+        )
+        if not named:
+            args = ["explore", *args] if args or not _is_terminal(sys.stdin) else ["--help"]
+        return super().parse_args(ctx, args)
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[Any]:
+        commands = super().shell_complete(ctx, incomplete)
+        if incomplete.startswith("-"):
+            return commands + explore.shell_complete(ctx, incomplete)
+        as_file = options.SOURCE.shell_complete(ctx, explore.params[0], incomplete)
+        return commands if commands and incomplete else as_file
+
+
+def _is_terminal(stream: Any) -> bool:
+    return stream is not None and stream.isatty()
+
+
+@click.group(
+    cls=_ExploreByDefault,
+    epilog=_EXAMPLES,
+    subcommand_metavar="FILE... | COMMAND [ARGS]...",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="edgetui", message="%(prog)s %(version)s")
+def edgetui() -> None:
+    """Find out why a model is slow, too big or wrong, from its toolchain's per-layer report.
+
+    Reads RKNN, Horizon, OpenVINO, Qualcomm, ST Edge AI, ONNX Runtime, TFLite, TensorRT, Vela and
+    plain CSV. With files and no command it opens the explorer, which also takes --demo, --ascii
+    and --format.
+    """
+
+
+@edgetui.command()
+@click.argument("files", nargs=-1, type=options.SOURCE, metavar="FILE...")
+@click.option("--demo", is_flag=True, help="Open the bundled samples.")
+@options.report_format
+@options.ascii_only
+def explore(files: Sequence[str], demo: bool, report_format: str | None, ascii_only: bool) -> int:
+    """Open the explorer; in a pipe, print the summary. The default."""
+    from ..sample_logs import demo_files
+
+    sources = [*files, *(demo_files() if demo else ())] or ["-"]
+    if not _is_terminal(sys.stdout):
+        return _summary(sources, False, report_format, ascii_only)
+    loaded = open_sources(sources, report_format, warn=False)
+    from ..tui import explore as run_explorer
+
+    return run_explorer(
+        loaded.profiles,
+        loaded.paths,
+        list(map(str, loaded.errors)),
+        compare=len(files) == 2,
+        ascii_only=ascii_only,
+    )
+
+
+@edgetui.command()
+@options.files
+@options.as_json
+@options.report_format
+@options.ascii_only
+def summary(
+    files: Sequence[str], as_json: bool, report_format: str | None, ascii_only: bool
+) -> int:
+    """Print each profile's findings, totals and costliest layers."""
+    return _summary(files, as_json, report_format, ascii_only)
+
+
+def _summary(
+    files: Sequence[str], as_json: bool, report_format: str | None, ascii_only: bool
+) -> int:
+    loaded = open_sources(files, report_format)
+    from ..views.reports import summary_json, summary_text
+
+    printer, profiles = Printer(ascii_only=ascii_only), loaded.profiles
+    printer.write(summary_json(profiles) if as_json else summary_text(profiles, printer.width(100)))
+    return 2 if loaded.errors else 0
+
+
+@edgetui.command()
+@options.files
+@click.option(
+    "--view",
+    "name",
+    type=click.Choice(options.VIEWS),
+    default="layers",
+    metavar="VIEW",
+    help=f"{', '.join(options.VIEWS)}. Default: layers.",
+)
+@options.sort
+@options.query
+@click.option("--columns", default="", metavar="A,B,...", help="Write only these columns.")
+@options.to
+@options.output
+@options.report_format
+@options.ascii_only
+def export(
+    files: Sequence[str],
+    name: str,
+    sort: str | None,
+    query: str,
+    columns: str,
+    to: str | None,
+    output: str | None,
+    report_format: str | None,
+    ascii_only: bool,
+) -> int:
+    """Write a view as CSV (the default), JSON, Markdown or a table."""
+    loaded = open_sources(files, report_format)
+    from ..views import arrange, view
+    from ..views.query import parse_sort
+    from ..views.reports import table_report
+
+    printer, table = Printer(output, loaded.paths, ascii_only), view(name, loaded.profiles)
+    order = parse_sort(table, sort) if sort else None
+    rows, wanted = arrange(table, query, order), columns.replace(",", " ").split()
+    if table.frame.is_empty() and name != "findings":
+        click.echo(f"edgetui: {loaded.profiles[0].source}: has no {name} data", err=True)
+    printer.write(
+        table_report(table, rows, to or printer.form("csv"), printer.width(160), wanted, order)
+    )
+    return 2 if loaded.errors else 0
+
+
+@edgetui.command()
+@click.argument("a", type=options.SOURCE)
+@click.argument("b", type=options.SOURCE)
+@click.option(
+    "--by",
+    type=click.Choice(options.GROUPINGS),
+    help="Default: layer; a table or Markdown uses family if few layers pair up.",
+)
+@options.sort
+@options.query
+@click.option(
+    "--top",
+    type=click.IntRange(0),
+    default=10,
+    metavar="N",
+    help="Rows in a table or Markdown; 0 for all. Default: 10.",
+)
+@options.to
+@options.output
+@options.report_format
+@options.ascii_only
+def diff(
+    a: str,
+    b: str,
+    by: str | None,
+    sort: str | None,
+    query: str,
+    top: int,
+    to: str | None,
+    output: str | None,
+    report_format: str | None,
+    ascii_only: bool,
+) -> int:
+    """Explain the difference between two profiles, B minus A."""
+    sides = open_sides([a], [b], report_format=report_format)
+    from ..analysis import compare
+    from ..views import arrange, compare_table
+    from ..views.query import parse_sort
+    from ..views.reports import diff_report
+
+    printer, comparison = Printer(output, sides.paths, ascii_only), compare(*sides.profiles)
+    to = to or printer.form("table")
+    # A program needs the same columns every time; a person, the view that explains most.
+    table = compare_table(
+        comparison, by or ("layer" if to in ("csv", "json") else comparison.best_grouping)
+    )
+    rows = arrange(table, query, parse_sort(table, sort) if sort else table.sort)
+    printer.write(diff_report(comparison, table, rows, to, printer.width(120), top))
+    return 0
+
+
+@edgetui.command()
+@options.files
+@click.option(
+    "--max-latency", metavar="TIME", help="Such as 30ms. Without a latency, the layer sum is used."
+)
+@click.option(
+    "--max-fallbacks", type=click.IntRange(0), metavar="N", help="Layers that may fall back."
+)
+@click.option("--max-ram", metavar="SIZE", help="Such as 64KiB.")
+@click.option("--max-flash", metavar="SIZE", help="Such as 1MiB.")
+@click.option("--min-cosine", metavar="X", help="For every layer and output, such as 0.95.")
+@click.option(
+    "--fail-on", type=click.Choice(["problem", "warning"]), help="Fail on findings this severe."
+)
+@click.option(
+    "--baseline",
+    type=options.SOURCE,
+    metavar="FILE",
+    help="The report to hold --max-regression against.",
+)
+@click.option(
+    "--max-regression", metavar="PERCENT", help="How much slower than the baseline, such as 5%."
+)
+@options.as_json
+@options.report_format
+def check(
+    files: Sequence[str],
+    baseline: str | None,
+    as_json: bool,
+    report_format: str | None,
+    **limits: Any,
+) -> int:
+    """Hold a profile against budgets. Exit 1 if one is broken, 2 if one has no answer."""
+    if (baseline is None) != (limits["max_regression"] is None):
+        raise click.UsageError("--baseline and --max-regression go together.")
+    if all(limit is None for limit in limits.values()):
+        raise click.UsageError("Give at least one budget, such as --max-latency 30ms.")
+    from ..analysis import Budgets
+    from ..analysis import check as check_budgets
+    from ..model import Kind, UsageError
+    from ..model.units import parse_quantity
+    from ..views.reports import check_json, check_text
+
+    def quantity(name: str, kind: Kind) -> float | None:
+        text: str | None = limits[name]
+        if text and kind == "time" and not text.strip().lower().endswith("s"):
+            raise UsageError(f"--max-latency needs a unit, such as {text}ms")
+        return None if text is None else parse_quantity(text, kind)
+
+    profile, *old = open_sides(
+        files, *([[baseline]] if baseline else []), report_format=report_format
+    ).profiles
+    budgets = Budgets(
+        max_latency_us=quantity("max_latency", "time"),
+        max_fallbacks=limits["max_fallbacks"],
+        max_ram_bytes=quantity("max_ram", "bytes"),
+        max_flash_bytes=quantity("max_flash", "bytes"),
+        min_cosine=quantity("min_cosine", "cosine"),
+        fail_on=limits["fail_on"],
+        baseline=old[0] if old else None,
+        max_regression_pct=quantity("max_regression", "percent"),
+    )
+    printer, verdicts = Printer(), check_budgets(profile, budgets)
+    printer.write(
+        check_json(profile, verdicts)
+        if as_json
+        else check_text(profile, verdicts, printer.width(120))
+    )
+    if unknown := [verdict.budget for verdict in verdicts if verdict.status == "unknown"]:
+        raise UsageError(f"{profile.source}: cannot answer --{', --'.join(unknown)}")
+    return int(any(verdict.status == "fail" for verdict in verdicts))

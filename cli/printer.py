@@ -1,0 +1,81 @@
+"""Send a report to standard output or to a file."""
+
+from __future__ import annotations
+
+import io
+import os
+import shutil
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ..views.reports import Report
+
+_FORMS = {".csv": "csv", ".json": "json", ".md": "md", ".txt": "table"}
+
+
+@dataclass(frozen=True)
+class Printer:
+    output: str | None = None
+    inputs: Sequence[Path] = ()
+    ascii_only: bool = False
+
+    @property
+    def _path(self) -> Path | None:
+        return None if self.output in (None, "-") else Path(self.output)
+
+    @property
+    def _on_terminal(self) -> bool:
+        return self._path is None and sys.stdout is not None and sys.stdout.isatty()
+
+    def form(self, default: str) -> str:
+        return _FORMS.get(Path(self.output or "").suffix.lower(), default)
+
+    def width(self, default: int) -> int:
+        return max(shutil.get_terminal_size().columns - 1, 40) if self._on_terminal else default
+
+    def write(self, report: Report) -> None:
+        from ..views.save import save
+
+        text = self._as_text(report)
+        if self._path:
+            save(self._path, text, self.inputs)
+        else:
+            _print(text)
+
+    def _as_text(self, report: Report) -> str:
+        from rich.console import Console
+
+        from ..views.style import needs_ascii, to_ascii
+
+        if isinstance(report, str):
+            return report
+        if self._on_terminal:
+            console = Console(file=io.StringIO(), force_terminal=True)
+            with console.capture() as capture:
+                for line in report:
+                    console.print(line, soft_wrap=True)
+            text = capture.get()
+        else:
+            text = "".join(f"{line.plain.rstrip()}\n" for line in report)
+        return to_ascii(text) if self.ascii_only or needs_ascii() else text
+
+
+def _print(text: str) -> None:
+    from ..model import OutputError
+
+    if sys.stdout is None:
+        raise OutputError("standard output is closed")
+    try:
+        # As bytes, so that the locale and Windows' line ends change nothing in an export.
+        sys.stdout.buffer.write(text.encode(errors="replace"))
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        # Python flushes again on exit, and would report the same failure with a traceback.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            cause = (error.strerror or str(error)).lower()
+            raise OutputError(f"standard output cannot be written: {cause}") from error

@@ -1,0 +1,82 @@
+"""Open a command's files, telling the user on stderr how it goes."""
+
+from __future__ import annotations
+
+import sys
+import threading
+import time
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from ..parsers import Loaded
+    from ..parsers.loader import Progress
+
+_PATIENCE_SECONDS = 0.4
+
+
+def open_sources(sources: Sequence[str], report_format: str | None, *, warn: bool = True) -> Loaded:
+    """Load what can be loaded and report the rest. Exits with 2 if nothing opens."""
+    from ..parsers import load_each
+
+    with _progress_line() as progress:
+        loaded = load_each(sources, report_format, progress)
+    messages = [f"skipped {error}" for error in loaded.skipped] + list(map(str, loaded.errors))
+    if warn:
+        warnings = ((p.source, warning) for p in loaded.profiles for warning in p.warnings)
+        messages += (f"{source}: warning: {warning}" for source, warning in warnings)
+    for message in messages:
+        click.echo(f"edgetui: {message}", err=True)
+    if not loaded.profiles:
+        raise click.exceptions.Exit(2)
+    return loaded
+
+
+def open_sides(*sides: Sequence[str], report_format: str | None) -> Loaded:
+    """Load exactly one profile from each group of sources, with no bad file among them."""
+    from ..parsers import Loaded
+    from ..views.catalog import only_profile
+
+    whole = Loaded()
+    for sources in sides:
+        loaded = open_sources(sources, report_format)
+        if loaded.errors:
+            raise click.exceptions.Exit(2)
+        whole.profiles.append(only_profile(loaded.profiles))
+        whole.paths += loaded.paths
+    return whole
+
+
+@contextmanager
+def _progress_line() -> Generator[Progress | None]:
+    """Show which file is being read once that takes long, and wipe the line afterwards."""
+    if sys.stderr is None or not sys.stderr.isatty():
+        yield None
+        return
+    status, started, done = [""], time.monotonic(), threading.Event()
+
+    def update(source: str, fraction: float) -> None:
+        name = "".join(filter(str.isprintable, Path(source).name))[:35]
+        status[0] = f" {name}" + (f" {fraction:.0%}" if fraction else "")
+
+    def show() -> None:
+        line = ""
+        with suppress(OSError):
+            while not done.wait(0.1 if line else _PATIENCE_SECONDS):
+                seconds = time.monotonic() - started
+                line = f"Reading{status[0]}, {seconds:.1f} s (Ctrl+C stops)".ljust(len(line))
+                click.echo(f"\r{line}", err=True, nl=False)
+            if line:
+                click.echo(f"\r{' ' * len(line)}\r", err=True, nl=False)
+
+    ticker = threading.Thread(target=show, daemon=True)
+    ticker.start()
+    try:
+        yield update
+    finally:
+        done.set()
+        ticker.join()

@@ -1,0 +1,102 @@
+"""Text of a given width: cells, cut names, bars and wrapped paragraphs."""
+
+from collections.abc import Iterable
+from functools import cache
+from itertools import zip_longest
+from typing import Any
+
+from rich.cells import cell_len, set_cell_size
+from rich.console import Console
+from rich.text import Text
+
+from ..model import Column
+from ..model.units import plain, short, signed
+
+_EIGHTHS = " ▏▎▍▌▋▊▉"
+_LEVELS = " ▁▂▃▄▅▆▇█"
+
+
+def cell_text(value: Any, column: Column, *, delta: bool = False) -> str:
+    if value is None:
+        return ""
+    if column.kind == "flag":
+        return "yes" if value else "no"
+    if column.kind == "text":
+        return str(value)
+    if column.name.endswith("ratio"):
+        return f"{value:,.{2 if abs(value) < 10 else 1 if abs(value) < 100 else 0}f}x"
+    if not delta:
+        return short(value, column.kind)
+    in_full = column.kind == "time" and abs(value) < 1e6
+    return signed((plain if in_full else short)(value, column.kind), value)
+
+
+def cut(text: str, width: int) -> str:
+    """Shorten in the middle, since names differ at both ends."""
+    if len(text) <= 2 * width and cell_len(text) <= width:
+        return text
+    if width < 2:
+        return "…"[:width]
+    tail = text[-(width // 2) :]
+    while cell_len(tail) > width // 2:
+        tail = tail[1:]
+    return f"{set_cell_size(text[:width], width - 1 - cell_len(tail))}…{tail}"
+
+
+def pad(text: str, width: int, *, right: bool = False) -> str:
+    text = cut(text, width)
+    gap = " " * (width - cell_len(text))
+    return gap + text if right else text + gap
+
+
+def bar(fraction: float, width: int) -> str:
+    """A bar from the left. Anything above zero shows."""
+    eighths = max(round(min(fraction, 1) * width * 8), 1) if fraction > 0 else 0
+    return ("█" * (eighths // 8) + _EIGHTHS[eighths % 8].strip()).ljust(width)
+
+
+def diverging_bar(fraction: float, width: int) -> tuple[str, str]:
+    """The two halves of a bar that grows left for a fall and right for a rise."""
+    half = (width - 1) // 2
+    halves = round(min(-fraction, 1) * half * 2)
+    left = ("▐" * (halves % 2) + "█" * (halves // 2) or "▕") if fraction < 0 else ""
+    return left.rjust(half), bar(fraction, width - 1 - half)
+
+
+def column_cell(fraction: float, row: int, height: int) -> str:
+    """One cell of an upright bar; `row` counts from the top. Anything above zero shows."""
+    eighths = max(round(min(fraction, 1) * height * 8), 1) if fraction > 0 else 0
+    return _LEVELS[min(max(eighths - 8 * (height - 1 - row), 0), 8)]
+
+
+def wrapped(text: Text | str, width: int, lead: Text | str = "") -> list[Text]:
+    """A paragraph with `lead` before its first line and the others indented to match."""
+    lead = Text(lead) if isinstance(lead, str) else lead
+    body = Text(text) if isinstance(text, str) else text
+    lines = body.wrap(_console(), max(width - lead.cell_len, 8))
+    for line in lines:
+        line.rstrip()
+    indent = " " * lead.cell_len
+    return [Text.assemble(indent if n else lead, line) for n, line in enumerate(lines)]
+
+
+def flowed(items: Iterable[Text], width: int, gap: str = "   ") -> list[Text]:
+    """Short items, as many to a line as fit."""
+    lines: list[Text] = []
+    for item in items:
+        if lines and lines[-1].cell_len + len(gap) + item.cell_len <= width:
+            lines[-1] = Text.assemble(lines[-1], gap, item)
+        else:
+            lines += wrapped(item, width)
+    return lines
+
+
+def beside(left: list[Text], right: list[Text], width: int) -> list[Text]:
+    """Two blocks side by side, the right one starting at `width`."""
+    rows = zip_longest(left, right, fillvalue=Text())
+    return [Text.assemble(a, " " * (width - a.cell_len), b) for a, b in rows]
+
+
+@cache
+def _console() -> Console:
+    return Console(color_system=None)

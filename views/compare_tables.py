@@ -1,0 +1,124 @@
+"""A comparison as tables: by layer, or added up by group."""
+
+from dataclasses import asdict, replace
+
+import polars as pl
+
+from ..analysis import Comparison, grouped, totals
+from ..analysis.compare import DELTAS, GROUPINGS
+from ..analysis.explain import caveats, family_changes, kernel_changes
+from ..model import COLUMNS, COST_COLUMNS, Column
+from .layer_tables import GROUP_COLUMNS
+from .table import Sort, Table, by_name
+
+MATCH_SIGNS = {"name": "=", "inferred": "≈", "only-A": "<", "only-B": ">"}
+FIGURES = COLUMNS | GROUP_COLUMNS
+
+_RATIO = Column("ratio", "B/A", "number", "B's cost over A's.")
+_PAIRED = (
+    *("index", "name", "op", "op_family", "module", "role", "unit", "fallback", "dtype", "kernel"),
+    *("input_shapes", "output_shapes"),
+)
+
+
+def compare_table(comparison: Comparison, by: str) -> Table:
+    return _layers(comparison) if by == "layer" else _groups(comparison, by)
+
+
+def comparison_facts(comparison: Comparison) -> dict[str, object]:
+    """What stands above the table, for JSON."""
+    sides = {
+        side: {
+            "name": profile.name,
+            "format": profile.format,
+            **asdict(totals(profile)),
+            "paired_pct": round(comparison.paired_share(side) * 100, 6),
+        }
+        for side, profile in (("a", comparison.a), ("b", comparison.b))
+    }
+    return {
+        **sides,
+        "measure": comparison.cost,
+        "delta": comparison.delta,
+        "same_network": comparison.same_network,
+        "families": [asdict(change) for change in family_changes(comparison)],
+        "kernel_changes": [asdict(change) for change in kernel_changes(comparison)],
+        "notes": caveats(comparison),
+    }
+
+
+def _sides(*names: str) -> dict[str, Column]:
+    """Each column once for A and once for B, and then their difference if there is one."""
+    columns: list[Column] = []
+    for name in names:
+        column = FIGURES[name]
+        columns += (
+            replace(column, name=f"{name}_{side.lower()}", label=f"{column.label} {side}")
+            for side in "AB"
+        )
+        if name in DELTAS:
+            label = f"{column.label} B-A"
+            columns.append(Column(DELTAS[name], label, column.kind, "B minus A."))
+    return by_name(*columns)
+
+
+def _table(
+    comparison: Comparison, by: str, frame: pl.DataFrame, columns: dict[str, Column], figure: str
+) -> Table:
+    delta = DELTAS[figure]
+    estimates = {f"{name}_a" for name in comparison.a.traits.estimates}
+    return Table(
+        "diff",
+        frame,
+        columns | {delta: replace(columns[delta], label="Change"), "ratio": _RATIO},
+        lead=(),
+        sort=Sort(delta, descending=True, by_size=True),
+        cost=DELTAS[comparison.cost],
+        bar=(delta, "ratio" if figure in (*COST_COLUMNS, "layers") else delta),
+        diverging=True,
+        estimates=frozenset(estimates | {f"{name}_b" for name in comparison.b.traits.estimates}),
+        deltas=frozenset(DELTAS.values()),
+        about={"by": by},
+    )
+
+
+def _layers(comparison: Comparison) -> Table:
+    columns = by_name(
+        Column("pair", "#", "id", "Position when both networks are laid side by side."),
+        Column("match", "Match", "text", "name, inferred (from shapes), only-A or only-B."),
+        Column("changes", "Changed", "text", "What differs within the pair besides its cost."),
+    )
+    columns |= _sides(*_PAIRED, *DELTAS)
+    fell = pl.col("fallback_b").fill_null(False) | pl.col("fallback_a").fill_null(False)
+    frame = comparison.pairs.with_columns(
+        _flag=pl.when(fell).then(pl.lit("!")).when(pl.col("changes") != "").then(pl.lit("*")),
+        _quiet=pl.coalesce("role_b", "role_a").is_in(["tap", "skipped"]),
+        _show_match=pl.format("│{}│", pl.col("match").replace(MATCH_SIGNS)),
+    )
+    columns["match"] = replace(columns["match"], label="")
+    figure = comparison.shared[0]
+    table = _table(comparison, "layer", frame, columns, figure)
+    a, b = (f"{'op' if figure == 'layers' else figure}_{side}" for side in "ab")
+    ratio = ("ratio",) if figure in COST_COLUMNS else ()
+    others = [DELTAS[name] for name in comparison.shared[1:-1]]
+    return replace(
+        table,
+        lead=("name_a", a, "match", "name_b", b, DELTAS[figure], *ratio),
+        more=("changes", "op_a", "op_b", *others, "kernel_a", "kernel_b", "unit_a", "unit_b"),
+        names=("name_a", "name_b"),
+        bar=table.bar if figure != "layers" else None,
+    )
+
+
+def _groups(comparison: Comparison, by: str) -> Table:
+    key, cost = GROUPINGS[by], comparison.cost
+    columns = {key: COLUMNS[key]} | _sides("layers", *COST_COLUMNS, "fallback_layers", "min_cosine")
+    fell = pl.col("fallback_layers_a") + pl.col("fallback_layers_b") > 0
+    frame = grouped(comparison, by).with_columns(_flag=pl.when(fell).then(pl.lit("!")))
+    return replace(
+        _table(comparison, by, frame, columns, cost),
+        lead=(key, f"{cost}_a", f"{cost}_b", DELTAS[cost], "ratio"),
+        more=("layers_a", "layers_b", "min_cosine_a", "min_cosine_b"),
+        names=(key,),
+        noun="group",
+    )

@@ -1,0 +1,109 @@
+"""What stands above a comparison: the totals, and the changes that explain the gap."""
+
+from rich.text import Text
+
+from ..analysis import Comparison, grouped, totals
+from ..analysis.compare import DELTAS
+from ..analysis.explain import FamilyChange, caveats, family_changes, kernel_changes
+from ..analysis.groups import TAPS, UNKNOWN
+from ..model.units import counted, plain
+from . import style
+from .cells import cell_text, cut, pad, wrapped
+from .compare_tables import FIGURES
+from .profile_tables import TOTAL_COLUMNS, total_text
+
+_TOTALS = ("latency_us", "time_us", "fallback_layers", "macs", "peak_live_bytes", "flash_bytes")
+_LARGE_MODULE_SHARE = 0.25
+
+
+def totals_grid(comparison: Comparison) -> list[list[str]]:
+    """Headings, A, B and their difference, for the totals that both sides have."""
+    a, b = comparison.a, comparison.b
+    names = (*_TOTALS, "min_cosine", "ram_bytes", "layers")
+    names = ("cycles", *names) if comparison.cost == "cycles" else names
+    columns = [["", f"A {a.name}", f"B {b.name}", "Change"]]
+    for name in names:
+        old, new = getattr(totals(a), name), getattr(totals(b), name)
+        if old is not None and new is not None:
+            column = TOTAL_COLUMNS[name]
+            change = cell_text(round(new - old, 6), column, delta=True)
+            columns.append([column.label, total_text(a, name), total_text(b, name), change])
+    paired = [f"{comparison.paired_share(side):.0%}" for side in "ab"]
+    columns.append(["Paired", *paired, ""])
+    return [list(row) for row in zip(*columns, strict=True)]
+
+
+def reasons(comparison: Comparison) -> list[tuple[float, str, str]]:
+    """Each large change as its size, what it is a change of, and the detail."""
+    found = [
+        (c.delta, c.family.strip("()"), _ops(comparison, c)) for c in family_changes(comparison)
+    ]
+    kind = FIGURES[comparison.cost].kind
+    for swap in kernel_changes(comparison):
+        layers = f"{swap.layers} {swap.op}" if swap.op else counted(swap.layers, "layer")
+        costs = f"{plain(swap.cost_a, 'number')} -> {plain(swap.cost_b, kind)}"
+        detail = f"{layers}: {swap.kernel_a} -> {swap.kernel_b}, {costs}"
+        found.append((swap.cost_b - swap.cost_a, "by kernel", detail))
+    delta = DELTAS[comparison.cost]
+    module, change = grouped(comparison, "module")["module", delta].row(0)
+    large = abs(change) >= _LARGE_MODULE_SHARE * abs(comparison.delta) > 0
+    # Where only one side has modules, that a module is new says nothing.
+    if (
+        large
+        and module not in (TAPS, UNKNOWN)
+        and all(p.has("module") for p in (comparison.a, comparison.b))
+    ):
+        found.append((change, "by module", module))
+    return found
+
+
+def change_text(comparison: Comparison, delta: float) -> str:
+    return cell_text(round(delta, 6), FIGURES[comparison.cost], delta=True)
+
+
+def explanation(comparison: Comparison, width: int) -> list[Text]:
+    lines = _grid_lines(totals_grid(comparison), width)
+    found = [
+        (change_text(comparison, d), d, what, detail) for d, what, detail in reasons(comparison)
+    ]
+    size_width = max((len(size) for size, *_ in found), default=0)
+    what_width = max((len(what) for _, _, what, detail in found if detail), default=0)
+    for size, delta, what, detail in found:
+        look = style.BAD if delta > 0 else style.GOOD
+        lead = Text.assemble((size.rjust(size_width), look), " ", (what.ljust(what_width), "bold"))
+        lines += wrapped(cut(detail, 2 * width), width, lead + "  ")
+    if not found:
+        lines.append(Text("No op family changes its cost.", style.QUIET))
+    if notes := caveats(comparison):
+        lines += wrapped(" ".join(notes), width, Text("Note ", style.SEVERITY["warning"]))
+    return lines
+
+
+def _ops(comparison: Comparison, change: FamilyChange) -> str:
+    if change.family == TAPS:
+        return ""
+    return ", ".join(
+        f"{cut(op.op, 30)}{f' on the {op.fell_back_to}' if op.fell_back_to else ''} "
+        + change_text(comparison, op.delta).removesuffix(" us")
+        for op in change.ops
+    )
+
+
+def _grid_lines(grid: list[list[str]], width: int) -> list[Text]:
+    """The totals in columns. Where they do not fit, the least important give way."""
+    columns = [list(column) for column in zip(*grid, strict=True)]
+    widths = [max(map(len, column)) + 2 for column in columns]
+    while len(columns) > 3 and sum(widths[1:]) + min(widths[0], 14) > width:
+        del columns[-2], widths[-2]
+    widths[0] = max(min(widths[0], width - sum(widths[1:])), 8)
+    looks = (style.QUIET, "", "", "bold")
+    return [
+        Text.assemble(
+            (pad(name, widths[0]), "bold"),
+            *(
+                (pad(cell, size, right=True), look)
+                for cell, size in zip(cells, widths[1:], strict=True)
+            ),
+        )
+        for look, (name, *cells) in zip(looks, zip(*columns, strict=True), strict=True)
+    ]

@@ -1,0 +1,198 @@
+"""The views of one profile's layers: layers, groups, accuracy, trials and findings."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from ..analysis import findings, groups, module_tree, ranked_layers
+from ..analysis.accuracy import trial_table
+from ..model import COLUMNS, COST_COLUMNS, Column, Profile, Tuning
+from .table import Sort, Table, by_name, flag
+
+#: The group views, and the layer column that each groups by.
+GROUP_VIEWS = {
+    "ops": "op",
+    "families": "op_family",
+    "modules": "module",
+    "kernels": "kernel",
+    "units": "unit",
+}
+COST_NAMES = {"time_us": "time", "cycles": "cycles", "macs": "MACs"}
+
+_DERIVED = by_name(
+    Column("share_pct", "Share", "percent", "Part of the sum of all layers' cost."),
+    Column("rank", "Rank", "id", "Place by cost; 1 is the costliest."),
+    Column("cosine_lost", "Lost", "cosine", "Fall in cosine since the last layer that has one."),
+)
+# These say how to read the other columns, so that an export opens again as what it was.
+_PROVENANCE = by_name(
+    Column("estimates", "Estimates", "text", "Columns that hold estimates, not measurements."),
+    Column("run_order", "In order", "flag", "Whether the index follows the order of execution."),
+)
+GROUP_COLUMNS = by_name(
+    Column("layers", "Layers", "count", "Layers in the group."),
+    Column("fallback_layers", "Fallbacks", "count", "Those of them that fell back."),
+    *(COLUMNS[name] for name in COST_COLUMNS),
+    Column("share_pct", "Share", "percent", "Part of the layer sum; without costs, of the count."),
+    Column("min_cosine", "Min cosine", "cosine", "Lowest similarity to the float model."),
+)
+
+
+def layer_columns(profile: Profile) -> dict[str, Column]:
+    """What each column of `ranked_layers` holds."""
+    known = profile.columns | _DERIVED | {"live_bytes": COLUMNS["live_bytes"]}
+    return {name: known[name] for name in ranked_layers(profile).columns if name in known}
+
+
+def layers_table(profile: Profile) -> Table:
+    estimates = [name for name in profile.columns if name in profile.traits.estimates]
+    frame = ranked_layers(profile).with_columns(
+        flag(pl.col("fallback")),
+        _quiet=pl.col("role").is_in(["tap", "skipped"]),
+        estimates=pl.lit(" ".join(filter(profile.has, estimates)) or None, pl.String),
+        run_order=profile.traits.run_order,
+    )
+    cost = profile.cost
+    # A column that says the same in every row is the first to give up its place.
+    varied = frame.select(pl.col("unit", "dtype").drop_nulls().n_unique() > 1).row(0, named=True)
+    unit, dtype = (("unit",) if varied["unit"] else ()), (("dtype",) if varied["dtype"] else ())
+    prominent = [column.name for column in profile.extra_columns if column.prominent]
+    figures = (cost, "share_pct") if cost else ("cosine",)
+    return Table(
+        "layers",
+        frame,
+        layer_columns(profile) | _PROVENANCE,
+        lead=("index", "name", "op", *unit, *figures),
+        more=(
+            *("live_bytes", "weight_bytes", "cosine", "kernel", "threshold", "subgraph"),
+            *("output_shapes", "cores", *dtype, *prominent, "accuracy_drop_pct", *COST_COLUMNS),
+            *("traffic_bytes", "input_shapes", "time_min_us", "time_max_us", "unit", "dtype"),
+            "op_family",
+        ),
+        names=("name",),
+        noun="layer",
+        sort=Sort(cost, descending=True) if cost else Sort("index"),
+        cost=cost,
+        bar=(cost, "share_pct") if cost else None,
+        estimates=profile.traits.estimates,
+        about={"profile": _about(profile)},
+    )
+
+
+def _about(profile: Profile) -> dict[str, object]:
+    return {
+        "name": profile.name,
+        "format": profile.format,
+        "runs": profile.runs,
+        "latency_us": profile.latency_us,
+        "estimates": sorted(profile.traits.estimates),
+        "sum_is_latency": profile.traits.sum_is_latency,
+        "partial": profile.partial,
+        "facts": dict(profile.facts),
+    }
+
+
+def groups_table(profile: Profile, view: str) -> Table:
+    key, tree = GROUP_VIEWS[view], view == "modules"
+    frame = module_tree(profile) if tree else groups(profile, key)
+    nesting = by_name(
+        Column("parent", "Parent", "text", "The module that this one is part of."),
+        Column("depth", "Depth", "id", "1 for a top-level module; each includes those below it."),
+    )
+    cost = profile.cost or "layers"
+    fallbacks = ("fallback_layers",) if profile.layers["fallback"].any() else ()
+    return Table(
+        view,
+        frame.with_columns(flag(pl.col("fallback_layers") > 0)),
+        {key: COLUMNS[key]} | (nesting if tree else {}) | GROUP_COLUMNS,
+        lead=(key, "layers", *fallbacks, cost, "share_pct"),
+        more=("min_cosine", *COST_COLUMNS),
+        names=(key,),
+        noun="module" if tree else "group",
+        sort=Sort(cost, descending=True),
+        cost=None if tree else cost,
+        bar=(cost, "share_pct"),
+        estimates=profile.traits.estimates,
+        tree=tree,
+    )
+
+
+def accuracy_table(profile: Profile) -> Table:
+    """The layers with their accuracy figures only."""
+    layers = layers_table(profile)
+    # `cosine` is a copy of one series, which need not be shown twice.
+    others = [
+        name
+        for name, column in layers.columns.items()
+        if column.kind == "cosine" and name not in ("cosine", "cosine_lost")
+    ]
+    distinct = [name for name in others if not layers.frame[name].equals(layers.frame["cosine"])]
+    figures = ("cosine", "cosine_lost", *others, "threshold", "accuracy_drop_pct")
+    names = ("index", "name", "op", "unit", "fallback", "dtype", *figures)
+    table = replace(
+        layers,
+        view="accuracy",
+        columns={name: layers.columns[name] for name in names if name in layers.columns},
+        lead=("index", "name", "op", "cosine", "cosine_lost"),
+        more=(*distinct, "threshold", "dtype", "unit"),
+        sort=Sort("index"),
+        cost=None,
+        bar=None,
+        about={},
+    )
+    if profile.has("cosine"):
+        return table
+    drop = "accuracy_drop_pct"
+    if not profile.has(drop):
+        return table.only(pl.lit(False))
+    table = table.only(pl.col(drop).is_not_null())
+    lead = ("index", "name", "op", drop)
+    return replace(table, lead=lead, sort=Sort(drop, True), bar=(drop, drop), diverging=True)
+
+
+def trials_table(profile: Profile) -> Table:
+    columns = by_name(
+        Column("trial", "#", "id", "Position in the log."),
+        Column("kind", "Kind", "text", "What the tool varied."),
+        Column("setting", "Setting", "text", "The value, or the layer, that it tried."),
+        Column("metric", "Metric", "number", "The tool's accuracy metric."),
+        Column("loss_pct", "Loss", "percent", "How much worse the metric is than the baseline's."),
+        Column("latency_us", "Latency", "time", "Latency of the whole network in this trial."),
+        Column("latency_ratio", "vs base", "number", "Latency over the baseline's."),
+        Column("best", "Best", "flag", "Whether the tool named this trial its best."),
+    )
+    frame = trial_table(profile.tuning or Tuning(()))
+    return Table(
+        "trials",
+        frame.with_columns(_show_best=pl.when("best").then(pl.lit("best")).otherwise(pl.lit(""))),
+        columns,
+        lead=tuple(columns),
+        names=("setting",),
+        noun="trial",
+        sort=Sort("trial"),
+        bar=("loss_pct", "loss_pct"),
+    )
+
+
+def findings_table(profile: Profile) -> Table:
+    columns = by_name(
+        Column("id", "Finding", "text", "The rule that fired."),
+        Column("severity", "Severity", "text", "problem, warning or note."),
+        Column("message", "Message", "text", "What was observed."),
+        Column("layers", "Layers", "text", "The index of each layer behind it."),
+        Column("advice", "What to try", "text", "What to try."),
+    )
+    rows = [
+        (one.id, one.severity, one.message, " ".join(map(str, one.layers)), one.advice)
+        for one in findings(profile)
+    ]
+    return Table(
+        "findings",
+        pl.DataFrame(rows, schema=dict.fromkeys(columns, pl.String), orient="row"),
+        columns,
+        lead=("id", "severity", "message"),
+        more=("advice",),
+        names=("message", "advice"),
+        noun="finding",
+        lists=("layers",),
+    )

@@ -1,0 +1,172 @@
+"""Fit a table's columns to a width, and draw its rows."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import polars as pl
+from rich.cells import cell_len
+from rich.text import Text
+
+from . import style
+from .cells import bar, cell_text, diverging_bar, pad
+from .table import Sort, Table
+
+MARGIN = 2
+GAP = 1
+BAR = "_bar"
+_BAR_WIDTHS = (7, 21)
+_NAME_WIDTHS = (22, 90)
+_TEXT_WIDTHS = (10, 36)
+
+
+class Slot(NamedTuple):
+    name: str
+    width: int
+
+
+class Layout:
+    """The widths that a table's values need. They do not change with its filter or order."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self._needed: dict[str, int] = {}
+
+    def default_columns(self, width: int) -> list[str]:
+        """The lead columns, and as many more as fit without squeezing the names."""
+        table = self.table
+        chosen = table.filled(table.lead)
+        room = width - MARGIN - sum(self._easy(name, width) + GAP for name in chosen)
+        room -= _BAR_WIDTHS[0] + GAP if table.bar else 0
+        for name in table.filled(name for name in table.more if name not in chosen):
+            if room >= self._easy(name, width) + GAP:
+                chosen.append(name)
+                room -= self._easy(name, width) + GAP
+        return chosen
+
+    def fit(self, names: Sequence[str], width: int, scrolled: int = 0) -> list[Slot]:
+        """The columns that fit, after `scrolled` of those right of the name have moved away."""
+        frozen = self.frozen(names)
+        shown = [*names[:frozen], *names[frozen + scrolled :]]
+        if after := [name for name in self.table.bar or () if name in shown]:
+            shown.insert(shown.index(after[-1]) + 1, BAR)
+        widths = {name: self._least(name) for name in shown}
+        while (room := width - MARGIN - sum(widths.values()) - GAP * (len(widths) - 1)) < 0:
+            if len(widths) <= frozen + 1:
+                break
+            widths.pop(
+                BAR if len(widths) <= frozen + 2 and BAR in widths else next(reversed(widths))
+            )
+        # Spare width goes round the columns that can use it: first to ease, then to the full.
+        for limits in (
+            {name: self._easy(name, width) for name in widths if name != BAR},
+            {name: self._most(name) for name in widths if name != BAR},
+            {name: self._most(name) for name in widths},
+        ):
+            while room > 0 and (short := [n for n in limits if widths[n] < limits[n]][:room]):
+                widths.update({name: widths[name] + 1 for name in short})
+                room -= len(short)
+        return [Slot(*item) for item in widths.items()]
+
+    def frozen(self, names: Sequence[str]) -> int:
+        """How many columns, up to the name, stay put."""
+        first = self.table.names[0] if self.table.names else None
+        return names.index(first) + 1 if first in names else 1
+
+    def heading(self, slots: Sequence[Slot], sort: Sort | None, cursor: str = "") -> Text:
+        line = Text(" " * MARGIN)
+        for name, width in slots:
+            label = "" if name == BAR else self.table.heading(name)
+            if sort and sort.column == name:
+                label += "▼" if sort.descending else "▲"
+            text = pad(label, width, right=name != BAR and self.table.columns[name].numeric)
+            look = f"bold underline {style.ACCENT}" if name == cursor else style.HEADING
+            start = len(line) + len(text) - len(text.lstrip())
+            line.append(text + " " * GAP)
+            line.stylize(look, start, start + len(text.strip()))
+        return line
+
+    def row(
+        self,
+        row: Mapping[str, Any],
+        slots: Sequence[Slot],
+        *,
+        marked: bool = False,
+        cursor: bool = False,
+    ) -> Text:
+        flag = row.get("_flag") or " "
+        base = style.BAD if flag == "!" else style.QUIET if row.get("_quiet") else ""
+        # A bar in reverse video would read as its own complement, so the cursor passes over it.
+        look = f"{base} reverse" if cursor else base
+        line = Text.assemble(("✓" if marked else " ", f"bold {style.GOOD}"), (flag, f"bold {look}"))
+        for name, width in slots:
+            if name == BAR:
+                line.append(self._bar(row, width, base or style.ACCENT)).append(" " * GAP)
+            else:
+                text = pad(self.text(row, name), width, right=self.table.columns[name].numeric)
+                line.append(text + " " * GAP, look)
+        return line
+
+    def text(self, row: Mapping[str, Any], name: str) -> str:
+        if (shown := row.get(f"_show_{name}")) is not None:
+            return shown
+        return cell_text(row[name], self.table.columns[name], delta=name in self.table.deltas)
+
+    def _bar(self, row: Mapping[str, Any], width: int, look: str) -> Text:
+        assert self.table.bar is not None
+        fraction = (row[self.table.bar[0]] or 0) / self._bar_scale
+        if not self.table.diverging:
+            return Text(bar(fraction, width), look)
+        fall, rise = diverging_bar(fraction, width)
+        # More cost is worse, but more similarity is better.
+        down, up = (style.GOOD, style.BAD)[:: -1 if "cosine" in self.table.bar[0] else 1]
+        return Text.assemble((fall, down), ("│", style.QUIET), (rise, up))
+
+    @cached_property
+    def _bar_scale(self) -> float:
+        assert self.table.bar is not None
+        return self.table.frame.select(pl.col(self.table.bar[0]).abs().max()).item() or 1
+
+    def _least(self, name: str) -> int:
+        if name == BAR:
+            return _BAR_WIDTHS[0]
+        if self.table.columns[name].numeric:
+            return self._need(name)
+        names = self.table.names
+        floor = _NAME_WIDTHS[0] // len(names) if name in names else _TEXT_WIDTHS[0]
+        return min(self._need(name), floor)
+
+    def _easy(self, name: str, width: int) -> int:
+        """A width at which most values can be read."""
+        names = self.table.names
+        share = width // (2 + len(names)) if name in names else max(width // 7, 16)
+        return max(self._least(name), min(self._most(name), share))
+
+    def _most(self, name: str) -> int:
+        if name == BAR:
+            return _BAR_WIDTHS[1]
+        return min(
+            self._need(name), (_NAME_WIDTHS if name in self.table.names else _TEXT_WIDTHS)[1]
+        )
+
+    def _need(self, name: str) -> int:
+        if name not in self._needed:
+            # One cell beyond the heading leaves room for the sort arrow.
+            self._needed[name] = max(cell_len(self.table.heading(name)) + 1, self._widest(name))
+        return self._needed[name]
+
+    def _widest(self, name: str) -> int:
+        frame, column = self.table.frame, self.table.columns[name]
+        source = f"_show_{name}" if f"_show_{name}" in frame.columns else name
+        value = pl.col(source)
+        if frame.schema[source] == pl.String:
+            # A character of three bytes or more is often two cells wide.
+            chars = value.str.len_chars()
+            return frame.select((chars + (value.str.len_bytes() - chars) // 2).max()).item() or 0
+        if column.kind == "flag":
+            return 3
+        # Numbers of one sign and magnitude are written alike, so one of each tells the width.
+        value = value.cast(pl.Float64)
+        form = value.abs().log10().floor() * 4 + (value < 0) * 2 + (value == value.round())
+        widest = frame.group_by(form.alias("_form")).agg((value.abs().max() * value.sign().min()))
+        return max((len(self.text({name: one}, name)) + 1 for one in widest[source]), default=0)

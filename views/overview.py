@@ -1,0 +1,249 @@
+"""One profile on one page: the Overview tab, and the text of `summary`."""
+
+import polars as pl
+from rich.text import Text
+
+from ..analysis import Finding, findings, groups, timelines, totals
+from ..analysis.findings import blind_spots
+from ..model import Profile, kind_of
+from ..model.units import counted, exact, plain, short
+from . import style
+from .axis import Window
+from .cells import bar, beside, column_cell, cut, flowed, pad, wrapped
+from .layer_tables import COST_NAMES, GROUP_COLUMNS, layers_table
+from .layout import Layout
+from .page import LayerLink, Row, heading, rows
+from .profile_tables import TOTAL_COLUMNS, total_text
+from .query import arrange
+from .table import Sort
+
+_MAX_FACT_CHARS = 200
+_ACRONYMS = {"ddr", "fps", "cpu", "gpu", "npu", "bpu", "ram", "sram", "dram", "sdk", "os", "l2m"}
+
+
+def headline(profile: Profile) -> Text:
+    """The figures that stand beside a profile's name."""
+    figures = totals(profile)
+    parts = [profile.traits.label, counted(figures.layers, "layer")]
+    if figures.latency_us is not None:
+        parts.append(f"latency {total_text(profile, 'latency_us')}")
+    elif profile.cost:
+        unit = "" if profile.cost == "time_us" else f" {COST_NAMES[profile.cost]}"
+        parts.append(total_text(profile, profile.cost) + unit)
+    line = Text("  ".join(parts))
+    if figures.fallback_layers:
+        units = "/".join(profile.layers.filter("fallback")["unit"].fill_null("CPU").unique().sort())
+        text = f"  on {units}: {counted(figures.fallback_layers, 'layer')}"
+        if figures.fallback_time_us and figures.time_us:
+            share = short(figures.fallback_time_us * 100 / figures.time_us, "percent")
+            text += f", {total_text(profile, 'fallback_time_us')}, {share}"
+        line.append(text, style.BAD)
+    return line
+
+
+def overview(
+    profile: Profile, width: int, top: int = 5, advise: Finding | bool = True
+) -> list[Row]:
+    """The page, with the `top` costliest layers. `advise` gives advice on all findings, or one."""
+    sections = (
+        _findings(profile, width, advise),
+        rows(_totals(profile, width)),
+        rows(_strip(profile, width)),
+        _top_layers(profile, width, top),
+        rows(_breakdown(profile, width, top + 2)),
+        rows(_memory(profile, width)),
+        rows(_facts(profile, width)),
+        rows(_blind_spots(profile, width)),
+    )
+    gap = [Row(Text())] if top > 5 else []
+    return [row for section in sections if section for row in (*gap, *section)][len(gap) :]
+
+
+def finding_lines(finding: Finding, width: int, *, advice: bool) -> list[Text]:
+    tag = Text(finding.severity.upper().ljust(8), style.SEVERITY[finding.severity])
+    lines = wrapped(cut(finding.message, 600), width, tag)
+    if advice:
+        lines += wrapped(Text(finding.advice, style.QUIET), width, Text("Advice  ", style.QUIET))
+    return lines
+
+
+def _findings(profile: Profile, width: int, advise: Finding | bool) -> list[Row]:
+    page: list[Row] = []
+    for warning in profile.warnings[:5]:
+        page += rows(wrapped(warning, width, Text("FILE    ", style.SEVERITY["warning"])))
+    if len(profile.warnings) > 5:
+        page.append(Row(Text(f"        and {len(profile.warnings) - 5} more", style.QUIET)))
+    for finding in findings(profile):
+        page += rows(finding_lines(finding, width, advice=advise in (True, finding)), finding)
+    if not findings(profile):
+        page.append(Row(Text("No findings: nothing in this report stands out.", style.GOOD)))
+    return page
+
+
+def _item(label: str, value: str) -> Text:
+    return Text.assemble((f"{label} ", style.QUIET), value)
+
+
+def _totals(profile: Profile, width: int) -> list[Text]:
+    names = ("latency_us", "time_us", "cycles", "macs", "min_cosine", "ram_bytes", "flash_bytes")
+    items = [_item(TOTAL_COLUMNS[n].label, text) for n in names if (text := total_text(profile, n))]
+    if profile.outputs:
+        lowest = min(output.cosine for output in profile.outputs)
+        label = "Output cosine" if len(profile.outputs) == 1 else "Worst output"
+        items.append(_item(label, short(lowest, "cosine")))
+    notes = [f"mean of {profile.runs:,} runs"] * (profile.runs > 1)
+    notes += ["~ is an estimate"] * any("~" in item.plain for item in items)
+    return [heading("Totals", width, ", ".join(notes)), *flowed(items, width)] if items else []
+
+
+def _measure(profile: Profile) -> str:
+    if profile.cost is None:
+        return "layer count"
+    return "estimated " * (profile.cost in profile.traits.estimates) + COST_NAMES[profile.cost]
+
+
+def _strip(profile: Profile, width: int) -> list[Text]:
+    """The whole network from first layer to last, with `!` under the fallbacks."""
+    figure = profile.cost or ("cosine" if profile.has("cosine") else None)
+    fallen: list[bool] = profile.layers["fallback"].to_list()
+    if not profile.traits.run_order or len(fallen) < 4 or not (figure or any(fallen)):
+        return []
+    columns = Window.whole(len(fallen)).columns(min(width, 4 * len(fallen)))
+    marks = [any(fallen[steps.start : steps.stop]) for steps in columns]
+    heights, height, what = [0.5] * len(columns), 1, "placement"
+    if figure:
+        value = pl.col(figure) if profile.cost else 1 - pl.col(figure)
+        values: list[float] = profile.layers.select(value.fill_null(0)).to_series().to_list()
+        peak = max(values) if profile.cost else max(*values, 0.1)
+        heights = [max(values[s.start : s.stop]) / (peak or 1) for s in columns]
+        height, what = 2, _measure(profile) if profile.cost else "cosine lost so far"
+    lines = [heading("Run order", width, what + ", ! marks fallbacks" * any(marks))]
+    for row in range(height):
+        cells = zip(heights, marks, strict=True)
+        looks = ((column_cell(h, row, height), style.BAD if m else style.ACCENT) for h, m in cells)
+        lines.append(Text.assemble(*looks))
+    if any(marks):
+        lines.append(Text("".join("!" if mark else " " for mark in marks), f"bold {style.BAD}"))
+    return lines
+
+
+def _top_layers(profile: Profile, width: int, count: int) -> list[Row]:
+    table = layers_table(profile)
+    if profile.cost:
+        title = heading("Costliest layers", width, f"by {_measure(profile)}")
+        chosen = arrange(table, sort=table.sort)
+    elif profile.has("cosine"):
+        title = heading("Least similar layers", width, "by cosine to the float model")
+        chosen = arrange(table, sort=Sort("cosine"))
+    else:
+        title, chosen = heading("Fallbacks", width), table.frame.filter("fallback")
+    table = table.only(pl.col("index").is_in(chosen["index"].head(count).to_list()))
+    layout = Layout(table)
+    slots = layout.fit(table.filled(table.lead), width)
+    page = [
+        Row(layout.row(row, slots), LayerLink(row["index"]))
+        for row in chosen.head(count).iter_rows(named=True)
+    ]
+    return [Row(title), *page] if page else []
+
+
+def _breakdown(profile: Profile, width: int, count: int) -> list[Text]:
+    keys = [key for key, needs in (("op_family", "op"), ("unit", "unit")) if profile.has(needs)]
+    if len(keys) < 2 or width < 70:
+        return [line for key in keys for line in _bars(profile, key, min(width, 80), count)]
+    half = width // 2
+    left = _bars(profile, keys[0], half + 2, count)
+    return beside(left, _bars(profile, keys[1], width - half - 5, count), half + 5)
+
+
+def _bars(profile: Profile, key: str, width: int, count: int) -> list[Text]:
+    cost = profile.cost or "layers"
+    found = groups(profile, key).select(key, cost, "share_pct", "fallback_layers", "layers")
+    shown: list[tuple[str, float | None, float | None, bool]] = [
+        (name.strip("()"), value, share, fell == layers)
+        for name, value, share, fell, layers in found.head(count).rows()
+        if value or fell
+    ]
+    rest = found[count:].filter(pl.col(cost) > 0)
+    if rest.height:
+        shown.append(
+            (f"{rest.height} more", float(rest[cost].sum()), float(rest["share_pct"].sum()), False)
+        )
+    kind = GROUP_COLUMNS[cost].kind
+    values = ["unknown" if value is None else short(value, kind) for _, value, _, _ in shown]
+    name_width = min(max((len(name) for name, *_ in shown), default=0), 15)
+    value_width = max(map(len, values), default=0)
+    title = "By op family" if key == "op_family" else "By unit"
+    # Otherwise the CPU's bar and the fallback total would seem to disagree.
+    with_io = key == "unit" and profile.layers["fallback"].any() and "io" in profile.layers["role"]
+    lines = [heading(title, width, _measure(profile) + ", I/O rows too" * with_io)]
+    for (name, _, share, fell), value in zip(shown, values, strict=True):
+        percent = "" if share is None else short(share, "percent")
+        text = f"{pad(name, name_width)} {value:>{value_width}} {percent:>6} "
+        length = bar((share or 0) / 100, width - name_width - value_width - 9)
+        lines.append(Text.assemble(text, (length, style.BAD if fell else style.ACCENT)))
+    return lines
+
+
+def footprint_lines(profile: Profile, width: int) -> list[Text]:
+    """RAM and flash, each with its parts."""
+    lines: list[Text] = []
+    for label, parts in (("RAM  ", profile.ram), ("Flash", profile.flash)):
+        if parts:
+            total = plain(sum(parts.values()), "bytes")
+            terms = [f"{name} {size:,}" for name, size in parts.items() if size]
+            detail = (
+                f" = {' + '.join(terms)}"
+                if len(terms) > 1
+                else f" {max(parts, key=parts.__getitem__)}"
+            )
+            text = Text.assemble(total, (detail, style.QUIET))
+            lines += wrapped(text, width, Text(f"{label} ", style.HEADING))
+    return lines
+
+
+def _memory(profile: Profile, width: int) -> list[Text]:
+    lines = footprint_lines(profile, width)
+    used = [timeline for timeline in timelines(profile) if timeline.pool.used_bytes]
+    name_width = min(max((len(timeline.pool.name) for timeline in used), default=0), 24)
+    for timeline in used[:12]:
+        pool = timeline.pool
+        capacity = f" of {short(pool.capacity_bytes, 'bytes')}" if pool.capacity_bytes else ""
+        lines.append(
+            Text.assemble(
+                pad(pool.name, name_width),
+                _item("  peak live", f"{short(timeline.peak_bytes, 'bytes'):>11}"),
+                _item("  used", f"{short(pool.used_bytes, 'bytes'):>11}{capacity}"),
+            )
+        )
+    return [heading("Memory", width), *lines] if lines else []
+
+
+def _facts(profile: Profile, width: int) -> list[Text]:
+    items: list[Text] = []
+    for key, value in profile.facts.items():
+        kind = kind_of(key)
+        words = key.split("_")[: -1 if kind else None]
+        label = " ".join(word.upper() if word in _ACRONYMS else word for word in words)
+        if isinstance(value, str):
+            text = cut(value, _MAX_FACT_CHARS)
+        else:
+            text = short(value, kind) if kind else exact(value, "number")
+        items.append(_item(label[:1].upper() + label[1:], text))
+    if profile.input_range:
+        items.append(_item("Input range", "{:.4g} to {:.4g}".format(*profile.input_range)))
+    items.append(_item("File", profile.source))
+    return [heading("Facts", width), *flowed(items, width)]
+
+
+def _blind_spots(profile: Profile, width: int) -> list[Text]:
+    spots = blind_spots(profile)
+    lines = [
+        line
+        for what, how in spots
+        if how
+        for line in wrapped(Text.assemble(what.capitalize(), (f": {how}", style.QUIET)), width)
+    ]
+    if rest := [what for what, how in spots if not how]:
+        lines += wrapped(f"{', '.join(rest).capitalize()}.", width)
+    return [heading("Not in this report", width), *lines] if lines else []

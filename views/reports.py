@@ -1,0 +1,121 @@
+"""What the commands without a screen print."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+
+import polars as pl
+from rich.text import Text
+
+from ..analysis import Comparison, Verdict
+from ..analysis.explain import caveats
+from ..model import Profile
+from ..model.units import counted
+from . import style
+from .cells import wrapped
+from .compare_tables import comparison_facts
+from .compare_text import change_text, explanation, reasons, totals_grid
+from .layout import Layout
+from .overview import headline, overview
+from .profile_tables import profiles_table, summary
+from .query import require_column
+from .table import Sort, Table
+from .writers import (
+    json_document,
+    markdown_grid,
+    markdown_text,
+    to_csv,
+    to_json,
+    to_lines,
+    to_markdown,
+)
+
+#: Data, to be written to the letter, or lines for people, which may be coloured.
+Report = str | list[Text]
+
+_MARKDOWN_WIDTH = 130
+_PAIR_LEGEND = "= by name  ≈ inferred  < only A  > only B  ! fallback  * changed"
+
+
+def summary_json(profiles: Sequence[Profile]) -> Report:
+    return json_document({"profiles": [summary(profile) for profile in profiles]})
+
+
+def summary_text(profiles: Sequence[Profile], width: int) -> Report:
+    lines: list[Text] = []
+    if len(profiles) > 1:
+        table = profiles_table(profiles)
+        lines += to_lines(table, table.frame, Layout(table).default_columns(width), width)
+    for profile in profiles:
+        title = Text.assemble((profile.name, f"bold {style.ACCENT}"), "  ", headline(profile))
+        lines += [Text()] * bool(lines) + wrapped(title, width)
+        lines += (row.text for row in overview(profile, width))
+    return lines
+
+
+def table_report(
+    table: Table,
+    rows: pl.DataFrame,
+    to: str,
+    width: int,
+    columns: Sequence[str] = (),
+    sort: Sort | None = None,
+) -> Report:
+    """Rows as `csv`, `json`, `md` or `table`. Data has every column; the others, the main ones."""
+    names = list(dict.fromkeys(require_column(table, word).name for word in columns))
+    if to == "csv":
+        return to_csv(rows, names or list(table.columns))
+    if to == "json":
+        return to_json(table, rows, names or list(table.columns))
+    if not names:
+        names = Layout(table).default_columns(_MARKDOWN_WIDTH if to == "md" else width)
+        names += [sort.column] if sort and sort.column not in names else []
+    if to == "md":
+        return to_markdown(table, rows, names)
+    return to_lines(table, rows, names, width, sort)
+
+
+def diff_report(
+    comparison: Comparison, table: Table, rows: pl.DataFrame, to: str, width: int, top: int
+) -> Report:
+    """A comparison's rows; for people, the `top` ones under the explanation."""
+    if to in ("csv", "json"):
+        about = {**table.about, **comparison_facts(comparison)}
+        return table_report(replace(table, about=about), rows, to, width)
+    assert table.cost is not None
+    shown, rest = (rows.head(top), rows[top:]) if top else (rows, rows.clear())
+    change = change_text(comparison, float(rest[table.cost].sum()))
+    more = f"{counted(rest.height, 'more row')}, {change} in all" if rest.height else ""
+    body = table_report(replace(table, frame=shown), shown, to, width)
+    if isinstance(body, str):
+        return f"{_markdown_explanation(comparison)}\n{body}" + (f"\nAnd {more}.\n" if more else "")
+    notes = [f"{more} (--top 0 lists them)"] * bool(more) + [_PAIR_LEGEND] * ("match" in table.lead)
+    ending = [Text(f"  {note}", style.QUIET) for note in notes]
+    return [*explanation(comparison, width), Text(), *body, *ending]
+
+
+def _markdown_explanation(comparison: Comparison) -> str:
+    grid = totals_grid(comparison)
+    items = "".join(
+        f"- **{change_text(comparison, delta)}** {markdown_text(f'{what}: {detail}'.removesuffix(': '))}\n"
+        for delta, what, detail in reasons(comparison)
+    )
+    notes = "".join(f"> {markdown_text(note)}\n" for note in caveats(comparison))
+    title = f"### {markdown_text(f'{comparison.a.name} -> {comparison.b.name}')}\n"
+    totals = markdown_grid(grid, [False] + [True] * (len(grid[0]) - 1))
+    return "\n".join(filter(None, (title, totals, items, notes)))
+
+
+def check_json(profile: Profile, verdicts: Sequence[Verdict]) -> Report:
+    return json_document({"name": profile.name, "budgets": [asdict(one) for one in verdicts]})
+
+
+def check_text(profile: Profile, verdicts: Sequence[Verdict], width: int) -> Report:
+    looks = {"pass": style.GOOD, "fail": style.BAD, "unknown": style.CAUTION}
+    lines = [Text(profile.name, style.HEADING)]
+    for verdict in verdicts:
+        tag = Text(verdict.status.upper().ljust(8), f"bold {looks[verdict.status]}")
+        value = f"{verdict.value}, " if verdict.value else ""
+        lines.append(Text.assemble(tag, f"{verdict.budget}: {value}limit {verdict.limit}"))
+        lines += wrapped(Text(verdict.figure, style.QUIET), width, " " * 8)
+        lines += (line for blame in verdict.blame for line in wrapped(blame, width, " " * 10))
+    return lines

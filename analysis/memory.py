@@ -9,7 +9,7 @@ from .cache import per_profile
 from .intervals import Span, covered_bytes
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Timeline:
     """One pool over the run."""
 

@@ -14,8 +14,6 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from ..views.reports import Report
 
-_FORMS = {".csv": "csv", ".json": "json", ".md": "md", ".txt": "table"}
-
 
 @dataclass(frozen=True)
 class Printer:
@@ -32,7 +30,9 @@ class Printer:
         return self._path is None and sys.stdout is not None and sys.stdout.isatty()
 
     def form(self, default: str) -> str:
-        return _FORMS.get(Path(self.output or "").suffix.lower(), default)
+        from ..views.reports import form_of
+
+        return form_of(Path(self.output or "")) or default
 
     def width(self, default: int) -> int:
         return max(shutil.get_terminal_size().columns - 1, 40) if self._on_terminal else default

@@ -1,6 +1,13 @@
 """Spread a run of steps over the columns of a chart, with zoom and pan."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from . import style
+from .cells import cut, pad
 
 _MIN_SPAN = 6
 
@@ -32,3 +39,30 @@ class Window:
     def showing(self, step: int) -> "Window":
         inside = self.start <= step < self.start + self.span
         return self if inside else self.moved_to(step - self.span // 2)
+
+
+def cursor_column(columns: list[range], cursor: int) -> int | None:
+    """The middle one of the columns that show a step."""
+    under = [n for n, steps in enumerate(columns) if cursor in steps]
+    return under[len(under) // 2] if under else None
+
+
+def axis_line(columns: list[range], label: Callable[[int], str], spacing: int) -> Text:
+    """Labels about `spacing` apart, each starting at the first column of its step."""
+    text, position = "", 0
+    while position < len(columns):
+        begins = position == 0 or columns[position] != columns[position - 1]
+        name = cut(label(columns[position].start), spacing - 2) if begins else ""
+        piece = pad(name, spacing) if name and position + cell_len(name) <= len(columns) else " "
+        text, position = text + piece, position + cell_len(piece)
+    return Text(text.rstrip(), style.QUIET)
+
+
+def pointer_line(column: int | None, caption: Text, width: int) -> Text:
+    """`▲` under a column, with a caption on whichever side has room."""
+    if column is None:
+        return caption
+    pointer = Text("▲", f"bold {style.CAUTION}")
+    if caption.cell_len + 1 <= column and column + 2 + caption.cell_len > width:
+        return Text.assemble(" " * (column - caption.cell_len - 1), caption, " ", pointer)
+    return Text.assemble(" " * column, pointer, " ", caption)

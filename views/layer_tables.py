@@ -99,6 +99,7 @@ def groups_table(profile: Profile, view: str) -> Table:
         Column("parent", "Parent", "text", "The module that this one is part of."),
         Column("depth", "Depth", "id", "1 for a top-level module; each includes those below it."),
     )
+    frame = frame.with_columns(tree_labels(pl.lit(True))) if tree else frame
     cost = profile.cost or "layers"
     fallbacks = ("fallback_layers",) if profile.layers["fallback"].any() else ()
     return Table(
@@ -115,6 +116,18 @@ def groups_table(profile: Profile, view: str) -> Table:
         estimates=profile.traits.estimates,
         tree=tree,
     )
+
+
+def tree_labels(is_open: pl.Expr) -> pl.Expr:
+    """Modules indented by depth, with a sign on those that have others inside."""
+    sign = pl.when(is_open).then(pl.lit("▾ ")).otherwise(pl.lit("▸ "))
+    sign = (
+        pl.when(pl.col("module").is_in(pl.col("parent").implode()))
+        .then(sign)
+        .otherwise(pl.lit("  "))
+    )
+    indent = pl.lit("").str.pad_end(2 * (pl.col("depth") - 1))
+    return pl.concat_str(indent, sign, "module").alias("_show_module")
 
 
 def accuracy_table(profile: Profile) -> Table:

@@ -41,12 +41,10 @@ def headline(profile: Profile) -> Text:
     return line
 
 
-def overview(
-    profile: Profile, width: int, top: int = 5, advise: Finding | bool = True
-) -> list[Row]:
-    """The page, with the `top` costliest layers. `advise` gives advice on all findings, or one."""
+def overview(profile: Profile, width: int, top: int = 5, advice: bool = True) -> list[Row]:
+    """The page, with the `top` costliest layers."""
     sections = (
-        _findings(profile, width, advise),
+        _findings(profile, width, advice),
         rows(_totals(profile, width)),
         rows(_strip(profile, width)),
         _top_layers(profile, width, top),
@@ -67,14 +65,14 @@ def finding_lines(finding: Finding, width: int, *, advice: bool) -> list[Text]:
     return lines
 
 
-def _findings(profile: Profile, width: int, advise: Finding | bool) -> list[Row]:
+def _findings(profile: Profile, width: int, advice: bool) -> list[Row]:
     page: list[Row] = []
     for warning in profile.warnings[:5]:
         page += rows(wrapped(warning, width, Text("FILE    ", style.SEVERITY["warning"])))
     if len(profile.warnings) > 5:
         page.append(Row(Text(f"        and {len(profile.warnings) - 5} more", style.QUIET)))
     for finding in findings(profile):
-        page += rows(finding_lines(finding, width, advice=advise in (True, finding)), finding)
+        page += rows(finding_lines(finding, width, advice=advice), finding)
     if not findings(profile):
         page.append(Row(Text("No findings: nothing in this report stands out.", style.GOOD)))
     return page

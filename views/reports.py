@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from pathlib import Path
 
 import polars as pl
 from rich.text import Text
@@ -34,6 +35,11 @@ Report = str | list[Text]
 
 _MARKDOWN_WIDTH = 130
 _PAIR_LEGEND = "= by name  ≈ inferred  < only A  > only B  ! fallback  * changed"
+
+
+def form_of(path: Path) -> str | None:
+    """The form that a file's ending asks for."""
+    return {".csv": "csv", ".json": "json", ".md": "md", ".txt": "table"}.get(path.suffix.lower())
 
 
 def summary_json(profiles: Sequence[Profile]) -> Report:

@@ -62,8 +62,11 @@ class Table:
     def heading(self, name: str) -> str:
         return "~" * (name in self.estimates) + self.columns[name].label
 
+    def with_frame(self, frame: pl.DataFrame) -> "Table":
+        return replace(self, frame=frame)
+
     def only(self, rows: pl.Expr) -> "Table":
-        return replace(self, frame=self.frame.filter(rows))
+        return self.with_frame(self.frame.filter(rows))
 
 
 def by_name(*columns: Column) -> dict[str, Column]:

@@ -1,0 +1,220 @@
+"""The Textual app: it hands each key to the pane in view, and paints what that pane draws."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from rich.text import Text
+from textual import events
+from textual.app import App, ComposeResult
+
+from ..model import Profile
+from ..views import style
+from ..views.cells import cut
+from ..views.details import printable
+from ..views.page import BufferLink, LayerLink
+from .footer import Footer
+from .lines import Lines
+from .navigator import TABS, Navigator
+from .pane import Key, Pane, Question
+from .panes.details import BufferPane, LayerPane
+from .panes.help import HelpPane
+from .panes.memory import MemoryPane
+from .panes.profiles import ProfilesPane
+from .prompt import Prompt
+from .session import Session
+
+_CHROME_LINES = 4
+_MIN_WIDTH, _MIN_HEIGHT = 40, 10
+_WHEEL_LINES = 3
+
+
+class Explorer(App[None], inherit_bindings=False):
+    CSS_PATH = "edgetui.tcss"
+    TITLE = "edgetui"
+    ENABLE_COMMAND_PALETTE = False
+    ALLOW_SELECT = False
+    AUTO_FOCUS = None
+
+    def __init__(
+        self, session: Session, *, tab: str = "Overview", ascii_only: bool = False, error: str = ""
+    ) -> None:
+        super().__init__(ansi_color=True)
+        self.theme = "ansi-dark"
+        self.session = session
+        self.navigator = Navigator(self, tab)
+        self._header, self._body, self._status, self._footer = (
+            Lines(name, ascii_only=ascii_only) for name in ("header", "body", "status", "footer")
+        )
+        self._prompt = Prompt()
+        self._message = Text(error, style.BAD)
+        self._question: Question | None = None
+        self._offer: tuple[str, Sequence[Key]] | None = None
+
+    def compose(self) -> ComposeResult:
+        yield from (self._header, self._body, self._status, self._footer, self._prompt)
+
+    def on_mount(self) -> None:
+        self._paint()
+
+    def on_resize(self) -> None:
+        self.call_later(self._paint)
+
+    async def on_event(self, event: events.Event) -> None:
+        """Handle input in the order in which it came, before Textual routes it by focus."""
+        if not isinstance(event, (events.InputEvent, events.Paste)):
+            await super().on_event(event)
+            return
+        if isinstance(event, events.Key):
+            self._press(event)
+        elif isinstance(event, events.Paste):
+            self._type(event)
+        elif isinstance(event, (events.MouseScrollDown, events.MouseScrollUp)):
+            down = isinstance(event, events.MouseScrollDown)
+            self.navigator.pane.scroll(_WHEEL_LINES if down else -_WHEEL_LINES)
+        else:
+            await super().on_event(event)
+            return
+        self._paint()
+
+    def on_click(self, event: events.Click) -> None:
+        x, y = int(event.screen_x), int(event.screen_y)
+        if self._question:
+            return
+        if y == self.size.height - 1:
+            key, self._offer = self._keys_line().key_at(x), None
+            if key:
+                key.action()
+        elif y == 1 and (tab := self.navigator.tab_at(x)):
+            self.show_tab(tab)
+        elif 2 <= y < self.size.height - 2:
+            self.navigator.pane.click(x, y - 2, double=event.chain > 1)
+        self._paint()
+
+    # What panes may ask for; see pane.Host.
+
+    def open(self, pane: Pane) -> None:
+        self.navigator.stack.append(pane)
+
+    def back(self) -> None:
+        del self.navigator.stack[-1:]
+
+    def show_tab(self, tab: str) -> Pane | None:
+        if self.navigator.show(tab):
+            return self.navigator.pane
+        self.say(
+            "Compare needs two profiles: edgetui A B"
+            if tab == "Compare"
+            else f"This report has no data for {tab}."
+        )
+        return None
+
+    def follow(self, profile: Profile, link: object) -> None:
+        if isinstance(link, LayerLink):
+            self.open(LayerPane(self, profile, range(1, profile.layers.height + 1), link.index - 1))
+        elif isinstance(link, BufferLink):
+            self.open(BufferPane(self, profile, [link.number], 0))
+
+    def show_buffer(self, number: int) -> None:
+        if isinstance(memory := self.show_tab("Memory"), MemoryPane):
+            memory.show_buffer(number)
+
+    def say(self, message: str, *, error: bool = False) -> None:
+        self._message = Text(printable(message), style.BAD if error else style.GOOD)
+
+    def ask(self, question: Question) -> None:
+        self._question = question
+        self._prompt.display, self._footer.display = True, False
+        self._prompt.pose(question)
+
+    def offer(self, question: str, choices: Sequence[Key]) -> None:
+        self._offer = (question, choices)
+
+    def _press(self, event: events.Key) -> None:
+        self._message = Text()
+        name = event.character if event.is_printable and event.key != "space" else event.key
+        if name in ("ctrl+c", "ctrl+q"):
+            self.exit()
+        elif name == "ctrl+z":
+            self.action_suspend_process()
+        elif self._question and name in ("enter", "escape"):
+            self._answer(self._question, accepted=name == "enter")
+        elif self._question and name not in ("up", "down", "pageup", "pagedown"):
+            self._type(event)
+        else:
+            keys = (
+                self._offer[1] if self._offer else self.navigator.pane.keys() + self._global_keys()
+            )
+            self._offer = None
+            if key := next((key for key in keys if name in key.names.split()), None):
+                key.action()
+
+    def _type(self, event: events.Key | events.Paste) -> None:
+        if self._question:
+            self._prompt.edit(event)
+            if self._question.change:
+                self._question.change(self._prompt.value)
+
+    def _answer(self, question: Question, *, accepted: bool) -> None:
+        self._question = None
+        self._prompt.display, self._footer.display = False, True
+        if accepted:
+            question.accept(self._prompt.value)
+        elif question.change:
+            question.change(question.value)
+
+    def _global_keys(self) -> list[Key]:
+        navigator, several = self.navigator, len(self.session.profiles) > 1
+        return [
+            Key(
+                "p",
+                self._list_profiles,
+                "list the profiles, and pick A and B",
+                "Profiles" * several,
+            ),
+            Key("<", lambda: navigator.step_profile(-1), "the previous profile; in Compare, as B"),
+            Key(">", lambda: navigator.step_profile(1), "the next profile"),
+            *(Key(str(n), partial(self.show_tab, tab)) for n, tab in enumerate(TABS, 1)),
+            Key(
+                "escape", navigator.pane.escape, "clear the filter, or go back; never quits", "Back"
+            ),
+            Key("?", self._help, "this help", "Help"),
+            Key("q", self.exit, "quit; so does Ctrl+C, and Ctrl+Z suspends", "Quit"),
+        ]
+
+    def _list_profiles(self) -> None:
+        self.open(ProfilesPane(self, self.navigator.choose_profile))
+
+    def _help(self) -> None:
+        self.open(HelpPane(self, self.navigator.pane.keys(), self._global_keys()))
+
+    def _keys_line(self) -> Footer:
+        width = self.size.width
+        if self._offer:
+            cancel = Key("escape", lambda: None, label="Cancel")
+            return Footer(self._offer[1], [cancel], width, self._offer[0])
+        profiles, *_, back, ask_help, leave = self._global_keys()
+        keys, drilled = self.navigator.pane.keys(), bool(self.navigator.stack)
+        # Of the less used keys, the list of profiles is the last to lose its place.
+        at = next((n for n, key in enumerate(keys) if key.names == "v"), len(keys))
+        keys[at:at] = [] if drilled else [profiles]
+        return Footer(keys, [back, ask_help] if drilled else [ask_help, leave], width)
+
+    def _paint(self) -> None:
+        width, height = self.size
+        if width < _MIN_WIDTH or height < _MIN_HEIGHT:
+            self._header.show([Text(f"Needs {_MIN_WIDTH}x{_MIN_HEIGHT}. q quits.")])
+            for widget in (self._body, self._status, self._footer):
+                widget.show([])
+            return
+        pane = self.navigator.pane
+        self._header.show(self.navigator.header(width))
+        self._body.show(pane.draw(width, height - _CHROME_LINES))
+        line, hint = (
+            (Text(cut(self._message.plain, width - 2), self._message.style), "")
+            if self._message
+            else pane.status()
+        )
+        gap = width - line.cell_len - len(hint) - 2
+        aside = (" " * gap + hint, style.QUIET) if gap > 1 and hint else ""
+        self._status.show([Text.assemble(" ", line, aside)])
+        self._footer.show([self._keys_line().line()])

@@ -1,0 +1,165 @@
+"""The one table of the explorer. It draws only the rows in sight, so size costs nothing."""
+
+from typing import Any
+
+import polars as pl
+from rich.text import Text
+
+from ..views import Sort, Table, arrange, style
+from ..views.layout import BAR, GAP, MARGIN, Layout, Slot
+from .scrollbar import with_scrollbar
+
+
+class Grid:
+    """A table with a cursor, an order, a filter, chosen columns and marked rows."""
+
+    def __init__(self, table: Table) -> None:
+        self.sort = table.sort
+        self.query = ""
+        #: A further condition that a pane puts on the rows.
+        self.only: pl.Expr | None = None
+        #: None until somebody chooses; the columns then follow the width.
+        self.chosen: list[str] | None = None
+        self.marked: set[int] = set()
+        self.cursor = self._top = self._scrolled = 0
+        self._size = (80, 20)
+        self._column = table.sort.column if table.sort else ""
+        self.table = table
+        self._layout = Layout(table)
+        self._numbered = table.frame.with_row_index("_row")
+        self.rows = self._numbered
+        self._slots: list[Slot] = []
+        self._drawn: dict[tuple[int, bool], Text] = {}
+        self.rearrange()
+
+    def rearrange(self, *, follow: bool = False) -> None:
+        """Apply the filter and order. The cursor goes to the top, or follows its row."""
+        row = self.current
+        frame = self._numbered if self.only is None else self._numbered.filter(self.only)
+        self.rows = arrange(self.table.with_frame(frame), self.query, self.sort)
+        self._drawn.clear()
+        if not (follow and row and self.find(pl.col("_row") == row["_row"])):
+            self.cursor = self._top = 0
+
+    def update(self, *columns: pl.Expr) -> None:
+        """Change how rows look, by their private columns."""
+        self._numbered = self._numbered.with_columns(columns)
+        self.rearrange(follow=True)
+
+    @property
+    def current(self) -> dict[str, Any] | None:
+        return self.rows.row(self.cursor, named=True) if self.cursor < self.rows.height else None
+
+    @property
+    def columns(self) -> list[str]:
+        return self.chosen or self._layout.default_columns(self._size[0] - 1)
+
+    @property
+    def column(self) -> str:
+        """The column under the cursor."""
+        columns = self.columns
+        return self._column if self._column in columns else columns[0]
+
+    @property
+    def out_of_sight(self) -> int:
+        """How many of the chosen columns do not fit the width."""
+        return len(self.columns) - sum(slot.name != BAR for slot in self._slots)
+
+    def move(self, rows: int) -> None:
+        self.cursor = min(max(self.cursor + rows, 0), max(self.rows.height - 1, 0))
+
+    def page(self, pages: int) -> None:
+        self.scroll(pages * self._page_rows)
+
+    def scroll(self, rows: int) -> None:
+        self._top += rows
+        self.move(rows)
+
+    def move_column(self, step: int) -> None:
+        columns = self.columns
+        self._column = columns[min(max(columns.index(self.column) + step, 0), len(columns) - 1)]
+
+    def find(self, wanted: pl.Expr, direction: int = 0) -> bool:
+        """Go to the first matching row, or to the next in a direction, round the ends."""
+        found = self.rows.select(wanted.arg_true()).to_series()
+        if found.is_empty():
+            return False
+        position = int(found.search_sorted(self.cursor, "right" if direction > 0 else "left"))
+        self.cursor = found[(position - (direction < 0)) % len(found) if direction else 0]
+        return True
+
+    def sort_by_column(self, descending: bool | None = None) -> None:
+        """Without a direction: numbers from the largest, text from A, and then the reverse."""
+        column = self.table.columns[self.column]
+        if descending is None and self.sort and self.sort.column == column.name:
+            descending = self.sort.by_size or not self.sort.descending
+        elif descending is None:
+            descending = column.kind not in ("text", "id", "cosine") or column.name == "cosine_lost"
+        self.sort = Sort(column.name, descending)
+        self.rearrange()
+
+    def toggle_mark(self) -> None:
+        if row := self.current:
+            self.marked ^= {row["_row"]}
+            self._drawn.clear()
+            self.move(1)
+
+    def marked_rows(self) -> pl.DataFrame:
+        """The marked rows in the present order, whether or not the filter shows them."""
+        frame = self._numbered.filter(pl.col("_row").is_in(list(self.marked)))
+        return arrange(self.table.with_frame(frame), sort=self.sort)
+
+    def click(self, x: int, y: int) -> bool:
+        """Sort by a heading or go to a row. Returns whether a row was hit."""
+        if x >= self._size[0] - 1 and y and self.rows.height > self._page_rows:
+            self.cursor = (y - 1) * (self.rows.height - 1) // max(self._page_rows - 1, 1)
+            return False
+        if y:
+            hit = self._top + y - 1 < self.rows.height
+            self.cursor = self._top + y - 1 if hit else self.cursor
+            return hit
+        edge = MARGIN
+        for name, width in self._slots:
+            if edge <= x < edge + width + GAP and name != BAR:
+                self._column = name
+                self.sort_by_column()
+            edge += width + GAP
+        return False
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        slots = self._fit(width, height)
+        if slots != self._slots or len(self._drawn) > 4 * height:
+            self._slots = slots
+            self._drawn.clear()
+        count, page = self.rows.height, self._page_rows
+        if not self._top - page < self.cursor < self._top + 2 * page:
+            self._top = self.cursor - page // 2
+        self._top = max(min(max(self._top, self.cursor - page + 1), self.cursor, count - page), 0)
+        lines = [self._line(n) for n in range(self._top, min(self._top + page, count))]
+        if not lines:
+            lines = [Text(f"  No {self.table.noun}s to show.", style.QUIET)]
+        heading = self._layout.heading(slots, self.sort, self.column)
+        return [heading, *with_scrollbar(lines, width, self._top, count)]
+
+    @property
+    def _page_rows(self) -> int:
+        return max(self._size[1] - 1, 1)
+
+    def _fit(self, width: int, height: int) -> list[Slot]:
+        """Scroll sideways just far enough to show the cursor's column."""
+        self._size = (width, height)
+        columns, column = self.columns, self.column
+        furthest = max(columns.index(column) - self._layout.frozen(columns), 0)
+        for self._scrolled in range(min(self._scrolled, furthest), furthest + 1):
+            slots = self._layout.fit(columns, width - 1, self._scrolled)
+            if any(slot.name == column for slot in slots):
+                return slots
+        return self._layout.fit(columns, width - 1, furthest)
+
+    def _line(self, position: int) -> Text:
+        key = (position, position == self.cursor)
+        if key not in self._drawn:
+            row = self.rows.row(position, named=True)
+            marked = row["_row"] in self.marked
+            self._drawn[key] = self._layout.row(row, self._slots, marked=marked, cursor=key[1])
+        return self._drawn[key]

@@ -1,0 +1,59 @@
+"""The widget that everything is drawn on: a block of lines that repaints only what changed."""
+
+from collections.abc import Sequence
+
+from rich.segment import Segment
+from rich.style import Style
+from rich.text import Text
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.widget import Widget
+
+from ..views.style import to_ascii
+
+
+class Lines(Widget):
+    ALLOW_SELECT = False
+
+    def __init__(self, id: str | None = None, *, ascii_only: bool = False) -> None:
+        super().__init__(id=id)
+        self._ascii_only = ascii_only
+        self._lines: Sequence[Text] = ()
+        self._strips: list[Strip] = []
+
+    def show(self, lines: Sequence[Text]) -> None:
+        """Show these lines. Over a slow link, every cell that is left alone counts."""
+        old_lines, old = self._lines, self._strips
+        self._lines = lines
+        self._strips = [
+            old[y] if y < len(old) and line is old_lines[y] else self._strip(line)
+            for y, line in enumerate(lines)
+        ]
+        blank = Strip([])
+        for y in range(max(len(old), len(lines))):
+            before, after = (s[y] if y < len(s) else blank for s in (old, self._strips))
+            if before is not after and before != after:
+                start = _common_start(before, after)
+                end = max(before.cell_length, after.cell_length)
+                self.refresh(Region(start, y, end - start, 1))
+
+    def render_line(self, y: int) -> Strip:
+        strip = self._strips[y] if y < len(self._strips) else Strip([])
+        return strip.adjust_cell_length(self.size.width, Style())
+
+    def _strip(self, line: Text) -> Strip:
+        console = self.app.console  # pyright: ignore[reportUnknownMemberType]
+        base = console.get_style(line.style, default="")
+        return Strip(
+            Segment(to_ascii(text) if self._ascii_only else text, base + look)
+            for text, look, _ in line.render(console)
+        ).simplify()
+
+
+def _common_start(a: Strip, b: Strip) -> int:
+    cells = 0
+    for left, right in zip(a, b, strict=False):
+        if left != right:
+            break
+        cells += left.cell_length
+    return cells

@@ -1,0 +1,1 @@
+"""One file for each thing that can fill the body of the screen."""

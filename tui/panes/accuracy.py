@@ -1,0 +1,102 @@
+"""The Accuracy tab: cosine curves over a table of layers, or a tuning log's trials."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import polars as pl
+from rich.text import Text
+
+from ...analysis import first_collapse
+from ...model import Profile
+from ...views import Table
+from ...views.accuracy_chart import GUTTER, CosineChart, accuracy_facts, tuning_facts
+from ...views.axis import Window
+from ...views.layer_tables import accuracy_table, trials_table
+from ..pane import Host, Key
+from .details import LayerPane
+from .switching import SwitchingPane
+
+
+def accuracy_tables(profile: Profile) -> dict[str, Callable[[], Table]]:
+    tables: dict[str, Callable[[], Table]] = {}
+    if profile.tuning and profile.tuning.trials:
+        tables["trials"] = partial(trials_table, profile)
+    if profile.has("cosine") or profile.has("accuracy_drop_pct"):
+        tables["layers" if profile.has("cosine") else "drop per layer"] = partial(
+            accuracy_table, profile
+        )
+    return tables
+
+
+class AccuracyPane(SwitchingPane):
+    lead = "Show (b) "
+    enter_label = "Details"
+
+    def __init__(self, host: Host, profile: Profile) -> None:
+        super().__init__(host, accuracy_tables(profile), profile.name)
+        self._profile = profile
+        self._plotted = profile.has("cosine") and profile.traits.run_order
+        self._window = Window.whole(profile.layers.height)
+        self._chart: CosineChart | None = None
+
+    def intro(self, width: int, height: int) -> list[Text]:
+        profile = self._profile
+        if profile.tuning:
+            return tuning_facts(profile.tuning, width)
+        facts = accuracy_facts(profile, width)[: max(height // 10, 1)]
+        if not self._plotted:
+            return facts
+        self._window = self._window.showing(self._step_shown)
+        if self._chart is None or (self._chart.window, self._chart.width) != (self._window, width):
+            self._chart = CosineChart(profile, self._window, width)
+        chart = self._chart.lines(max(height * 2 // 5, 3), self._step_shown)
+        return [*facts, Text.assemble(" " * GUTTER, self._chart.legend()), *chart]
+
+    def own_keys(self) -> list[Key]:
+        keys = [
+            Key(
+                "f",
+                self._to_collapse,
+                "go to the first collapse, or else the lowest cosine",
+                "First collapse" if first_collapse(self._profile) else "Lowest",
+            ),
+            Key("+ =", lambda: self._zoom(0.5), "zoom the chart in", "Zoom"),
+            Key("-", lambda: self._zoom(2), "zoom the chart out"),
+        ]
+        return super().own_keys() + (keys if self._plotted else [])
+
+    def enter(self, row: dict[str, Any]) -> None:
+        if "index" in row:
+            indexes, position = self.grid.rows["index"].to_list(), self.grid.cursor
+        else:
+            # A trial that varies one layer is named after it.
+            named = self._profile.layers.filter(pl.col("name") == row["setting"])
+            indexes, position = named["index"].to_list(), 0
+        if indexes:
+            self.host.open(LayerPane(self.host, self._profile, indexes, position))
+        else:
+            self.host.say("This trial is not about one layer.")
+
+    def click_above(self, x: int, y: int) -> None:
+        if self._chart and 0 <= x - GUTTER < len(self._chart.columns):
+            self._go_to(self._chart.columns[x - GUTTER].start + 1)
+        super().click_above(x, y)
+
+    @property
+    def _step_shown(self) -> int:
+        row = self.grid.current
+        return row["index"] - 1 if row else self._window.start
+
+    def _zoom(self, factor: float) -> None:
+        self._window = self._window.zoomed(factor, self._step_shown)
+
+    def _to_collapse(self) -> None:
+        collapse = first_collapse(self._profile)
+        self._go_to(
+            collapse.index if collapse else (self._profile.layers["cosine"].arg_min() or 0) + 1
+        )
+
+    def _go_to(self, index: int) -> None:
+        if not self.grid.find(pl.col("index") == index):
+            self.host.say(f"Layer {index} is hidden by the filter.")

@@ -1,0 +1,71 @@
+"""The column chooser."""
+
+import polars as pl
+from rich.text import Text
+
+from ...model import Column
+from ...views import Table
+from ...views.table import by_name
+from ..grid import Grid
+from ..pane import Host, Key, Pane, moving_keys
+
+_COLUMNS = by_name(
+    Column("shown", ""),
+    Column("label", "Column"),
+    Column("name", "In filters"),
+    Column("meaning", "Meaning"),
+)
+
+
+class ColumnsPane(Pane):
+    title = "Columns"
+
+    def __init__(self, host: Host, target: Grid) -> None:
+        super().__init__(host)
+        self._target = target
+        table = target.table
+        columns = (table.columns[name] for name in table.filled((*target.columns, *table.columns)))
+        rows = [("[ ]", column.label, column.name, column.meaning) for column in columns]
+        frame = pl.DataFrame(rows, schema=list(_COLUMNS), orient="row")
+        lead = ("shown", "label", "meaning")
+        self._grid = Grid(Table("columns", frame, _COLUMNS, lead, ("name",), names=("meaning",)))
+        self._tick()
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        return self._grid.draw(width, height)
+
+    def status(self) -> tuple[Text, str]:
+        shown = f"{len(self._target.columns)} of {self._grid.rows.height} columns shown"
+        return Text(shown), "empty columns are left out"
+
+    def keys(self) -> list[Key]:
+        names = self._grid.rows["name"].to_list()
+        return [
+            Key("space", self._toggle, "show or hide the column", "Show/hide"),
+            Key("enter v", self.host.back, "back to the table", "Done"),
+            Key("a", lambda: self._choose(names), "show all columns", "All"),
+            Key("r", lambda: self._choose(None), "let the width choose again", "Reset"),
+            *moving_keys(self._grid.move, self._grid.page),
+        ]
+
+    def click(self, x: int, y: int, *, double: bool) -> None:
+        if y and self._grid.click(x, y):
+            self._toggle()
+
+    def scroll(self, lines: int) -> None:
+        self._grid.scroll(lines)
+
+    def _toggle(self) -> None:
+        name, shown = self._grid.rows["name"][self._grid.cursor], self._target.columns
+        if name in self._target.table.names[:1]:
+            self.host.say("The column that names the rows always stays.")
+        else:
+            self._choose([n for n in self._grid.rows["name"] if (n in shown) != (n == name)])
+
+    def _choose(self, names: list[str] | None) -> None:
+        self._target.chosen = names
+        self._tick()
+
+    def _tick(self) -> None:
+        shown = pl.when(pl.col("name").is_in(self._target.columns))
+        self._grid.update(shown.then(pl.lit("[x]")).otherwise(pl.lit("[ ]")).alias("shown"))

@@ -1,0 +1,95 @@
+"""One layer, buffer or pair in full, with keys that step through the list it came from."""
+
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from ...analysis import Comparison
+from ...model import Profile
+from ...views.details import buffer_details, layer_details, pair_details
+from ...views.page import LayerLink, Link, Row
+from ..pane import Host, Key
+from .page import PagePane
+
+
+class DetailsPane(PagePane):
+    def __init__(self, host: Host, numbers: Sequence[int], position: int) -> None:
+        super().__init__(host)
+        self._numbers, self._position = numbers, position
+
+    @property
+    def number(self) -> int:
+        return self._numbers[self._position]
+
+    def state(self) -> object:
+        return self.number
+
+    def status(self) -> tuple[Text, str]:
+        place = f"Row {self._position + 1:,} of {len(self._numbers):,} in the list"
+        return Text(place if len(self._numbers) > 1 else ""), super().status()[1]
+
+    def keys(self) -> list[Key]:
+        steps = [
+            Key("left h N", lambda: self._step(-1), "the previous row of the list", "Previous"),
+            Key("right l n", lambda: self._step(1), "the next row of the list", "Next"),
+        ]
+        return (steps if len(self._numbers) > 1 else []) + super().keys()
+
+    def _step(self, step: int) -> None:
+        if 0 <= self._position + step < len(self._numbers):
+            self._position += step
+            self.restart()
+
+
+class LayerPane(DetailsPane):
+    title = "Layer"
+
+    def __init__(self, host: Host, profile: Profile, indexes: Sequence[int], position: int) -> None:
+        super().__init__(host, indexes, position)
+        self._profile = profile
+
+    def build(self, width: int, height: int) -> list[Row]:
+        return layer_details(self._profile, self.number, width)
+
+    def follow(self, link: Link) -> None:
+        if isinstance(link, LayerLink):
+            # From here on, the list is the network in run order.
+            self._numbers = range(1, self._profile.layers.height + 1)
+            self._position = link.index - 1
+            self.restart()
+            self.selected = LayerLink(link.index + (1 if link.why == "After" else -1), link.why)
+        else:
+            self.host.follow(self._profile, link)
+
+
+class BufferPane(DetailsPane):
+    title = "Buffer"
+
+    def __init__(self, host: Host, profile: Profile, numbers: Sequence[int], position: int) -> None:
+        super().__init__(host, numbers, position)
+        self._profile = profile
+
+    def build(self, width: int, height: int) -> list[Row]:
+        return buffer_details(self._profile, self.number, width)
+
+    def follow(self, link: Link) -> None:
+        self.host.follow(self._profile, link)
+
+    def keys(self) -> list[Key]:
+        def show() -> None:
+            self.host.show_buffer(self.number)
+
+        return [Key("m", show, "show the buffer in the Memory tab", "Map"), *super().keys()]
+
+
+class PairPane(DetailsPane):
+    title = "Pair"
+
+    def __init__(
+        self, host: Host, comparison: Comparison, pairs: Sequence[int], position: int
+    ) -> None:
+        super().__init__(host, pairs, position)
+        self._comparison = comparison
+
+    def build(self, width: int, height: int) -> list[Row]:
+        return pair_details(self._comparison, self.number, width)

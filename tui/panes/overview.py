@@ -1,0 +1,49 @@
+"""The Overview tab."""
+
+from rich.text import Text
+
+from ...analysis import Finding, findings
+from ...model import Profile
+from ...views.layer_tables import findings_table
+from ...views.overview import overview
+from ...views.page import LayerLink, Link, Row
+from ..exporting import export
+from ..pane import Host, Key
+from .details import LayerPane
+from .layers import FindingPane
+from .page import PagePane
+
+_TALL = 34
+
+
+class OverviewPane(PagePane):
+    def __init__(self, host: Host, profile: Profile) -> None:
+        super().__init__(host)
+        self._profile = profile
+
+    def build(self, width: int, height: int) -> list[Row]:
+        # On a short screen the advice waits behind Enter, to leave room for the figures.
+        tall = height >= _TALL
+        return overview(self._profile, width, top=10 if tall else 5, advice=tall)
+
+    def status(self) -> tuple[Text, str]:
+        hint = "Enter shows what to try, and the layers behind it" * isinstance(
+            self.selected, Finding
+        )
+        return Text(hint), super().status()[1]
+
+    def keys(self) -> list[Key]:
+        table = findings_table(self._profile)
+
+        def write() -> None:
+            export(self.host, self._profile.name, table, table.frame)
+
+        offer = [Key("e", write, "export the findings to CSV", "Export")]
+        return super().keys() + (offer if findings(self._profile) else [])
+
+    def follow(self, link: Link) -> None:
+        if isinstance(link, Finding):
+            self.host.open(FindingPane(self.host, self._profile, link))
+        elif isinstance(link, LayerLink):
+            listed = [row.link.index for row in self.rows if isinstance(row.link, LayerLink)]
+            self.host.open(LayerPane(self.host, self._profile, listed, listed.index(link.index)))

@@ -1,0 +1,214 @@
+"""What every pane with a table can do: sort, filter, choose columns, mark, copy and export."""
+
+from typing import Any
+
+import polars as pl
+from rich.text import Text
+
+from ...model import UsageError
+from ...model.units import counted, short
+from ...views import Table, style
+from ...views.cells import cell_text
+from ...views.layer_tables import COST_NAMES
+from ...views.query import parse_filter
+from ...views.writers import to_csv
+from ..exporting import export
+from ..grid import Grid
+from ..pane import Host, Key, Pane, Question, moving_keys
+from .columns import ColumnsPane
+
+_FILTER_HINT = "attn   op:conv   unit:cpu   time>1ms   cosine<0.9   !reorder"
+_FALLBACK = pl.col("_flag") == "!"
+
+
+class TablePane(Pane):
+    #: What Enter does, for the footer. Without it, rows lead nowhere.
+    enter_label = ""
+
+    def __init__(self, host: Host, table: Table, subject: str) -> None:
+        super().__init__(host)
+        self.grid = Grid(table)
+        #: What the table is of, for the name of an export.
+        self.subject = subject
+        self._fallbacks_only = False
+        self._grid_y = 0
+        self._subtotal: tuple[pl.DataFrame, str] | None = None
+
+    def above(self, width: int, height: int) -> list[Text]:
+        """The lines above the table."""
+        return []
+
+    def enter(self, row: dict[str, Any]) -> None:
+        """Drill down into a row."""
+
+    def scope(self) -> pl.Expr:
+        """The rows that the pane shows before any filter."""
+        return pl.lit(True)
+
+    def own_keys(self) -> list[Key]:
+        """Keys that come before the usual ones, and win over them."""
+        return []
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        above = self.above(width - 2, height)[: max(height - 4, 0)]
+        self._grid_y = len(above)
+        lines = [Text.assemble(" ", line) for line in above]
+        return lines + self.grid.draw(width, height - len(above))
+
+    def keys(self) -> list[Key]:
+        grid = self.grid
+        enter = [Key("enter", self._enter, "open the row", self.enter_label)]
+        fallbacks = [
+            Key(
+                "c",
+                self._toggle_fallbacks,
+                "only fallbacks, or all rows again",
+                "All" if self._fallbacks_only else "Fallbacks",
+            ),
+            Key("n", lambda: self._next_fallback(1), "next fallback"),
+            Key("N", lambda: self._next_fallback(-1), "previous fallback"),
+        ]
+        if not self._has_fallbacks:
+            fallbacks = [Key("c n N", lambda: self.host.say("Nothing here fell back."))]
+        return [
+            *self.own_keys(),
+            Key("s", grid.sort_by_column, "sort by the underlined column; again reverses", "Sort"),
+            Key("/", self._ask_filter, "filter as you type", "Filter"),
+            *fallbacks,
+            *(enter if self.enter_label else ()),
+            Key("e", self.export, "export the view, or the marked rows, to CSV", "Export"),
+            Key(
+                "v",
+                lambda: self.host.open(ColumnsPane(self.host, grid)),
+                "choose columns",
+                "Columns",
+            ),
+            Key("[", lambda: grid.sort_by_column(False), "sort ascending"),
+            Key("]", lambda: grid.sort_by_column(True), "sort descending"),
+            Key("space", grid.toggle_mark, "mark the row for export"),
+            Key("y", self._copy, "copy the row to the clipboard"),
+            Key("right l tab", lambda: grid.move_column(1)),
+            Key("left h shift+tab", lambda: grid.move_column(-1)),
+            *moving_keys(grid.move, grid.page),
+        ]
+
+    def status(self) -> tuple[Text, str]:
+        grid = self.grid
+        line = Text(self.counts())
+        if self._fallbacks_only:
+            line.append("  fallbacks only", f"bold {style.BAD}")
+        if grid.query:
+            line.append(f"  /{grid.query}", f"bold {style.ACCENT}")
+        if grid.marked:
+            line.append(f"  {len(grid.marked):,} marked", f"bold {style.GOOD}")
+        if grid.query or grid.marked or self._fallbacks_only:
+            return line, "Esc clears"
+        return (
+            line,
+            f"{counted(grid.out_of_sight, 'more column')} (Tab)" if grid.out_of_sight else "",
+        )
+
+    def counts(self) -> str:
+        """How many rows are shown, and what they cost together."""
+        table, rows = self.grid.table, self.grid.rows
+        if self._subtotal is None or self._subtotal[0] is not rows:
+            text = f"{rows.height:,} of {counted(table.frame.height, table.noun)}"
+            self._subtotal = rows, text + _subtotal(table, rows)
+        return self._subtotal[1]
+
+    def escape(self) -> None:
+        if self.grid.query or self._fallbacks_only:
+            self.grid.query, self._fallbacks_only = "", False
+            self.refilter(follow=True)
+        elif self.grid.marked:
+            self.grid.marked.clear()
+            self.refilter(follow=True)
+        else:
+            super().escape()
+
+    def click(self, x: int, y: int, *, double: bool) -> None:
+        if y < self._grid_y:
+            self.click_above(x - 1, y)
+        elif self.grid.click(x, y - self._grid_y) and double:
+            self._enter()
+
+    def click_above(self, x: int, y: int) -> None:
+        """The mouse was clicked in the lines above the table."""
+
+    def scroll(self, lines: int) -> None:
+        self.grid.scroll(lines)
+
+    def refilter(self, *, follow: bool = False) -> None:
+        self.grid.only = self.scope() & _FALLBACK if self._fallbacks_only else self.scope()
+        self.grid.rearrange(follow=follow)
+
+    def set_table(self, table: Table) -> None:
+        """Show another table, with its own order and no filter."""
+        self.grid, self._fallbacks_only = Grid(table), False
+        self.refilter()
+
+    def export(self) -> None:
+        grid = self.grid
+        columns = grid.columns
+        # The `!` in the margin is part of the view too.
+        columns = columns + [
+            n for n in ("fallback",) if n in grid.table.columns and n not in columns
+        ]
+        rows = grid.marked_rows() if grid.marked else grid.rows
+        export(self.host, self.subject, grid.table, rows, columns)
+
+    @property
+    def _has_fallbacks(self) -> bool:
+        frame = self.grid.table.frame
+        return (
+            "_flag" in frame.columns
+            and frame["_flag"].null_count() < frame.height
+            and "!" in frame["_flag"]
+        )
+
+    def _enter(self) -> None:
+        if row := self.grid.current:
+            self.enter(row)
+
+    def _toggle_fallbacks(self) -> None:
+        self._fallbacks_only = not self._fallbacks_only
+        self.refilter(follow=not self._fallbacks_only)
+
+    def _next_fallback(self, direction: int) -> None:
+        if not self.grid.find(_FALLBACK, direction):
+            self.host.say("No fallback among these rows.")
+
+    def _ask_filter(self) -> None:
+        self.host.ask(
+            Question("Filter:", self._filter, self.grid.query, _FILTER_HINT, change=self._filter)
+        )
+
+    def _filter(self, query: str) -> None:
+        try:
+            parse_filter(self.grid.table, query)
+        except UsageError as error:
+            # Half a term is normal while typing, so the last good filter stays.
+            self.host.say(str(error), error=True)
+            return
+        if query.strip() != self.grid.query:
+            self.grid.query = query.strip()
+            self.refilter()
+
+    def _copy(self) -> None:
+        grid = self.grid
+        if grid.current:
+            self.host.copy_to_clipboard(to_csv(grid.rows[grid.cursor], grid.columns))
+            self.host.say("Sent the row to the clipboard as CSV (the terminal must allow OSC 52).")
+
+
+def _subtotal(table: Table, rows: pl.DataFrame) -> str:
+    cost = table.cost
+    if cost is None or rows[cost].null_count() == rows.height:
+        return ""
+    total, is_delta = round(float(rows[cost].sum()), 6), cost in table.deltas
+    text = "~" * (cost in table.estimates) + cell_text(total, table.columns[cost], delta=is_delta)
+    noun = cost.removeprefix("delta_")
+    text += "" if table.columns[cost].kind == "time" else f" {COST_NAMES.get(noun, noun)}"
+    if rows.height < table.frame.height and not is_delta and (whole := table.frame[cost].sum()):
+        text += f", {short(total * 100 / float(whole), 'percent')}"
+    return f", {text}"

@@ -52,7 +52,9 @@ def read(lines: list[Line], *, in_log: bool) -> Table:
         )
     # The table has no closing rule, but one with cosines is always followed by the outputs'.
     has_cosines = any(node.get(name) is not None for node in table.rows for name in COSINES)
-    table.cut = not closed and (in_log or has_cosines)
+    # A paste of just the table likely is whole if it ends in int32, which only leaves the BPU.
+    at_output = bool(table.rows) and table.rows[-1].get("output_dtype") == "int32"
+    table.cut = not closed and not at_output and (in_log or has_cosines)
     table.outputs = list(_outputs(lines))
     return table
 
@@ -127,3 +129,6 @@ def _outputs(lines: list[Line]) -> Iterator[tuple[int, dict[str, str]]]:
         name, values = words[:-figures], words[-figures:]
         if name and re.search(r"\w", name[0]) and all(map(is_figure, values)):
             yield number, {"name": " ".join(name), "cosine": values[0]}
+        elif len(words) > 1 and "." in words[1] and all(map(is_figure, words[1:])):
+            # A row that stops early may stop inside its cosine.
+            yield number, {"name": words[0], "cosine": words[1] if len(words) > 2 else "nan"}

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import Any, NamedTuple, cast
 
 import polars as pl
@@ -32,6 +33,8 @@ _TIMES = {"execution_time": 1} | {
 # At any real clock, this many cycles cannot round to no time at all.
 _TIMED_CYCLES = 10_000
 _MAX_NESTING = 6
+# Each job copies what stands above it, which must not grow with the number of jobs.
+_MAX_SHARED_KEYS = 100
 
 
 class _Job(NamedTuple):
@@ -44,11 +47,11 @@ class _Job(NamedTuple):
 
 
 def claims(doc: Document) -> bool:
-    return (
-        _is_empty(doc)
-        or any(map(doc.has_keys, _KEYS))
-        or (doc.has_keys("compute_unit") and any(map(doc.has_keys, _NAMES)))
-    )
+    if _is_empty(doc) or any(map(doc.has_keys, _KEYS)):
+        return True
+    listed = doc.has_keys("compute_unit") and any(map(doc.has_keys, _NAMES))
+    # edgetui's own export has this key if it was made from a CSV with such a column.
+    return listed and not doc.has_keys("schema", "op_family")
 
 
 def _is_empty(doc: Document) -> bool:
@@ -85,8 +88,9 @@ def _jobs(
             key = max(lists, key=lambda key: (key == "execution_detail", len(fields[key])))
             yield _Job(path, summary, key, fields[key])
             return
+        shared = dict(islice(summary.items(), _MAX_SHARED_KEYS))
         for key, item in fields.items():
-            yield from _jobs(item, (*path, key), summary, depth + 1)
+            yield from _jobs(item, (*path, key), shared, depth + 1)
 
 
 def _is_layer_list(value: Any) -> bool:

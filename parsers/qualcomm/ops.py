@@ -14,8 +14,8 @@ def is_cut_name(name: str, reported: str) -> bool:
 
 def op_from_name(name: str) -> str | None:
     """The operator that a name spells, such as Conv for `/stem/Conv_token_1`; else None."""
-    if name in ("Input", "Output"):
-        return name
+    if name.lower() in ("input", "output"):
+        return name.capitalize()
     if name.startswith("QNN_DATATYPE_") or "_converted_QNN_DATATYPE_" in name:
         return "Convert"
     # The converter names a transpose that it adds after the new order of the axes.

@@ -154,7 +154,9 @@ def _ops(events: pl.DataFrame) -> pl.DataFrame:
 
 def _file_facts(doc: Document, events: pl.DataFrame) -> dict[str, str | float]:
     finalize = events.filter(pl.col("level") == "ROOT", pl.col("message") == "FINALIZE")["value"]
+    from_onnx_runtime = "NODE" in events["message"]
     facts = {
+        "note": "leaves out layers that ONNX Runtime kept on the CPU" if from_onnx_runtime else "",
         "finalize_us": finalize[0] if len(finalize) == 1 else None,
         "backend_version": doc.first(r'(?i)^[\s"]*Backend version"?[,;\t][ "]*([\w.]+)'),
     }

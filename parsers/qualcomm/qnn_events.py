@@ -7,10 +7,9 @@ from ..input import Document, header_key
 from ..input.csvtable import DELIMITERS, split_cells
 from ..input.numbers import NumberStyle
 
-HEADER = (
-    r'(?i:^[\w\s,;"]*Unit[ _]?of[ _]?Measurement"? ?[,;\t][\w\s,;"]*'
-    r'Event[ _]?(?:Level|Identifier)[\w\s,;"]*$)'
-)
+_MEASURE, _LEVEL, _CELLS = "Unit[ _]?of[ _]?Measurement", "Event[ _]?Level", r'[\w\s,;"]*'
+_GAP = rf'"? ?[,;\t]{_CELLS}'
+HEADER = rf"(?i-u:^{_CELLS}(?:{_MEASURE}{_GAP}{_LEVEL}|{_LEVEL}{_GAP}{_MEASURE}){_CELLS}$)"
 
 _TITLES = {
     "message": "Message",

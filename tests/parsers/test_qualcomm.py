@@ -192,8 +192,9 @@ Msg Timestamp, Message, Time, Unit of Measurement, Timing Source, Event Level, E
         "My profile;;\n" + re.sub(r";(\d)(\d{3});", r";\1.\2;", ORT.replace(",", ";")) + ";;;;;;\n",
         re.sub(r"[^,\n]+", r'"\g<0>"', ORT),
         ORT.replace(",", "\t"),
+        "\n".join(",".join(line.split(",")[::-1]) for line in ORT.splitlines()),
     ],
-    ids=["plain", "upper", "semicolons", "quoted", "tabs"],
+    ids=["plain", "upper", "semicolons", "quoted", "tabs", "reversed"],
 )
 def test_qnn_runs_are_averaged_without_the_first(text):
     profile = load_one(text)

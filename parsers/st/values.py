@@ -1,4 +1,4 @@
-"""Take from ST's JSON only what has the type that a profile promises."""
+"""Take from a report only what has the type that a profile promises."""
 
 from typing import Any
 
@@ -36,3 +36,11 @@ def child(parent: Json, key: str) -> Json:
 def children(parent: Json, key: str) -> list[Any]:
     """A list that the tool may leave out, or write as null."""
     return list(parent.get(key) or ())
+
+
+def grouped(word: str) -> int | None:
+    """A count as text reports print it, with or without thousands commas."""
+    digits = word.replace(",", "")
+    return (
+        whole(int(digits)) if len(digits) < 20 and digits.isascii() and digits.isdigit() else None
+    )

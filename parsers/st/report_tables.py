@@ -21,7 +21,8 @@ EPOCH_ROW = rf"{_EPOCH}(?:-SW-|SW|HW|EC|\?\?)(?:[\s|]|$)"
 
 _SPACED_TITLES = r"name \(\*_layer\)|dur ?\([mu]?s\)|CPU cycles"
 _TO_MICROSECONDS = {"dur(s)": 1e6, "dur(ms)": 1e3, "ms": 1e3, "dur(us)": 1.0}
-_MAX_EPOCHS = 1_000_000
+# Ranges are spelled out, so one mistyped number must not fill the memory.
+_MAX_EPOCHS_IN_RANGES = 20_000
 
 
 @dataclass
@@ -156,19 +157,23 @@ def _timed(cells: dict[str, str], unit: str) -> Json | None:
 def epoch_list(lines: Sequence[Line]) -> Table:
     """`Epochs details`: plain rows, bordered ones, or ranges of epochs."""
     rows: list[Json] = []
+    bad: list[int] = []
     printed = 0
     for line, match in _epoch_rows(lines):
         first, last = int(match[1]), int(match[2] or match[1])
+        if last < first or (last > first and len(rows) + last - first > _MAX_EPOCHS_IN_RANGES):
+            bad.append(line.number)
+            continue
         kind, *rest = line.text[match.end() :].replace("|", " ").split()
         # "( Concat )" and "Softmax(int)": only brackets that stand apart are decoration.
         ops = [word for word in " ".join(rest).replace(",", " ").split() if word not in "()"]
         ops = [op.strip("()") if op.startswith("(") else op for op in ops]
         row = epochs.placement(kind) | epochs.operators(ops)
         row |= {"line": line.number, RECORD: line.text}
-        span = range(first, min(last + 1, first + _MAX_EPOCHS - len(rows)))
-        rows += [row | {"name": f"epoch_{n}", "epoch": n} for n in span]
+        rows += [row | {"name": f"epoch_{n}", "epoch": n} for n in range(first, last + 1)]
         printed += 1
-    warnings = _numbering(rows, "epoch", min(rows[0]["epoch"], 1)) if rows else []
+    start = min(rows[0]["epoch"], 1) if rows else 1
+    warnings = unreadable_rows(bad) or _numbering(rows, "epoch", start)
     stated = _stated(lines, r"\s*Total number of epochs[\s:]+([0-9]{1,9})")
     if rows and stated > len(rows) and not warnings:
         warnings.append(cut_off(rows[-1]["line"]))

@@ -1,0 +1,127 @@
+"""The log of the 2019 calibration tool: one table of counters for each precision.
+
+A paste can lose every newline, so nothing here goes by lines.
+"""
+
+import re
+from bisect import bisect
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import accumulate, pairwise
+
+import polars as pl
+
+from ...model import Profile
+from ..input import Document
+from . import tuning
+from .counters import STATUS, Row, Table, to_profile
+
+# "exet_type" is the tool's spelling.
+HEADER = r"name\s+layer_type\s+exe[ct]_type\s+status\s+real_time,\s*us"
+_TITLE = r"(\w{1,20}) (?:network )?performance counters"
+_ROW_END = rf"\s({STATUS})(?:[ \t]+(\d{{1,15}}))?(?!\S)"
+_GOES_ON = r"(?i)accuracy|Verification of|performance counters"
+_FACTS = {
+    "device": r"Loaded (\w{1,20}) plugin version",
+    "runtime_version": r"IE version: (\S{1,100}?)(?:_[0-9a-f]{40})?(?:\s|$)",
+    "model": r"network statistics for (?:\S{0,500}[/\\])?([^\s/\\]{1,200})\.xml",
+    "processor": r"Processor: (\S{1,40})",
+}
+_MAX_ROW_CHARS = 2000
+
+LineAt = Callable[[int], int]
+
+
+def read(doc: Document) -> list[Profile]:
+    if not doc.has(HEADER):
+        return []
+    text = doc.text
+    starts = list(accumulate((len(line.text) + 1 for line in doc.lines), initial=0))
+
+    def line_at(offset: int) -> int:
+        return doc.lines[bisect(starts, offset) - 1].number
+
+    # Each calibration in the log begins by measuring the float model.
+    later = [match.start() for match in re.finditer(tuning.BASELINE, text)][1:]
+    profiles: list[Profile] = []
+    facts: dict[str, str] = {}
+    for earlier, start, stop in zip([0, 0, *later], [0, *later], [*later, len(text)], strict=False):
+        preamble = text[earlier:start] if start else text[:stop]
+        facts |= {
+            k: found[-1] for k, mark in _FACTS.items() if (found := re.findall(mark, preamble))
+        }
+        profiles += _read_calibration(text, start, stop, line_at, facts)
+    return profiles
+
+
+def _read_calibration(
+    text: str, start: int, stop: int, line_at: LineAt, facts: dict[str, str]
+) -> list[Profile]:
+    log = text[start:stop]
+    headers = list(re.finditer(HEADER, log))
+    profiles: list[Profile] = []
+    for number, (begin, end) in enumerate(pairwise([0, *(h.end() for h in headers), len(log)])):
+        table = _read_table(text, start + begin, start + end, line_at)
+        if not table.rows:
+            continue
+        titles = re.findall(_TITLE, log[max(begin - _MAX_ROW_CHARS, 0) : begin])
+        profile = _named(table, titles[-1] if titles else "", log)
+        if number == 0:
+            lost = f"line {table.rows[0].line}: the table's start is cut off, so layers are missing"
+            profile = replace(profile, warnings=(lost, *profile.warnings), partial=True)
+        profiles.append(replace(profile, facts=dict(facts)))
+    if profiles:
+        profiles[-1] = _with_tuning(profiles[-1], log)
+    return profiles
+
+
+def _read_table(text: str, start: int, stop: int, line_at: LineAt) -> Table:
+    table = Table()
+    for match in re.compile(_ROW_END).finditer(text, start, stop):
+        before = text[max(start, match.start() - _MAX_ROW_CHARS) : match.start()]
+        words = before.rpartition("\n")[2].split()
+        start, line = match.end(), line_at(match.start(1))
+        if len(words) < 3 or not match[2]:
+            table.unreadable.append(line)
+            continue
+        # Only a row on a line of its own shows whether more words belong to its name.
+        own_line = "\n" in before and text[start : start + 1] in ("\n", "")
+        words = words if own_line else words[-3:]
+        name, record = " ".join(words[:-2]), " ".join([*words, match[1], match[2]])
+        table.rows.append(Row(name, match[1], *words[-2:], float(match[2]), None, line, record))
+    table.cut = not re.compile(_GOES_ON).search(text, start, stop)
+    return table
+
+
+def _named(table: Table, title: str, log: str) -> Profile:
+    name = "FP32" if title == "Original" else title
+    # Statistics are collected by making every layer an output, which no real model does.
+    others = [row for row in table.rows if row.op != "Reorder"]
+    outputs = sum(row.op == "Output" for row in others)
+    tapped = outputs > 1 and outputs > len(others) / 3
+    rows = [row._replace(tap=tapped and _is_tap(row)) for row in table.rows]
+    profile = to_profile(table, rows)
+    latency = tuning.baseline_latency_us if name == "FP32" else tuning.best_latency_us
+    return replace(
+        profile,
+        name=name,
+        latency_us=latency(log) if name else None,
+        traits=replace(profile.traits, run_order=False, sum_is_latency=not tapped),
+    )
+
+
+def _is_tap(row: Row) -> bool:
+    """An added output, `out_X`, or the reorder that feeds one, `X_nChw8c_nchw_out_X`."""
+    if row.op != "Reorder":
+        return row.op == "Output"
+    joints = re.finditer("_out_", row.name)
+    return any(row.name.startswith(f"{row.name[joint.end() :]}_") for joint in joints)
+
+
+def _with_tuning(profile: Profile, log: str) -> Profile:
+    layers = profile.layers
+    if drops := tuning.layer_drops_pct(log):
+        drop = pl.col("name").replace_strict(drops, default=None, return_dtype=pl.Float64)
+        layers = layers.with_columns(accuracy_drop_pct=drop)
+    facts = {**profile.facts, **tuning.facts(log)}
+    return replace(profile, layers=layers, facts=facts, tuning=tuning.read(log))

@@ -1,0 +1,152 @@
+"""Performance counters, whichever layout they were read from, as a profile."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import NamedTuple
+
+import polars as pl
+
+from ...model import RECORD, Column, Profile, build_layers
+from ..tables import cut_off, merge_runs, total_mismatch, unreadable_rows
+from .kernels import dtype_of, tidy, unit_of
+from .traits import TRAITS
+
+STATUS = "EXECUTED|NOT_RUN|OPTIMIZED_OUT"
+
+_COLUMNS = (
+    Column("status", "Status", "text", "EXECUTED; NOT_RUN or OPTIMIZED_OUT if fused or unneeded."),
+    Column("cpu_time_us", "CPU time", "time", "Host time for the layer; not added to its time."),
+)
+_SUBGRAPH = re.compile(r"subgraph(\d{1,9}): ?")
+# What the runtime appends to a node's name, whole or cut, is no level of the network.
+_ADDED_PART = r"/(?:WithoutBiases|sink_port_\d+|fq_\w+|(?:Wi?|Wit\w*|sink\w*|fq\w*)\.\.\.)$"
+_MIN_ROWS_ALPHABETICAL = 10
+
+
+class Row(NamedTuple):
+    name: str
+    status: str
+    op: str
+    kernel: str
+    time_us: float
+    cpu_time_us: float | None
+    line: int | None
+    record: str
+    tap: bool = False
+
+
+class Total(NamedTuple):
+    time_us: float
+    line: int
+    #: How far rounding can put it from the sum of the rows.
+    tolerance_us: float
+
+
+@dataclass
+class Table:
+    """The counters of one infer request."""
+
+    rows: list[Row] = field(default_factory=list[Row])
+    unreadable: list[int] = field(default_factory=list[int])
+    total: Total | None = None
+    cut: bool = False
+    #: Written by -pcsort, which may or may not have been told to sort.
+    sortable: bool = False
+
+    @property
+    def by_time(self) -> bool:
+        return self.sortable and all(a.time_us >= b.time_us for a, b in pairwise(self.rows))
+
+
+def read_status(cell: str) -> str | None:
+    status = cell.strip().upper().removeprefix("STATUS.")
+    return status if status in STATUS.split("|") else None
+
+
+def to_profiles(tables: Sequence[Table]) -> list[Profile]:
+    """One profile for each model, with its infer requests as runs."""
+    tables = [table for table in tables if table.rows]
+    profiles: list[Profile] = []
+    order: list[Row] = []
+    for table in tables:
+        order = _in_order_of(order, table.rows) if table.by_time else table.rows
+        profiles.append(to_profile(table, order))
+    return merge_runs(profiles, ["cpu_time_us"])
+
+
+def to_profile(table: Table, rows: Sequence[Row]) -> Profile:
+    """The table as a profile, with its rows in the order of `rows`."""
+    warnings = unreadable_rows(table.unreadable)
+    if table.total:
+        printed, line, tolerance = table.total
+        found = sum(row.time_us for row in rows)
+        warnings += total_mismatch(found, printed, line, tolerance=tolerance)
+    elif table.cut:
+        warnings.append(cut_off(table.rows[-1].line or 0))
+    return Profile(
+        _layers(rows),
+        traits=replace(TRAITS, run_order=not table.by_time and not _alphabetical(rows)),
+        warnings=tuple(warnings),
+        partial=bool(warnings),
+        extra_columns=_COLUMNS,
+    )
+
+
+def _in_order_of(model: Sequence[Row], rows: list[Row]) -> list[Row]:
+    """Line up two requests that were each sorted by their own times, if they hold the same rows."""
+    if Counter(map(_identity, model)) != Counter(map(_identity, rows)):
+        return rows
+    waiting: dict[tuple[str, ...], list[Row]] = defaultdict(list)
+    for row in reversed(rows):
+        waiting[_identity(row)].append(row)
+    return [waiting[_identity(row)].pop() for row in model]
+
+
+def _identity(row: Row) -> tuple[str, ...]:
+    return row.name, row.op, row.kernel
+
+
+def _alphabetical(rows: Sequence[Row]) -> bool:
+    """Whether the rows were printed straight from a map that is keyed by name."""
+    return len(rows) >= _MIN_ROWS_ALPHABETICAL and all(a.name < b.name for a, b in pairwise(rows))
+
+
+def _layers(rows: Sequence[Row]) -> pl.DataFrame:
+    cells = [_cells(row) for row in rows]
+    frame = pl.DataFrame(cells, infer_schema_length=None)
+    unit = pl.col("unit").cast(pl.String)
+    # One device runs a whole subgraph, so its telling kernels speak for the others.
+    shared = pl.when(unit.drop_nulls().n_unique() == 1).then(unit.max())
+    layers = build_layers(
+        frame.with_columns(
+            unit.fill_null(shared.over(pl.col("subgraph").cast(pl.Int64))),
+            pl.col("name").str.replace(_ADDED_PART, ""),
+        ),
+        _COLUMNS,
+    )
+    return layers.with_columns(frame["name"])
+
+
+def _cells(row: Row) -> dict[str, object]:
+    prefix = _SUBGRAPH.match(row.name)
+    kernel = tidy(row.kernel)
+    # A GPU report times the device only, and so gives 0 for a layer that ran on the host.
+    untimed = kernel.upper() == "CPU" and not row.time_us and row.cpu_time_us
+    return {
+        "name": row.name[prefix.end() :] if prefix else row.name,
+        "op": row.op or None,
+        "op_family": "io" if row.op.lower() == "input_layout" else None,
+        "role": "tap" if row.tap else None if row.status == "EXECUTED" else "skipped",
+        "unit": "FPGA" if not kernel and "FPGA" in row.name else unit_of(kernel),
+        "subgraph": int(prefix[1]) if prefix else None,
+        "dtype": dtype_of(kernel),
+        "kernel": kernel or None,
+        "time_us": None if untimed else row.time_us,
+        "line": row.line,
+        "status": row.status,
+        "cpu_time_us": row.cpu_time_us,
+        RECORD: row.record,
+    }

@@ -87,8 +87,9 @@ def _read_table(text: str, start: int, stop: int, line_at: LineAt) -> Table:
         # Only a row on a line of its own shows whether more words belong to its name.
         own_line = "\n" in before and text[start : start + 1] in ("\n", "")
         words = words if own_line else words[-3:]
-        name, record = " ".join(words[:-2]), " ".join([*words, match[1], match[2]])
-        table.rows.append(Row(name, match[1], *words[-2:], float(match[2]), None, line, record))
+        name, op, kernel = " ".join(words[:-2]), words[-2], words[-1]
+        record = " ".join([*words, match[1], match[2]])
+        table.rows.append(Row(name, match[1], op, kernel, float(match[2]), None, line, record))
     table.cut = not re.compile(_GOES_ON).search(text, start, stop)
     return table
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import polars as pl
 
 from ...model import RECORD, Column, Profile, build_layers
+from ..input import to_number
 from ..tables import cut_off, merge_runs, total_mismatch, unreadable_rows
 from .kernels import dtype_of, tidy, unit_of
 from .traits import TRAITS
@@ -22,8 +23,9 @@ _COLUMNS = (
 )
 _SUBGRAPH = re.compile(r"subgraph(\d{1,9}): ?")
 # What the runtime appends to a node's name, whole or cut, is no level of the network.
-_ADDED_PART = r"/(?:WithoutBiases|sink_port_\d+|fq_\w+|(?:Wi?|Wit\w*|sink\w*|fq\w*)\.\.\.)$"
+_ADDED_PART = r"/(?:(?:WithoutBiases|sink_port_|fq_).*|(?:Wi?|Wit\w*|sink\w*|fq)\.\.\.)$"
 _MIN_ROWS_ALPHABETICAL = 10
+_SECOND_US = 1e6
 
 
 class Row(NamedTuple):
@@ -40,9 +42,9 @@ class Row(NamedTuple):
 
 class Total(NamedTuple):
     time_us: float
-    line: int
-    #: How far rounding can put it from the sum of the rows.
-    tolerance_us: float
+    line: int | None
+    #: How coarsely it is printed, if more so than the rows.
+    rounding_us: float = 0
 
 
 @dataclass
@@ -66,12 +68,17 @@ def read_status(cell: str) -> str | None:
     return status if status in STATUS.split("|") else None
 
 
+def read_time_us(value: object, scale: int = 1000) -> float | None:
+    """A time that is written in milliseconds, or in units of `scale` microseconds."""
+    number = to_number(value)
+    return round(number * scale, 3) if number is not None and 0 <= number < 1e12 else None
+
+
 def to_profiles(tables: Sequence[Table]) -> list[Profile]:
     """One profile for each model, with its infer requests as runs."""
-    tables = [table for table in tables if table.rows]
     profiles: list[Profile] = []
     order: list[Row] = []
-    for table in tables:
+    for table in (table for table in tables if table.rows):
         order = _in_order_of(order, table.rows) if table.by_time else table.rows
         profiles.append(to_profile(table, order))
     return merge_runs(profiles, ["cpu_time_us"])
@@ -81,9 +88,7 @@ def to_profile(table: Table, rows: Sequence[Row]) -> Profile:
     """The table as a profile, with its rows in the order of `rows`."""
     warnings = unreadable_rows(table.unreadable)
     if table.total:
-        printed, line, tolerance = table.total
-        found = sum(row.time_us for row in rows)
-        warnings += total_mismatch(found, printed, line, tolerance=tolerance)
+        warnings += _against_total(table, table.total)
     elif table.cut:
         warnings.append(cut_off(table.rows[-1].line or 0))
     return Profile(
@@ -93,6 +98,17 @@ def to_profile(table: Table, rows: Sequence[Row]) -> Profile:
         partial=bool(warnings),
         extra_columns=_COLUMNS,
     )
+
+
+def _against_total(table: Table, total: Total) -> list[str]:
+    found, printed = sum(row.time_us for row in table.rows), total.time_us
+    # Averaged rows are rounded one by one, and C++ prints its total with six digits.
+    tolerance = total.rounding_us + len(table.rows) ** 0.5 + printed * 1e-5
+    if table.sortable and printed < _SECOND_US:
+        # Python's -pcsort leaves the whole seconds out of its total.
+        printed += max(round((found - printed) / _SECOND_US), 0) * _SECOND_US
+    faults = total_mismatch(found, printed, total.line or 0, tolerance=tolerance)
+    return [fault.removeprefix("line 0: ") for fault in faults]
 
 
 def _in_order_of(model: Sequence[Row], rows: list[Row]) -> list[Row]:
@@ -120,9 +136,12 @@ def _layers(rows: Sequence[Row]) -> pl.DataFrame:
     unit = pl.col("unit").cast(pl.String)
     # One device runs a whole subgraph, so its telling kernels speak for the others.
     shared = pl.when(unit.drop_nulls().n_unique() == 1).then(unit.max())
+    shared = shared.over(pl.col("subgraph").cast(pl.Int64))
+    # But an unknown kernel among the CPU's may well be an unknown accelerator's.
+    blank = pl.col("kernel").cast(pl.String).str.contains("(?i)^(?:undef|unknown)")
     layers = build_layers(
         frame.with_columns(
-            unit.fill_null(shared.over(pl.col("subgraph").cast(pl.Int64))),
+            unit.fill_null(pl.when(blank | (shared != "CPU")).then(shared)),
             pl.col("name").str.replace(_ADDED_PART, ""),
         ),
         _COLUMNS,
@@ -137,7 +156,7 @@ def _cells(row: Row) -> dict[str, object]:
     untimed = kernel.upper() == "CPU" and not row.time_us and row.cpu_time_us
     return {
         "name": row.name[prefix.end() :] if prefix else row.name,
-        "op": row.op or None,
+        "op": tidy(row.op) or None,
         "op_family": "io" if row.op.lower() == "input_layout" else None,
         "role": "tap" if row.tap else None if row.status == "EXECUTED" else "skipped",
         "unit": "FPGA" if not kernel and "FPGA" in row.name else unit_of(kernel),

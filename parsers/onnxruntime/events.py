@@ -8,8 +8,9 @@ from typing import Any
 
 import orjson
 
-# An object that opens with one of an event's keys and is not itself the value of a key.
-_START = re.compile(rb'\{(?<!:\{)(?<!: \{)\s{0,200}"(?:cat|pid|tid|dur|ts|ph|name|args)"\s{0,9}:')
+# An object that is not the value of a key, and not a shape such as `{"float":[1,3]}`.
+_START = re.compile(rb'\{(?<!:\{)(?<!: \{)\s{0,200}"\w{1,40}"\s{0,9}:(?!\s{0,9}\[)')
+_EVENT_KEY = re.compile(rb'"(?:cat|dur)"')
 _NAME = re.compile(r'"name" ?: ?"')
 _AFTER_NAME = re.compile(r'" ?, ?"args" ?:')
 _BATCH_BYTES = 1 << 19
@@ -29,8 +30,11 @@ def batches(data: bytes) -> Iterator[list[Event]]:
         starts = [match.start() for match in _START.finditer(data, start, stop)]
         values = _decode_all(data, start, stop)
         if len(values) != len(starts):
-            values = [_decode_one(data, *span) for span in pairwise([*starts, stop])]
-        yield list(zip(starts, values, strict=True))
+            # Other JSON in the same text, or a wrapper around the array, has neither key.
+            spans = [s for s in pairwise([*starts, stop]) if _EVENT_KEY.search(data, *s)]
+            starts, values = [span[0] for span in spans], [_decode_one(data, *s) for s in spans]
+        if starts:
+            yield list(zip(starts, values, strict=True))
         start = stop
 
 

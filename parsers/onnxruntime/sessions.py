@@ -96,7 +96,7 @@ def read(data: bytes, report: Callable[[float], None]) -> list[Session]:
             if not sessions:
                 sessions.append(Session(offset))
             try:
-                category = event.get("cat")
+                category = event["cat"]
                 if category == "Session" and event["name"] in _OPENING and sessions[-1].nodes:
                     sessions.append(Session(offset))
                 # A GPU provider adds the device's kernels, whose time the nodes stand for.

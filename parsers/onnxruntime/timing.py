@@ -1,13 +1,17 @@
 """From the events of many runs to the times of one inference."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import polars as pl
 
 from .sessions import Node
 
 _END = pl.col("start") + pl.col("duration")
+_LAYER = ("node", "parent", "turn")
+# Grouping a million events at once would take more memory than the file does.
+_BATCH_EVENTS = 20_000
 
 
 @dataclass(frozen=True)
@@ -23,36 +27,50 @@ class Timing:
 
 def measure(kernels: pl.DataFrame, runs: pl.DataFrame, nodes: Sequence[Node]) -> Timing:
     runs = runs.sort("start").with_row_index("run")
-    kernels = _with_runs(kernels.sort("start", "offset"), runs)
+    owners = pl.concat([_runs_of(batch, runs) for batch in kernels.iter_slices(_BATCH_EVENTS)])
     # A run without node events replayed a captured graph, or was refused.
-    runs = runs.join(kernels, on="run", how="semi", maintain_order="left")
+    runs = runs.join(owners.to_frame().unique(), on="run", how="semi", maintain_order="left")
     warm_up_us: float | None = runs["duration"][0] if runs.height > 1 else None
     counted = runs[1:] if runs.height > 1 else runs
-    strays = kernels["run"].null_count()
-    if counted.height:
-        kernels = kernels.filter(pl.col("run") >= counted["run"][0])
-    layers = _per_layer(_with_parents(kernels, nodes), nodes, max(counted.height, 1))
-    return Timing(layers, counted["duration"].to_list(), warm_up_us, strays)
+    # With no whole run, all events pass for one.
+    batches = (
+        _batches(kernels, owners, counted) if counted.height else [kernels.with_columns(run=0)]
+    )
+    outer = {number for number, node in enumerate(nodes) if node.has_body}
+    unindexed = {number for number, node in enumerate(nodes) if node.graph_index is None}
+    sums = [_sums(_with_parents(batch, outer), unindexed) for batch in batches]
+    layers = _means(pl.concat(sums), max(counted.height, 1))
+    return Timing(layers, counted["duration"].to_list(), warm_up_us, owners.null_count())
 
 
-def _with_runs(kernels: pl.DataFrame, runs: pl.DataFrame) -> pl.DataFrame:
+def _runs_of(kernels: pl.DataFrame, runs: pl.DataFrame) -> pl.Series:
     """Assign by time, not file order: a run's event stands before its nodes or after them."""
+    kernels = kernels.with_row_index("position").sort("start")
     spans = runs.select("start", "thread", "run", end=_END)
 
     def run_of(by: str | None) -> pl.Series:
-        found = kernels.select("start", "duration", "thread").join_asof(
-            spans, on="start", by=by, check_sortedness=False
-        )
+        found = kernels.join_asof(spans, on="start", by=by, check_sortedness=False)
         # Starts and durations are each cut to whole microseconds.
-        return found.select(pl.when(pl.col("end") + 2 >= _END).then("run")).to_series()
+        inside = pl.when(pl.col("end") + 2 >= _END).then("run")
+        return found.select(inside.sort_by("position")).to_series()
 
     # Concurrent runs differ by thread, but the parallel executor runs nodes on other threads.
-    return kernels.with_columns(run=run_of("thread").fill_null(run_of(None)))
+    return run_of("thread").fill_null(run_of(None))
 
 
-def _with_parents(kernels: pl.DataFrame, nodes: Sequence[Node]) -> pl.DataFrame:
+def _batches(
+    kernels: pl.DataFrame, owners: pl.Series, runs: pl.DataFrame
+) -> Iterator[pl.DataFrame]:
+    """The events of these runs, some whole runs at a time."""
+    numbers: list[int] = runs["run"].to_list()
+    step = max(_BATCH_EVENTS * len(numbers) // kernels.height, 1)
+    owned = kernels.with_columns(owners)
+    for first, stop in pairwise([*numbers[::step], numbers[-1] + 1]):
+        yield owned.filter(pl.col("run").is_between(first, stop, closed="left"))
+
+
+def _with_parents(kernels: pl.DataFrame, outer: set[int]) -> pl.DataFrame:
     """Name the Loop or If that each event ran in, and take its time out of that one's."""
-    outer = {number for number, node in enumerate(nodes) if node.has_body}
     if not outer:
         return kernels.with_columns(parent=pl.lit(None, pl.Int64))
     has_body = pl.col("node").is_in(outer)
@@ -72,30 +90,32 @@ def _with_parents(kernels: pl.DataFrame, nodes: Sequence[Node]) -> pl.DataFrame:
     return kernels.with_columns(
         duration=pl.Series(own, dtype=pl.Float64).clip(lower_bound=0),
         parent=pl.Series(parents, dtype=pl.Int64),
-    ).sort("start", maintain_order=True)
-
-
-def _per_layer(kernels: pl.DataFrame, nodes: Sequence[Node], runs: int) -> pl.DataFrame:
-    # Old releases give a node neither a name nor an index, so only its turn tells it apart.
-    unindexed = [number for number, node in enumerate(nodes) if node.graph_index is None]
-    turn = pl.lit(0)
-    if unindexed:
-        by_turn = pl.col("node").is_in(unindexed) & pl.col("parent").is_null()
-        turn = pl.when(by_turn).then(pl.col("offset").cum_count().over("run", "node")).otherwise(0)
-    layer = ("node", "parent", "turn")
-    time = pl.col("duration")
-    return (
-        kernels.with_columns(turn=turn)
-        .group_by("run", *layer, maintain_order=True)
-        .agg(time.sum(), pl.col("offset").first(), calls=pl.len())
-        .group_by(layer, maintain_order=True)
-        .agg(
-            pl.col("offset").first(),
-            calls=pl.col("calls").sum() / runs,
-            time_us=time.sum() / runs,
-            # A branch that a run did not take cost that run nothing.
-            time_min_us=pl.when(pl.len() == runs).then(time.min()).otherwise(0.0),
-            time_max_us=time.max(),
-        )
-        .drop("turn", *(() if runs > 1 else ("time_min_us", "time_max_us")))
     )
+
+
+def _sums(kernels: pl.DataFrame, unindexed: set[int]) -> pl.DataFrame:
+    """Each layer's figures over a batch of runs."""
+    # Old releases give a node neither a name nor an index, so only its turn tells it apart.
+    by_turn = pl.col("node").is_in(unindexed) & pl.col("parent").is_null()
+    turn = pl.when(by_turn).then(pl.col("offset").cum_count().over("run", "node")).otherwise(0)
+    time, offset = pl.col("duration"), pl.col("offset").first()
+    return (
+        kernels.sort("start", maintain_order=True)
+        .with_columns(turn=turn if unindexed else 0)
+        .group_by("run", *_LAYER, maintain_order=True)
+        .agg(time.sum(), offset, calls=pl.len())
+        .group_by(_LAYER, maintain_order=True)
+        .agg(offset, pl.sum("calls"), time.sum(), runs=pl.len(), min=time.min(), max=time.max())
+    )
+
+
+def _means(sums: pl.DataFrame, runs: int) -> pl.DataFrame:
+    means = sums.group_by(_LAYER, maintain_order=True).agg(
+        pl.col("offset").first(),
+        calls=pl.sum("calls") / runs,
+        time_us=pl.sum("duration") / runs,
+        # A branch that a run did not take cost that run nothing.
+        time_min_us=pl.when(pl.sum("runs") == runs).then(pl.min("min")).otherwise(0.0),
+        time_max_us=pl.max("max"),
+    )
+    return means.drop("turn", *(() if runs > 1 else ("time_min_us", "time_max_us")))

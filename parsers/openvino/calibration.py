@@ -26,9 +26,12 @@ _FACTS = {
     "runtime_version": r"IE version: (\S{1,100}?)(?:_[0-9a-f]{40})?(?:\s|$)",
     "model": r"network statistics for (?:\S{0,500}[/\\])?([^\s/\\]{1,200})\.xml",
     "processor": r"Processor: (\S{1,40})",
+    # The log states its target nowhere, so it is known only if the command was pasted too.
+    "target_drop_pct": r"\s--threshold[ =](\d{1,3}(?:\.\d{1,9})?)",
 }
 _MAX_ROW_CHARS = 2000
 
+Facts = dict[str, str | float]
 LineAt = Callable[[int], int]
 
 
@@ -41,21 +44,24 @@ def read(doc: Document) -> list[Profile]:
     def line_at(offset: int) -> int:
         return doc.lines[bisect(starts, offset) - 1].number
 
-    # Each calibration in the log begins by measuring the float model.
-    later = [match.start() for match in re.finditer(tuning.BASELINE, text)][1:]
+    # A calibration begins by measuring the float model; its command and versions stand before that.
+    begins = [match.start() for match in re.finditer(tuning.BASELINE, text)]
     profiles: list[Profile] = []
-    facts: dict[str, str] = {}
-    for earlier, start, stop in zip([0, 0, *later], [0, *later], [*later, len(text)], strict=False):
-        preamble = text[earlier:start] if start else text[:stop]
-        facts |= {
-            k: found[-1] for k, mark in _FACTS.items() if (found := re.findall(mark, preamble))
-        }
+    for earlier, start, stop in zip(
+        [0, 0, *begins], [0, *begins], [*begins, len(text)], strict=False
+    ):
+        facts = _facts(text[earlier:start] or text[start:stop])
         profiles += _read_calibration(text, start, stop, line_at, facts)
     return profiles
 
 
+def _facts(preamble: str) -> Facts:
+    found = {key: re.findall(mark, preamble) for key, mark in _FACTS.items()}
+    return {k: float(v[-1]) if k.endswith("_pct") else v[-1] for k, v in found.items() if v}
+
+
 def _read_calibration(
-    text: str, start: int, stop: int, line_at: LineAt, facts: dict[str, str]
+    text: str, start: int, stop: int, line_at: LineAt, facts: Facts
 ) -> list[Profile]:
     log = text[start:stop]
     headers = list(re.finditer(HEADER, log))
@@ -69,7 +75,7 @@ def _read_calibration(
         if number == 0:
             lost = f"line {table.rows[0].line}: the table's start is cut off, so layers are missing"
             profile = replace(profile, warnings=(lost, *profile.warnings), partial=True)
-        profiles.append(replace(profile, facts=dict(facts)))
+        profiles.append(replace(profile, facts=facts))
     if profiles:
         profiles[-1] = _with_tuning(profiles[-1], log)
     return profiles

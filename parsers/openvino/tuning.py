@@ -18,10 +18,6 @@ _RESULTS = {
     "threshold": rf"(?<!Best )INT8 accuracy is {_RESULT}",
     "rollback": rf"(?:VS|vs) [\w ]{{1,50}} accuracy: {_RESULT}",
 }
-_FACTS = {
-    "target_drop_pct": rf"\s--?threshold[ =]{_NUMBER}",
-    "min_accuracy_drop_pct": rf"Minimal accuracy drop: {_NUMBER}%",
-}
 
 
 def baseline_latency_us(log: str) -> float | None:
@@ -57,8 +53,8 @@ def layer_drops_pct(log: str) -> dict[str, float]:
 
 
 def facts(log: str) -> dict[str, float]:
-    found = {key: re.search(pattern, log) for key, pattern in _FACTS.items()}
-    return {key: float(match[1]) for key, match in found.items() if match}
+    match = re.search(rf"Minimal accuracy drop: {_NUMBER}%", log)
+    return {"min_accuracy_drop_pct": float(match[1])} if match else {}
 
 
 def _trials(log: str) -> list[Trial]:

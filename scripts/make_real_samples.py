@@ -1,0 +1,63 @@
+# /// script
+# requires-python = ">=3.11"
+# dependencies = [
+#     "ethos-u-vela==5.2.0",
+#     "flatbuffers",
+#     "numpy",
+#     "onnx==1.24.0",
+#     "onnxruntime==1.32.0",
+#     "openvino==2026.5.1",
+# ]
+# ///
+"""Build a small network, profile it with three toolchains, and keep their reports as samples.
+
+uv run scripts/make_real_samples.py [FOLDER]
+"""
+
+import argparse
+import contextlib
+import shutil
+import tempfile
+from pathlib import Path
+
+from real_samples import network, onnx_model, tflite_model, tools
+
+SAMPLES = Path(__file__).resolve().parents[1] / "sample_logs"
+
+
+def make_reports() -> dict[str, Path]:
+    """Run the tools in the current folder. Returns each report by its name as a sample."""
+    layers = network.build()
+    fp32, int8 = Path("keynet_fp32.onnx"), Path("keynet_int8.onnx")
+    onnx_model.write(layers, fp32)
+    onnx_model.quantize(fp32, int8)
+    tflite = Path("keynet_int8.tflite")
+    tflite_model.write(layers, tflite)
+    console, as_json = tools.benchmark_app(fp32, "json")
+    _, as_csv = tools.benchmark_app(int8, "csv")
+    per_layer, summary = tools.vela(tflite)
+    return {
+        "onnxruntime_keynet_fp32.json": tools.trace(fp32),
+        "onnxruntime_keynet_int8.json": tools.trace(int8),
+        "openvino_keynet_fp32_pc.txt": console,
+        "openvino_keynet_fp32_counters.json": as_json,
+        "openvino_keynet_int8_counters.csv": as_csv,
+        "vela_keynet_int8_per-layer.csv": per_layer,
+        "vela_keynet_int8_summary.csv": summary,
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Write real reports of a small network.")
+    parser.add_argument("folder", nargs="?", type=Path, default=SAMPLES)
+    folder: Path = parser.parse_args().folder.resolve()
+    folder.mkdir(parents=True, exist_ok=True)
+    # The tools print the paths that they are given, so they get only relative ones.
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        for name, report in make_reports().items():
+            shutil.copyfile(report, folder / name)
+            print(f"{name}: {report.stat().st_size:,} bytes")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,63 @@
+"""Run each toolchain on a model, and say where it left its reports."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import onnxruntime
+
+from .onnx_model import random_input
+
+# One warm-up and two runs to average keep a trace under 150 KB.
+_TRACED_RUNS = 3
+
+
+def trace(model: Path) -> Path:
+    options = onnxruntime.SessionOptions()
+    options.enable_profiling = True
+    options.profile_file_prefix = model.stem
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    for seed in range(_TRACED_RUNS):
+        session.run(None, random_input(seed))
+    return Path(session.end_profiling())
+
+
+def benchmark_app(model: Path, suffix: str) -> tuple[Path, Path]:
+    """Return the console log and the detailed report, as `csv` or `json`."""
+    folder = Path(f"openvino_{model.stem}")
+    folder.mkdir()
+    log = _run(
+        "openvino.tools.benchmark.main",
+        *("-m", str(model), "-d", "CPU", "-niter", "200", "-pc"),
+        *("-hint", "none", "-api", "sync", "-nthreads", "1", "-infer_precision", "f32"),
+        *("-report_type", "detailed_counters", "-report_folder", str(folder)),
+        *(["-json_stats"] if suffix == "json" else []),
+    )
+    console = folder / "console.txt"
+    console.write_bytes(log)
+    return console, folder / f"benchmark_detailed_counters_report.{suffix}"
+
+
+def vela(model: Path) -> tuple[Path, Path]:
+    """Return the per-layer report and the summary."""
+    folder = Path("vela")
+    _run(
+        "ethosu.vela.vela",
+        *(str(model), "--accelerator-config", "ethos-u55-128", "--config", "Arm/vela.ini"),
+        *("--system-config", "Ethos_U55_High_End_Embedded", "--memory-mode", "Shared_Sram"),
+        *("--verbose-performance", "--output-dir", str(folder)),
+    )
+    (summary,) = folder.glob("*_summary_*.csv")
+    return folder / f"{model.stem}_per-layer.csv", summary
+
+
+def _run(module: str, *arguments: str) -> bytes:
+    """Run a tool from this interpreter's environment, which need not be on the PATH."""
+    start = f"import sys; from {module} import main; sys.exit(main())"
+    done = subprocess.run(
+        [sys.executable, "-c", start, *arguments], stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    )
+    if done.returncode:
+        sys.exit(f"{module} failed:\n{done.stdout.decode(errors='replace')}")
+    return done.stdout

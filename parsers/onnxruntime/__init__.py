@@ -53,7 +53,7 @@ def _read(doc: Document) -> list[Profile]:
         if broken := [offset for session in found for offset in session.unreadable]:
             line = layers.lines_at(data, broken)[0]
             raise InputError(
-                f"JSON is cut off or broken at line {line}, before any whole node event"
+                f"no node event can be read; line {line} is cut off, or its times are not numbers"
             )
         raise NoLayersError(f"is not an ONNX Runtime trace with a run in it; {_COMMAND}")
 

@@ -2,7 +2,7 @@
 
 import re
 
-from ...model import Profile
+from ...model import NoLayersError, Profile
 from ..input import CsvRow, CsvTable, Document, find_table
 from .counters import Row, Table, Total, read_status, read_time_us, to_profiles
 
@@ -39,6 +39,9 @@ def read(doc: Document) -> list[Profile]:
             tables.append(Table(cut=True, sortable=sortable))
         elif sum(map(bool, line.cells)) > 2 or any(map(read_status, line.cells)):
             table.unreadable.append(line.line)
+    if not any(table.rows for table in tables):
+        cause = "is a benchmark_app CSV report in which no row has a status and a time"
+        raise NoLayersError(f"{cause}; write it again with -report_type detailed_counters")
     return to_profiles(tables)
 
 

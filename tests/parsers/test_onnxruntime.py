@@ -190,7 +190,7 @@ def test_a_trace_cut_in_its_first_run_is_partial():
 
 def test_a_trace_cut_before_any_node_gives_the_line():
     text = three_runs()
-    with pytest.raises(InputError, match="cut off or broken at line 3"):
+    with pytest.raises(InputError, match="line 3 is cut off"):
         load_text(text[: text.index("_kernel_time")])
 
 

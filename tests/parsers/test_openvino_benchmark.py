@@ -241,6 +241,7 @@ def test_an_unreadable_json_node_warns():
         ("Command line parameters\nm;a.xml\n\nExecution results\nthroughput;9", "summary report"),
         ('{"cmd_options": {"m": "a.xml"}, "execution_results": {}}', "summary report"),
         (json.dumps({"avg_performance": request("0.000")}), "only its first node"),
+        (HEADER, "no row has a status and a time"),
     ],
 )
 def test_output_without_counters_is_refused(text, what):

@@ -1,9 +1,17 @@
 """Every format that edgetui reads."""
 
-from . import rknn
+from . import horizon, onnxruntime, openvino, qualcomm, rknn, st
 from .format import Format
 
-FORMATS: tuple[Format, ...] = (rknn.FORMAT,)
+FORMATS: tuple[Format, ...] = (
+    # A trace can be huge, and is recognised before any other detector has the text mended.
+    onnxruntime.FORMAT,
+    rknn.FORMAT,
+    horizon.FORMAT,
+    openvino.FORMAT,
+    qualcomm.FORMAT,
+    st.FORMAT,
+)
 
 #: Tried only when no toolchain claims the file.
 LAST_RESORTS: tuple[Format, ...] = ()

@@ -20,7 +20,7 @@ _WITHOUT_LAYERS = {
 
 def _claims(doc: Document) -> bool:
     marks = (perf_table.HEADER, perf_csv.ROW, accuracy.HEADER, *_WITHOUT_LAYERS)
-    return doc.has("|".join(f"(?:{mark})" for mark in marks))
+    return not doc.starts_as_json and doc.has("|".join(f"(?:{mark})" for mark in marks))
 
 
 def _read(doc: Document) -> list[Profile]:

@@ -12,7 +12,7 @@ from ..tables import cut_off, unreadable_rows
 from .columns import to_profile
 from .perf_table import numbering_faults
 
-ROW = r'(?i)^\s*"?\d+"?(?:[,;\t] ?"?\w+"? ?){2}[,;\t] ?"?(?:CPU|NPU|GPU)"? ?[,;\t] ?"?[\\(]'
+ROW = r'(?i)^\s*"?\d+"?(?:[,;\t] ?"?\w+"? ?){2}[,;\t] ?"?(?:CPU|NPU|GPU)"? ?[,;\t] ?"?[\\(].*Up:'
 # The workload is written as three cells, of which the last two say nothing.
 _CELLS = (
     *("id", "op", "dtype", "unit", "input_shapes", "output_shapes"),

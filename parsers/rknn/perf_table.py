@@ -23,6 +23,8 @@ _ROW_START = r"^\s*\d+\s+[A-Za-z]\S*\s+(?:[A-Z]+\d*|\\)(?:\s|$)"
 _KNOWN = "|".join(f"(?P<{field.name}>{field.header})" for field in FIELDS)
 _MAX_HEADER_CHARS = 1000
 _MAX_WRAPS = 4
+# The width of the column before the name.
+_MAX_GAP = 13
 
 
 def read(doc: Document) -> list[Profile]:
@@ -102,14 +104,20 @@ def _unwrap(body: pl.DataFrame) -> pl.DataFrame:
     loose = ~starts & ~text.str.contains(r"^\s*(?:[-=]*|\.\.\.)$")
     if not isinstance(width, int) or not loose.any():
         return body
+    # Under a header that fits the terminal, only a name can have gone past the edge.
+    header_fits = "FullName" in text[0] or not loose[1]
+    if header_fits and "FullName" not in text[0]:
+        return body
     # Without this, foreign output after the longest row would pass for the rest of its name.
     at_edge = (starts & (text.str.len_chars() == width)).sum()
-    if at_edge < 2 and "FullName" in text[0]:
+    if at_edge < 2 and header_fits:
         return body
+    blank = _MAX_GAP if header_fits else width
     rows: list[tuple[int, str]] = []
     wraps = _MAX_WRAPS
     for (line, part), is_start, is_loose in zip(body.iter_rows(), starts, loose, strict=True):
-        if is_loose and wraps < _MAX_WRAPS and _goes_on(rows[-1][1], part, (wraps + 1) * width):
+        edge = (wraps + 1) * width
+        if is_loose and wraps < _MAX_WRAPS and _goes_on(rows[-1][1], part, edge, blank):
             wraps += 1
             rows[-1] = (rows[-1][0], rows[-1][1].ljust(wraps * width) + part)
         else:
@@ -118,7 +126,10 @@ def _unwrap(body: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame(rows, schema=body.schema, orient="row")
 
 
-def _goes_on(row: str, part: str, edge: int) -> bool:
-    """A row is whole once it has its name, unless the edge falls inside that name."""
+def _goes_on(row: str, part: str, edge: int, blank: int) -> bool:
+    """A row is whole once it has its name, unless the edge falls inside that name.
+
+    It is also whole if it ends more than `blank` characters before the edge.
+    """
     named = re.search(r"\s(?:FullName|(?!Up:)[A-Za-z]\w*:\S*)$", row[-500:])
-    return not named or (len(row) == edge and " " not in part)
+    return len(row) == edge and " " not in part if named else len(row) >= edge - blank

@@ -8,7 +8,9 @@ _TITLE = re.compile(r"[^\W_][\w.+()/@-]*(?: [\w.+()/@-]+){0,3}")
 _NOT_A_TITLE = re.compile(
     r"(?i)\b(?:run|running|loop|frame|iter|iteration|request|inference|done|begin|start|end|"
     r"total|eval|perf|here|is|my|the|this|output|results?|logs?|hi|hello|thanks|python3?)\b"
-    r"|^[\d. ]+$|\.$"
+    r"|^[\d. ]+$|\.$|\d ?(?:[mu]s|fps)$|\bok$"
+    # What Rockchip's demo programs print between inferences.
+    r"|^rknn_(?:run|init|query|inputs|outputs)|^(?:init|load|save|release)[_ ]"
 )
 
 

@@ -60,6 +60,8 @@ def _cells(table: CsvTable, row: CsvRow) -> dict[str, str | None] | None:
         if value is None and name != "mac_usage":
             return None
         cells[name] = None if value is None else f"{value:.{0 if name in _WHOLE else 2}f}"
-    cells["unit"] = (cells["unit"] or "").upper() or None
+    cells["unit"] = (cells["unit"] or "").upper()
+    if cells["unit"] not in ("CPU", "GPU", "NPU"):
+        return None
     cells["op"] = _SPELLING.get((cells["op"] or "").lower(), cells["op"])
     return cells | {"line": str(row.line), RECORD: row.text}

@@ -255,6 +255,10 @@ def test_a_cut_csv_warns():
     assert "line 2: the table seems cut off" in load_one(CSV[: CSV.index("3,Output")]).warnings[0]
 
 
+def test_a_csv_row_with_an_unknown_target_is_reported():
+    assert "line 2: a row cannot be read" in load_one(CSV.replace("NPU", "N?U")).warnings[0]
+
+
 def test_another_csv_that_starts_alike_is_not_claimed():
     with pytest.raises(UnknownFormatError):
         load_text('1,stem,Conv,NPU,"(1,3,8,8)"\n')

@@ -157,6 +157,12 @@ def test_subgraphs_and_delegate_internals_are_not_counted_twice(titles):
     assert profile.facts["nested_tables_left_out"] == 2
 
 
+def test_a_delegates_inside_opens_when_it_stands_alone():
+    rows = [("DelegateOpInvoke", "Delegate/DepthwiseConv:4", 1.9)]
+    profile = load_one(f"Delegate internal: \n{report(rows)}")
+    assert (column(profile, "op"), column(profile, "time_us")) == (["DepthwiseConv"], [1900])
+
+
 def test_without_a_primary_graph_the_longest_subgraph_is_the_model():
     text = f"{REGULAR}Subgraph (index: 1, name: body) profile:\n{report(PLAIN[1:])}Subgraph (index: 2, name: serve) profile:\n{report(PLAIN)}"
     assert load_one(text).total("time_us") == 4000

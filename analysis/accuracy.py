@@ -15,8 +15,6 @@ class Collapse:
     #: The `index` of the first layer of the collapse, and its cosine.
     index: int
     cosine: float
-    #: Whether no earlier layer has a cosine.
-    at_start: bool
     #: Whether the last layers and all outputs are above the mark again.
     recovers: bool
 
@@ -39,7 +37,7 @@ def first_collapse(profile: Profile) -> Collapse | None:
             outputs_hold = all(output.cosine >= COLLAPSE_COSINE for output in profile.outputs)
             recovers = outputs_hold and not any(low[-_WINDOW:])
             row = layers.row(position, named=True)
-            return Collapse(row["index"], row["cosine"], position == 0, recovers)
+            return Collapse(row["index"], row["cosine"], recovers)
     return None
 
 

@@ -9,7 +9,7 @@ import polars as pl
 from ..model import COLUMNS, Kind, Profile
 from ..model.units import counted, exact, signed
 from .compare import DELTAS, compare
-from .findings import SEVERITIES, Severity, findings
+from .findings import SEVERITIES, Severity, findings, knows_placement
 from .layers import ranked_layers
 from .memory import ram_timelines
 from .totals import totals
@@ -117,7 +117,7 @@ def _latency(profile: Profile, limit_us: float) -> Verdict:
 
 def _fallbacks(profile: Profile, limit: int) -> Verdict:
     fallen = profile.layers.filter("fallback")
-    if fallen.is_empty() and not profile.has("unit"):
+    if fallen.is_empty() and not knows_placement(profile):
         return _unanswered("max-fallbacks", str(limit), profile, "placement", "placement")
     figure = "layers on a slower unit than the accelerator"
     if set(profile.layers["unit"].drop_nulls()) == {"CPU"}:

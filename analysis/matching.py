@@ -97,7 +97,7 @@ def _layers(profile: Profile) -> list[_Layer]:
 def _pair_names(pairing: _Pairing) -> None:
     # Among layers of one name, those that are alike in every way find each other first.
     pairing.pair(lambda layer: layer[1:])
-    pairing.pair(lambda layer: layer.name and (layer.name, layer.family) or None)
+    pairing.pair(lambda layer: (layer.name, layer.family) if layer.name else None)
     pairing.pair(lambda layer: _bare(layer.name) or None)
     left, right = pairing.unpaired()
     cuts = Counter(cut for layer in left + right if (cut := _cut(_bare(layer.name))))
@@ -172,5 +172,5 @@ def _aligned(pairing: _Pairing, named: set[int]) -> list[tuple[int | None, int |
             rows.append((b_to_a[j] + 1, j + 1, "name" if b_to_a[j] in named else "inferred"))
         elif j >= 0:
             rows.append((None, j + 1, "only-B"))
-        rows += ((i + 1, None, "only-A") for i in only_a.get(j, ()))
+        rows.extend((i + 1, None, "only-A") for i in only_a.get(j, ()))
     return rows

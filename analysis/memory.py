@@ -53,8 +53,8 @@ def timelines(profile: Profile) -> tuple[Timeline, ...]:
     )
     placed = placed.with_columns(
         pl.col("buffer").cast(pl.Int64),
-        first_step=epochs.search_sorted(placed["first_epoch"], "left").cast(pl.Int64),
-        last_step=epochs.search_sorted(placed["last_epoch"], "right").cast(pl.Int64) - 1,
+        first_step=pl.lit(epochs).search_sorted(pl.col("first_epoch"), "left").cast(pl.Int64),
+        last_step=pl.lit(epochs).search_sorted(pl.col("last_epoch"), "right").cast(pl.Int64) - 1,
     )
     found: list[Timeline] = []
     for pool in profile.pools:

@@ -51,6 +51,10 @@ def fallback_cost(profile: Profile, column: str) -> float | None:
     return round(float(costs.sum()), 6)
 
 
+def fallback_units(profile: Profile) -> list[str]:
+    return sorted({unit or "CPU" for unit in profile.layers.filter("fallback")["unit"].unique()})
+
+
 def known_sum(values: pl.Expr) -> pl.Expr:
     """A sum that is null, not zero, when no value is known."""
     return pl.when(values.count() > 0).then(values.sum())

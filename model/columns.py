@@ -83,6 +83,9 @@ RECORD = "record"
 
 COLUMNS = {column.name: column for column in LAYER_COLUMNS + OPTIONAL_COLUMNS}
 
+#: The `schema` key of every JSON document that edgetui writes.
+SCHEMA_VERSION = 1
+
 ROLES = ("compute", "io", "tap", "skipped")
 
 #: A layer's cost is the first of these that its profile has.

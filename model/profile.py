@@ -20,6 +20,8 @@ class Traits:
     estimates: frozenset[str] = frozenset()
     #: Whether the layer sum of a healthy report comes close to its latency.
     sum_is_latency: bool = True
+    #: Whether layers that fell back are left out of the report, so that seeing none proves nothing.
+    omits_fallbacks: bool = False
     #: The vendor's own columns that hold an accumulated cosine; `cosine` is a copy of one.
     cosine_series: tuple[str, ...] = ()
     #: What to try, by finding id.

@@ -9,8 +9,10 @@ from .errors import UsageError
 _COUNTS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9}
 _SCALES: dict[Kind, dict[str, float]] = {
     "time": {"": 1, "ns": 1e-3, "us": 1, "µs": 1, "μs": 1, "ms": 10**3, "s": 10**6},
-    "bytes": {"": 1, "b": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9}
-    | {"k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30},
+    "bytes": {
+        **{f"{prefix}b": scale for prefix, scale in _COUNTS.items()},
+        **{prefix + end: 1024**n for n, prefix in enumerate(_COUNTS) for end in ("", "ib")},
+    },
     "percent": {"": 1, "%": 1},
     "count": {**_COUNTS},
     "number": {**_COUNTS},

@@ -26,7 +26,7 @@ def detect(doc: Document) -> list[Format]:
     for format in FORMATS:
         if format.claims(doc):
             claims.append(format)
-            if doc.starts_as_json:
+            if format.exclusive or doc.starts_as_json:
                 break
     claims = claims or [format for format in LAST_RESORTS if format.claims(doc)][:1]
     if claims:

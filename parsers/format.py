@@ -21,3 +21,5 @@ class Format:
     #: Complete another file's profile with this document, or return None if the two do not
     #: come from the same build.
     join: Callable[[Profile, Document], Profile | None] | None = None
+    #: Whether its claim rules out the others, since its cells can quote any tool's words.
+    exclusive: bool = False

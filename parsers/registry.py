@@ -1,9 +1,11 @@
 """Every format that edgetui reads."""
 
-from . import horizon, onnxruntime, openvino, qualcomm, rknn, st
+from . import horizon, onnxruntime, openvino, qualcomm, rknn, st, tensorrt, tflite, vela
 from .format import Format
+from .generic import any_csv, export
 
 FORMATS: tuple[Format, ...] = (
+    export.FORMAT,
     # A trace can be huge, and is recognised before any other detector has the text mended.
     onnxruntime.FORMAT,
     rknn.FORMAT,
@@ -11,7 +13,10 @@ FORMATS: tuple[Format, ...] = (
     openvino.FORMAT,
     qualcomm.FORMAT,
     st.FORMAT,
+    tflite.FORMAT,
+    tensorrt.FORMAT,
+    vela.FORMAT,
 )
 
 #: Tried only when no toolchain claims the file.
-LAST_RESORTS: tuple[Format, ...] = ()
+LAST_RESORTS: tuple[Format, ...] = (any_csv.FORMAT,)

@@ -49,7 +49,7 @@ def _mean(runs: list[Profile], averaged: Sequence[str]) -> Profile:
     return replace(
         first,
         layers=first.layers.with_columns(means),
-        runs=len(runs),
+        runs=sum(run.runs for run in runs),
         latency_us=sum(latencies) / len(latencies) if latencies else None,
         warnings=tuple(dict.fromkeys(text for run in runs for text in run.warnings)),
         partial=any(run.partial for run in runs),

@@ -45,6 +45,7 @@ class Explorer(App[None], inherit_bindings=False):
         self._header, self._body, self._status, self._footer = (
             Lines(name, ascii_only=ascii_only) for name in ("header", "body", "status", "footer")
         )
+        self._signs = not ascii_only
         self._prompt = Prompt()
         self._message = Text(error, style.BAD)
         self._question: Question | None = None
@@ -191,13 +192,15 @@ class Explorer(App[None], inherit_bindings=False):
         width = self.size.width
         if self._offer:
             cancel = Key("escape", lambda: None, label="Cancel")
-            return Footer(self._offer[1], [cancel], width, self._offer[0])
+            return Footer(self._offer[1], [cancel], width, signs=self._signs, lead=self._offer[0])
         profiles, *_, back, ask_help, leave = self._global_keys()
         keys, drilled = self.navigator.pane.keys(), bool(self.navigator.stack)
         # Of the less used keys, the list of profiles is the last to lose its place.
         at = next((n for n, key in enumerate(keys) if key.names == "v"), len(keys))
         keys[at:at] = [] if drilled else [profiles]
-        return Footer(keys, [back, ask_help] if drilled else [ask_help, leave], width)
+        return Footer(
+            keys, [back, ask_help] if drilled else [ask_help, leave], width, signs=self._signs
+        )
 
     def _paint(self) -> None:
         width, height = self.size

@@ -7,50 +7,44 @@ from rich.text import Text
 from ..views import style
 from .pane import Key
 
-_NAMES = {
-    "left": "←",
-    "right": "→",
-    "enter": "Enter",
-    "escape": "Esc",
-    "space": "Space",
-    "tab": "Tab",
-}
+_WORDS = {"enter": "Enter", "escape": "Esc", "space": "Space", "tab": "Tab", "left": "h l"}
+_SIGNS = _WORDS | {"enter": "⏎", "left": "←→"}
 _GAP = 2
 
 
-def key_name(key: Key) -> str:
+def key_name(key: Key, *, signs: bool = False) -> str:
+    """How a key is written. The left arrow stands for itself and the right one."""
     first = key.names.split()[0]
-    return _NAMES.get(first, first.replace("ctrl+", "Ctrl+"))
+    return (_SIGNS if signs else _WORDS).get(first, first)
 
 
 class Footer:
     """As many labelled keys as fit, in order; those in `always` are never left out."""
 
     def __init__(
-        self, keys: Sequence[Key], always: Sequence[Key], width: int, lead: str = ""
+        self, keys: Sequence[Key], always: Sequence[Key], width: int, *, signs: bool, lead: str = ""
     ) -> None:
+        def item(key: Key) -> tuple[Key, Text]:
+            name = (key_name(key, signs=signs), f"bold {style.ACCENT}")
+            return key, Text.assemble(name, f" {key.label}", " " * _GAP)
+
         self._lead = Text(f" {lead}  " if lead else " ", "bold")
-        room = (
-            width - self._lead.cell_len - sum(_item(key).cell_len + _GAP for key in always) + _GAP
-        )
-        self._keys: list[Key] = []
-        for key in keys:
-            if key.label and (need := _item(key).cell_len + _GAP) <= room:
-                self._keys.append(key)
-                room -= need
-        self._keys += always
+        last = list(map(item, always))
+        room = width + _GAP - self._lead.cell_len - sum(text.cell_len for _, text in last)
+        self._items: list[tuple[Key, Text]] = []
+        for key, text in (item(key) for key in keys if key.label):
+            if text.cell_len <= room:
+                self._items.append((key, text))
+                room -= text.cell_len
+        self._items += last
 
     def line(self) -> Text:
-        return Text.assemble(self._lead, Text(" " * _GAP).join(map(_item, self._keys)))
+        return Text.assemble(self._lead, *(text for _, text in self._items))
 
     def key_at(self, x: int) -> Key | None:
         edge = self._lead.cell_len
-        for key in self._keys:
-            edge += _item(key).cell_len + _GAP
-            if x < edge:
+        for key, text in self._items:
+            if edge <= x < edge + text.cell_len:
                 return key
+            edge += text.cell_len
         return None
-
-
-def _item(key: Key) -> Text:
-    return Text.assemble((key_name(key), f"bold {style.ACCENT}"), f" {key.label}")

@@ -6,7 +6,7 @@ import polars as pl
 from rich.text import Text
 
 from ..views import Sort, Table, arrange, style
-from ..views.layout import BAR, GAP, MARGIN, Layout, Slot
+from ..views.layout import BAR, GAP, Layout, Slot
 from .scrollbar import with_scrollbar
 
 
@@ -44,6 +44,7 @@ class Grid:
     def update(self, *columns: pl.Expr) -> None:
         """Change how rows look, by their private columns."""
         self._numbered = self._numbered.with_columns(columns)
+        self._layout = Layout(self.table.with_frame(self._numbered))
         self.rearrange(follow=True)
 
     @property
@@ -118,7 +119,7 @@ class Grid:
             hit = self._top + y - 1 < self.rows.height
             self.cursor = self._top + y - 1 if hit else self.cursor
             return hit
-        edge = MARGIN
+        edge = self._layout.margin
         for name, width in self._slots:
             if edge <= x < edge + width + GAP and name != BAR:
                 self._column = name
@@ -150,11 +151,12 @@ class Grid:
         self._size = (width, height)
         columns, column = self.columns, self.column
         furthest = max(columns.index(column) - self._layout.frozen(columns), 0)
-        for self._scrolled in range(min(self._scrolled, furthest), furthest + 1):
+        self._scrolled = min(self._scrolled, furthest)
+        while True:
             slots = self._layout.fit(columns, width - 1, self._scrolled)
-            if any(slot.name == column for slot in slots):
+            if self._scrolled == furthest or any(slot.name == column for slot in slots):
                 return slots
-        return self._layout.fit(columns, width - 1, furthest)
+            self._scrolled += 1
 
     def _line(self, position: int) -> Text:
         key = (position, position == self.cursor)

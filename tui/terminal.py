@@ -21,4 +21,4 @@ def attach_keyboard() -> None:
 
 def on_termination(leave: Callable[[], None]) -> None:
     """Have SIGTERM go through the app's own exit, which restores the terminal."""
-    signal.signal(signal.SIGTERM, lambda *_: leave())
+    signal.signal(signal.SIGTERM, lambda number, frame: leave())

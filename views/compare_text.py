@@ -29,14 +29,15 @@ def totals_grid(comparison: Comparison) -> list[list[str]]:
             change = cell_text(round(new - old, 6), column, delta=True)
             columns.append([column.label, total_text(a, name), total_text(b, name), change])
     paired = [f"{comparison.paired_share(side):.0%}" for side in "ab"]
-    columns.append(["Paired", *paired, ""])
+    columns.append(["Cost paired", *paired, ""])
     return [list(row) for row in zip(*columns, strict=True)]
 
 
 def reasons(comparison: Comparison) -> list[tuple[float, str, str]]:
     """Each large change as its size, what it is a change of, and the detail."""
     found = [
-        (c.delta, c.family.strip("()"), _ops(comparison, c)) for c in family_changes(comparison)
+        (c.delta, "taps" if c.family == TAPS else c.family, _ops(comparison, c))
+        for c in family_changes(comparison)
     ]
     kind = FIGURES[comparison.cost].kind
     for swap in kernel_changes(comparison):
@@ -67,7 +68,7 @@ def explanation(comparison: Comparison, width: int) -> list[Text]:
         (change_text(comparison, d), d, what, detail) for d, what, detail in reasons(comparison)
     ]
     size_width = max((len(size) for size, *_ in found), default=0)
-    what_width = max((len(what) for _, _, what, detail in found if detail), default=0)
+    what_width = max((len(what) for _, _, what, _ in found), default=0)
     for size, delta, what, detail in found:
         look = style.BAD if delta > 0 else style.GOOD
         lead = Text.assemble((size.rjust(size_width), look), " ", (what.ljust(what_width), "bold"))
@@ -81,7 +82,7 @@ def explanation(comparison: Comparison, width: int) -> list[Text]:
 
 def _ops(comparison: Comparison, change: FamilyChange) -> str:
     if change.family == TAPS:
-        return ""
+        return "statistics taps that the tool added; no part of the model"
     return ", ".join(
         f"{cut(op.op, 30)}{f' on the {op.fell_back_to}' if op.fell_back_to else ''} "
         + change_text(comparison, op.delta).removesuffix(" us")

@@ -166,7 +166,7 @@ def _fields(
     """Each field with its value, and beside it or below it what it means."""
     known = [column for column in columns if row[column.name] is not None]
     label_width = min(max((len(column.label) for column in known), default=0), 16) + 1
-    value_width = max(14, min(width - label_width - 72, 50))
+    value_width = max(16, min(width - label_width - 72, 50))
     lines: list[Text] = []
     for column in known:
         estimated = column.name in estimates

@@ -12,12 +12,14 @@ from . import style
 from .cells import bar, cell_text, diverging_bar, pad
 from .table import Sort, Table
 
-MARGIN = 2
 GAP = 1
 BAR = "_bar"
-_BAR_WIDTHS = (7, 21)
+_BAR_WIDTHS = (5, 21)
 _NAME_WIDTHS = (22, 90)
 _TEXT_WIDTHS = (10, 36)
+_ROOMY = 110
+_FIRST_ROWS = 20
+_CRAMPED_NAME = 22
 
 
 class Slot(NamedTuple):
@@ -30,18 +32,25 @@ class Layout:
 
     def __init__(self, table: Table) -> None:
         self.table = table
+        #: Room for the mark and the flag, and a gap where the first column is text.
+        self.margin = 2 + (not any(table.columns[name].numeric for name in table.lead[:1]))
         self._needed: dict[str, int] = {}
+        self._usuals: dict[str, int] = {}
 
     def default_columns(self, width: int) -> list[str]:
         """The lead columns, and as many more as fit without squeezing the names."""
         table = self.table
         chosen = table.filled(table.lead)
-        room = width - MARGIN - sum(self._easy(name, width) + GAP for name in chosen)
-        room -= _BAR_WIDTHS[0] + GAP if table.bar else 0
+
+        def claim(name: str) -> int:
+            return max(self._least(name), min(self._easy(name, width), self._usual(name))) + GAP
+
+        room = width - self.margin - sum(map(claim, chosen))
+        room -= self._easy(BAR, width) + GAP if table.bar else 0
         for name in table.filled(name for name in table.more if name not in chosen):
-            if room >= self._easy(name, width) + GAP:
+            if room >= claim(name):
                 chosen.append(name)
-                room -= self._easy(name, width) + GAP
+                room -= claim(name)
         return chosen
 
     def fit(self, names: Sequence[str], width: int, scrolled: int = 0) -> list[Slot]:
@@ -51,7 +60,7 @@ class Layout:
         if after := [name for name in self.table.bar or () if name in shown]:
             shown.insert(shown.index(after[-1]) + 1, BAR)
         widths = {name: self._least(name) for name in shown}
-        while (room := width - MARGIN - sum(widths.values()) - GAP * (len(widths) - 1)) < 0:
+        while (room := width - self.margin - sum(widths.values()) - GAP * (len(widths) - 1)) < 0:
             if len(widths) <= frozen + 1:
                 break
             widths.pop(
@@ -59,7 +68,7 @@ class Layout:
             )
         # Spare width goes round the columns that can use it: first to ease, then to the full.
         for limits in (
-            {name: self._easy(name, width) for name in widths if name != BAR},
+            {name: self._easy(name, width) for name in widths},
             {name: self._most(name) for name in widths if name != BAR},
             {name: self._most(name) for name in widths},
         ):
@@ -74,7 +83,7 @@ class Layout:
         return names.index(first) + 1 if first in names else 1
 
     def heading(self, slots: Sequence[Slot], sort: Sort | None, cursor: str = "") -> Text:
-        line = Text(" " * MARGIN)
+        line = Text(" " * self.margin)
         for name, width in slots:
             label = "" if name == BAR else self.table.heading(name)
             if sort and sort.column == name:
@@ -98,12 +107,16 @@ class Layout:
         base = style.BAD if flag == "!" else style.QUIET if row.get("_quiet") else ""
         # A bar in reverse video would read as its own complement, so the cursor passes over it.
         look = f"{base} reverse" if cursor else base
-        line = Text.assemble(("✓" if marked else " ", f"bold {style.GOOD}"), (flag, f"bold {look}"))
+        tick = ("✓" if marked else " ", f"bold {style.GOOD}")
+        line = Text.assemble(tick, (flag.ljust(self.margin - 1), f"bold {look}"))
         for name, width in slots:
             if name == BAR:
                 line.append(self._bar(row, width, base or style.ACCENT)).append(" " * GAP)
             else:
-                text = pad(self.text(row, name), width, right=self.table.columns[name].numeric)
+                text = self.text(row, name)
+                if name in self.table.names and len(text) > width < _CRAMPED_NAME:
+                    text = self._without_stem(text)
+                text = pad(text, width, right=self.table.columns[name].numeric)
                 line.append(text + " " * GAP, look)
         return line
 
@@ -122,6 +135,17 @@ class Layout:
         down, up = (style.GOOD, style.BAD)[:: -1 if "cosine" in self.table.bar[0] else 1]
         return Text.assemble((fall, down), ("│", style.QUIET), (rise, up))
 
+    def _without_stem(self, name: str) -> str:
+        """With little room, the start that most names share is the first thing to go."""
+        return f"…{name[len(self._stem) :]}" if self._stem and name.startswith(self._stem) else name
+
+    @cached_property
+    def _stem(self) -> str:
+        stems = pl.col(self.table.names[-1]).drop_nulls().str.extract(r"^(/?[A-Za-z_]{3,}[./])")
+        counts = self.table.frame.select(stems.alias("stem")).group_by("stem").len()
+        common = counts.filter(pl.col("len") > 0.6 * pl.col("len").sum())["stem"]
+        return next(iter(common), None) or ""
+
     @cached_property
     def _bar_scale(self) -> float:
         assert self.table.bar is not None
@@ -134,10 +158,33 @@ class Layout:
             return self._need(name)
         names = self.table.names
         floor = _NAME_WIDTHS[0] // len(names) if name in names else _TEXT_WIDTHS[0]
-        return min(self._need(name), floor)
+        return min(self._need(name), floor, max(self._usual(name), _TEXT_WIDTHS[0]))
+
+    def _usual(self, name: str) -> int:
+        """The width that suits the rows which a screen opens on."""
+        if self.table.columns[name].kind != "text":
+            return self._need(name) + 1
+        if name not in self._usuals:
+            texts = [
+                self.table.heading(name) + " ",
+                *(self.text(row, name) for row in self._first_rows),
+            ]
+            self._usuals[name] = max(cell_len(text[:200]) for text in texts)
+        return self._usuals[name]
+
+    @cached_property
+    def _first_rows(self) -> list[dict[str, Any]]:
+        frame, sort = self.table.frame, self.table.sort
+        if sort and sort.descending:
+            frame = frame.top_k(_FIRST_ROWS, by=pl.col(sort.column).abs())
+        return frame.head(_FIRST_ROWS).to_dicts()
 
     def _easy(self, name: str, width: int) -> int:
         """A width at which most values can be read."""
+        if name == BAR:
+            return _BAR_WIDTHS[0] + 2 * (not self.table.diverging)
+        if name not in self.table.names and self._need(name) <= self._least(name):
+            return self._need(name) + (width >= _ROOMY)
         names = self.table.names
         share = width // (2 + len(names)) if name in names else max(width // 7, 16)
         return max(self._least(name), min(self._most(name), share))
@@ -160,13 +207,13 @@ class Layout:
         source = f"_show_{name}" if f"_show_{name}" in frame.columns else name
         value = pl.col(source)
         if frame.schema[source] == pl.String:
-            # A character of three bytes or more is often two cells wide.
-            chars = value.str.len_chars()
-            return frame.select((chars + (value.str.len_bytes() - chars) // 2).max()).item() or 0
+            # The widest text is among those with the most bytes, wide characters or not.
+            longest = frame.select(value.top_k_by(value.str.len_bytes(), 20))[source].drop_nulls()
+            return max((cell_len(text[:200]) for text in longest), default=0)
         if column.kind == "flag":
             return 3
         # Numbers of one sign and magnitude are written alike, so one of each tells the width.
         value = value.cast(pl.Float64)
         form = value.abs().log10().floor() * 4 + (value < 0) * 2 + (value == value.round())
-        widest = frame.group_by(form.alias("_form")).agg((value.abs().max() * value.sign().min()))
-        return max((len(self.text({name: one}, name)) + 1 for one in widest[source]), default=0)
+        widest = frame.group_by(form.alias("_form")).agg(value.abs().max() * value.sign().min())
+        return max((len(self.text({name: one}, name)) for one in widest[source]), default=0)

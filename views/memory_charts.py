@@ -8,10 +8,12 @@ from typing import NamedTuple
 from rich.text import Text
 
 from ..analysis import Timeline
+from ..model import Pool
 from ..model.units import short
 from . import style
 from .axis import Window, cursor_column
 from .cells import column_cell, cut
+from .memory_tables import KIND_SIGNS
 
 #: A character and its style.
 Cell = tuple[str, str]
@@ -19,9 +21,8 @@ Cell = tuple[str, str]
 # Neighbouring activations take turns with three shades, so that each reads as one block.
 _SHADES: tuple[Cell, ...] = (("█", style.ACCENT), ("▓", "blue"), ("▒", style.ACCENT))
 _KINDS: dict[str, Cell] = {
-    "scratch": ("s", "magenta"),
-    "input": ("I", f"bold {style.GOOD}"),
-    "output": ("O", f"bold {style.GOOD}"),
+    kind: (sign, "magenta" if kind == "scratch" else f"bold {style.GOOD}")
+    for kind, sign in KIND_SIGNS.items()
 }
 _OVERLAP: Cell = ("╳", f"bold {style.BAD}")
 _SELECTED: Cell = ("◆", f"bold {style.CAUTION}")
@@ -42,11 +43,12 @@ class Block(NamedTuple):
     last_step: int
 
 
-def map_legend() -> Text:
+def map_legend(pool: Pool) -> Text:
     items = (
-        (_SHADES, "activation"),
+        (_SHADES, "weights" if pool.kind == "flash" else "activation"),
         ((_KINDS["scratch"],), "scratch"),
-        ((_KINDS["input"], _KINDS["output"]), "I/O"),
+        ((_KINDS["input"],), "in"),
+        ((_KINDS["output"],), "out"),
         ((_OVERLAP,), "in place"),
         ((_SELECTED,), "selected"),
     )
@@ -184,7 +186,7 @@ class PoolCharts:
 
 
 def _in_place(blocks: list[Block], step: int) -> list[Block]:
-    """The bytes that a step writes while a buffer that it reads for the last time is still there."""
+    """The bytes that a step writes over a buffer that it reads for the last time."""
     ending = [block for block in blocks if block.first_step < step == block.last_step]
     return [
         new._replace(start=max(new.start, old.start), end=min(new.end, old.end))

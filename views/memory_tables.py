@@ -9,6 +9,9 @@ from ..analysis.memory import steps
 from ..model import BUFFER_SCHEMA, COLUMNS, DTYPES, Column, Profile
 from .table import Sort, Table, by_name
 
+#: The letter that stands for a kind of buffer, in the margin and in the map.
+KIND_SIGNS = {"scratch": "s", "input": "I", "output": "O"}
+
 BUFFER_COLUMNS = by_name(
     Column("buffer", "#", "id", "Position in the report, from 1."),
     Column("name", "Buffer", "text", "Name in the report."),
@@ -64,6 +67,7 @@ def buffers_table(profile: Profile) -> Table:
 
     frame = buffers.with_columns(
         buffer=pl.int_range(1, pl.len() + 1),
+        _flag=pl.col("kind").replace_strict(KIND_SIGNS, default=None),
         producer=name_of(pl.col("producer")),
         last_consumer=name_of(pl.col("consumers").list.max()),
         producer_index="producer",
@@ -73,8 +77,11 @@ def buffers_table(profile: Profile) -> Table:
         "buffers",
         frame,
         BUFFER_COLUMNS,
-        lead=("name", "kind", "size_bytes", "offset_bytes", "first_epoch", "last_epoch"),
-        more=("pool", "shape", "dtype", "producer", "last_consumer"),
+        lead=(
+            *("name", "size_bytes", "offset_bytes", "shape", "dtype", "first_epoch", "last_epoch"),
+            *("producer", "last_consumer"),
+        ),
+        more=("pool", "kind"),
         names=("name",),
         noun="buffer",
         sort=Sort("size_bytes", descending=True),

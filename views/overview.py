@@ -5,6 +5,7 @@ from rich.text import Text
 
 from ..analysis import Finding, findings, groups, timelines, totals
 from ..analysis.findings import blind_spots
+from ..analysis.totals import fallback_units
 from ..model import Profile, kind_of
 from ..model.units import counted, exact, plain, short
 from . import style
@@ -32,7 +33,7 @@ def headline(profile: Profile) -> Text:
         parts.append(total_text(profile, profile.cost) + unit)
     line = Text("  ".join(parts))
     if figures.fallback_layers:
-        units = "/".join(profile.layers.filter("fallback")["unit"].fill_null("CPU").unique().sort())
+        units = "/".join(fallback_units(profile))
         text = f"  on {units}: {counted(figures.fallback_layers, 'layer')}"
         if figures.fallback_time_us and figures.time_us:
             share = short(figures.fallback_time_us * 100 / figures.time_us, "percent")
@@ -156,10 +157,11 @@ def _breakdown(profile: Profile, width: int, count: int) -> list[Text]:
 
 def _bars(profile: Profile, key: str, width: int, count: int) -> list[Text]:
     cost = profile.cost or "layers"
-    found = groups(profile, key).select(key, cost, "share_pct", "fallback_layers", "layers")
+    all_fell = pl.col("fallback_layers") == pl.col("layers")
+    found = groups(profile, key).select(key, cost, "share_pct", all_fell)
     shown: list[tuple[str, float | None, float | None, bool]] = [
-        (name.strip("()"), value, share, fell == layers)
-        for name, value, share, fell, layers in found.head(count).rows()
+        (name.strip("()"), value, share, fell)
+        for name, value, share, fell in found.head(count).rows()
         if value or fell
     ]
     rest = found[count:].filter(pl.col(cost) > 0)
@@ -178,7 +180,9 @@ def _bars(profile: Profile, key: str, width: int, count: int) -> list[Text]:
     for (name, _, share, fell), value in zip(shown, values, strict=True):
         percent = "" if share is None else short(share, "percent")
         text = f"{pad(name, name_width)} {value:>{value_width}} {percent:>6} "
-        length = bar((share or 0) / 100, width - name_width - value_width - 9)
+        length = bar(
+            (share or 0) / (found["share_pct"][0] or 100), width - name_width - value_width - 9
+        )
         lines.append(Text.assemble(text, (length, style.BAD if fell else style.ACCENT)))
     return lines
 

@@ -76,8 +76,10 @@ def profiles_table(profiles: Sequence[Profile]) -> Table:
         frame.with_columns(flag(pl.col("fallback_layers") > 0)),
         _COLUMNS,
         lead=("number", "name", *mixed, "layers", "latency_us", "time_us", "fallback_layers"),
-        more=("fallback_time_us", "min_cosine", "macs", "ram_bytes", "flash_bytes", "device")
-        + ("cycles", "format", "source"),
+        more=(
+            *("fallback_time_us", "min_cosine", "macs", "ram_bytes", "flash_bytes", "device"),
+            *("cycles", "format", "source"),
+        ),
         names=("name",),
         noun="profile",
     )

@@ -4,6 +4,7 @@ import operator
 import re
 from collections import defaultdict
 from collections.abc import Callable
+from typing import Any
 
 import polars as pl
 
@@ -14,7 +15,7 @@ from .table import Sort, Table
 _TERM = re.compile(r'(?:[^\s"]|"[^"]*"?)+')
 _TEST = re.compile(r"(\w+)(<=|>=|!=|<|>|=|:)(.*)")
 _SPACED_SIGN = re.compile(r'("[^"]*")|(?<=\w) *(<=|>=|!=|<|>|=) *')
-_COMPARISONS: dict[str, Callable[[pl.Expr, object], pl.Expr]] = {
+_COMPARISONS: dict[str, Callable[[Any, Any], pl.Expr]] = {
     "<": operator.lt,
     "<=": operator.le,
     ">": operator.gt,

@@ -102,7 +102,7 @@ def diff_report(
 def _markdown_explanation(comparison: Comparison) -> str:
     grid = totals_grid(comparison)
     items = "".join(
-        f"- **{change_text(comparison, delta)}** {markdown_text(f'{what}: {detail}'.removesuffix(': '))}\n"
+        f"- **{change_text(comparison, delta)}** {what}{markdown_text(detail and f': {detail}')}\n"
         for delta, what, detail in reasons(comparison)
     )
     notes = "".join(f"> {markdown_text(note)}\n" for note in caveats(comparison))

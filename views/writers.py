@@ -7,10 +7,10 @@ import orjson
 import polars as pl
 from rich.text import Text
 
+from ..model import SCHEMA_VERSION
 from .layout import Layout
 from .table import Sort, Table
 
-SCHEMA = 1
 _FORMULA_START = r"^([=+\-@'])"
 # An underscore inside a word has no meaning in Markdown, and names are full of them.
 _MARKDOWN_SIGN = re.compile(r"[\\`*\[\]<|&~#@$]|(?<!-)>|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")
@@ -35,14 +35,17 @@ def to_json(table: Table, rows: pl.DataFrame, columns: Sequence[str]) -> str:
         for name in table.lists
         if name in columns
     )
-    head = orjson.dumps({"schema": SCHEMA, "view": table.view, **table.about}).decode()
+    head = orjson.dumps({"schema": SCHEMA_VERSION, "view": table.view, **table.about}).decode()
     # One row to a line, which suits grep and diff.
     body = ",\n".join(orjson.dumps(row).decode() for row in rows.iter_rows(named=True))
     return f'{head[:-1]},"rows":[\n{body}\n]}}\n'
 
 
 def json_document(content: Mapping[str, object]) -> str:
-    return orjson.dumps({"schema": SCHEMA, **content}, option=orjson.OPT_INDENT_2).decode() + "\n"
+    return (
+        orjson.dumps({"schema": SCHEMA_VERSION, **content}, option=orjson.OPT_INDENT_2).decode()
+        + "\n"
+    )
 
 
 def to_markdown(table: Table, rows: pl.DataFrame, columns: Sequence[str]) -> str:

@@ -8,7 +8,7 @@ from ..cache import per_profile
 from . import accuracy, memory, speed
 from .finding import SEVERITIES, Finding, Severity
 
-__all__ = ["SEVERITIES", "Finding", "Severity", "blind_spots", "findings"]
+__all__ = ["SEVERITIES", "Finding", "Severity", "blind_spots", "findings", "knows_placement"]
 
 # Among findings of one severity, a cause comes before its effects.
 _RULES: tuple[Callable[[Profile], Finding | None], ...] = (
@@ -35,12 +35,16 @@ def findings(profile: Profile) -> tuple[Finding, ...]:
     return tuple(replace(one, advice=advice.get(one.id, one.advice)) for one in found)
 
 
+def knows_placement(profile: Profile) -> bool:
+    return profile.has("unit") and not profile.traits.omits_fallbacks
+
+
 def blind_spots(profile: Profile) -> list[tuple[str, str]]:
     """What the report cannot tell, each with the vendor's way to find out, if it has one."""
     timed = profile.has("time_us") and "time_us" not in profile.traits.estimates
     topics = {
         "time": ("measured time per layer", timed),
-        "placement": ("where layers run", profile.has("unit")),
+        "placement": ("where layers run", knows_placement(profile)),
         "accuracy": ("accuracy", profile.has("cosine") or profile.tuning is not None),
         "memory": ("memory use", bool(profile.ram or profile.pools)),
     }

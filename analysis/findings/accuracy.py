@@ -35,9 +35,13 @@ def accuracy_collapse(profile: Profile) -> Finding | None:
 
 def input_range(profile: Profile) -> Finding | None:
     collapse = first_collapse(profile)
-    if collapse is None or not collapse.at_start or profile.input_range is None:
+    # A tool's own preprocessing node sees raw pixels, so the first layer is the one after it.
+    first = measured(profile).filter(~pl.col("op_family").is_in(["convert", "io"])).head(1)
+    if collapse is None or profile.input_range is None or first.is_empty():
         return None
-    threshold: float | None = profile.layers["threshold"][collapse.index - 1]
+    index, threshold = first["index", "threshold"].row(0)
+    if collapse.index > index:
+        return None
     low, high = profile.input_range
     reach = max(abs(low), abs(high))
     if not threshold or not reach or 1 / RANGE_FACTOR < threshold / reach < RANGE_FACTOR:
@@ -48,7 +52,7 @@ def input_range(profile: Profile) -> Finding | None:
         "note" if collapse.recovers else "problem",
         f"The first layer is calibrated for values up to {threshold:.4g}, but mean and scale "
         f"give inputs from {low:.3g} to {high:.3g}: the model was likely calibrated on {cause}.",
-        (collapse.index,),
+        (index,),
         "Apply the same mean and scale to the calibration data as to the input, exactly once.",
     )
 

@@ -22,8 +22,8 @@ def ram_peak(profile: Profile) -> Finding | None:
     live = live.unique("buffer").sort("size_bytes", "buffer", descending=(True, False))
     largest = live.filter(pl.col("size_bytes") == live["size_bytes"][0])
     size = plain(largest["size_bytes"][0], "bytes")
-    which = f"{largest.height} of {size} each" if largest.height > 1 else f"the largest of {size}"
-    held = f"one buffer of {size}" if live.height == 1 else f"{live.height} buffers, {which}"
+    held = f"{counted(largest.height, 'buffer')} of {size}"
+    held += f" and {live.height - largest.height} smaller" * (live.height > largest.height)
     near = at.filter(pl.Series(sizes) >= NEAR_PEAK * peak)
     return Finding(
         "ram-peak",

@@ -4,7 +4,7 @@ import polars as pl
 
 from ...model import Profile
 from ...model.units import counted, short
-from ..totals import fallback_cost
+from ..totals import fallback_cost, fallback_units
 from .finding import Finding, cost_text, indexes, top_ops
 
 FALLBACK_SHARE, FALLBACK_PROBLEM_SHARE = 0.03, 0.10
@@ -22,7 +22,7 @@ def cpu_fallback(profile: Profile) -> Finding | None:
     if share is not None and share < FALLBACK_SHARE:
         return None
     one = fallen.height == 1
-    units = " and ".join(fallen["unit"].fill_null("CPU").unique().sort())
+    units = " and ".join(fallback_units(profile))
     ops = top_ops(fallen, None if share is None else "time_us")
     message = f"{counted(fallen.height, 'layer')}{ops} {'runs' if one else 'run'} on the {units}"
     if time_us is None or share is None:
@@ -112,7 +112,7 @@ def totals_disagree(profile: Profile) -> Finding | None:
     if ratio is None or profile.latency_us is None:
         return None
     taps = profile.layers.filter(pl.col("role") == "tap")
-    how_far = f"{ratio:.1f} times" if ratio >= 1.5 else f"{ratio:.0%} of"
+    how_far = f"{ratio:.1f} times" if ratio > 1 else f"{ratio:.0%} of"
     message = (
         f"The layers add up to {short(profile.total('time_us') or 0, 'time')}, {how_far} the "
         f"latency of {short(profile.latency_us, 'time')}"

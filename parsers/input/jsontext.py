@@ -55,7 +55,8 @@ def _containers(item: Any) -> list[Any]:
 
 def _describe(error: json.JSONDecodeError) -> str:
     rest = error.doc[error.pos :].strip()
-    cut = "\n" not in rest and (len(rest) < 6 or error.msg.startswith("Unterminated"))
+    unfinished = len(rest) < 6 and not rest.endswith(("}", "]"))
+    cut = "\n" not in rest and (unfinished or error.msg.startswith("Unterminated"))
     position = f"line {error.lineno}, column {error.colno}"
     if cut:
         return f"JSON is cut off at {position}; save or copy the whole file again"

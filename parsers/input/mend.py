@@ -46,10 +46,10 @@ _PREFIXES = (
     rf"{_LEVEL}:",
 )
 # Only one space goes with each prefix, so that the columns of a table stay aligned.
-_PREFIX = rf"(?-u)^(?: *(?:{'|'.join(_PREFIXES)})(?: |$))+"
+_PREFIX = rf"(?-u)^(?:[ \t]*(?:{'|'.join(_PREFIXES)})(?: |$))+"
 _FENCE = r"^\s*(?:```|~~~)[\w-]*\s*$|^```|```\s*$"
 # A bar at the start is a gutter, unless the line goes on as a row of a bordered table.
-_GUTTER = r"^ *\| ?(?:([^|]*)\|\s*$|(.*[^|\s])\s*$|$)"
+_GUTTER = r"^(?: *\|)+ ?(?:([^|]*)\|\s*$|(.*[^|\s])\s*$|$)"
 
 
 def mend(text: str) -> pl.DataFrame:

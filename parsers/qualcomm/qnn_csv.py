@@ -1,6 +1,6 @@
 """The QNN profile CSV, as qnn-profile-viewer and ONNX Runtime's QNN provider write it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 
 import polars as pl
@@ -195,7 +195,7 @@ def _profile(
     return Profile(
         build_layers(rows, _COLUMNS),
         name=runs[0].graph,
-        traits=QNN_TRAITS,
+        traits=replace(QNN_TRAITS, omits_fallbacks="note" in file_facts),
         runs=len(runs),
         latency_us=_latency_us(runs),
         facts={**facts, **file_facts},

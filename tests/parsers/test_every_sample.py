@@ -8,10 +8,9 @@ import pytest
 from edgetui.model import BUFFER_SCHEMA, FAMILIES, LAYER_COLUMNS, ROLES, InputError, NoLayersError
 from edgetui.parsers.input import Document
 from edgetui.parsers.registry import FORMATS, LAST_RESORTS
-from support import CORPUS, SAMPLE_FILES, load_text
+from support import REAL_FILES, SAMPLE_FILES, load_text
 from support.damage import HARMLESS, mutate
 
-REAL_FILES = sorted(p for p in CORPUS.glob("*/*") if p.name != "FORMAT.md")
 every_file = pytest.mark.parametrize("path", SAMPLE_FILES + REAL_FILES, ids=lambda p: p.name)
 FUZZ_ROUNDS = int(os.environ.get("EDGETUI_FUZZ_ROUNDS", "12"))
 

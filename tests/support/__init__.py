@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from edgetui.model import Profile, Traits, build_layers
 from edgetui.parsers import load
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -12,6 +13,7 @@ SAMPLES = ROOT / "sample_logs"
 CORPUS = ROOT.parent / "shared" / "corpus"
 
 SAMPLE_FILES = sorted(p for p in SAMPLES.iterdir() if p.suffix in (".csv", ".json", ".log", ".txt"))
+REAL_FILES = sorted(p for p in CORPUS.glob("*/*") if p.name != "FORMAT.md")
 
 
 def corpus(name):
@@ -34,3 +36,10 @@ def load_one(text, **options):
 def layer(profile, name):
     """The first layer of this name, as a dict."""
     return next(row for row in profile.layers.iter_rows(named=True) if row["name"] == name)
+
+
+def profile_of(*rows, traits=None, **fields):
+    """A profile from layer dicts, for tests of everything above the parsers."""
+    rows = [{"name": f"layer{n}", **row} for n, row in enumerate(rows, 1)]
+    fields = {"name": "test", "format": "test", **fields}
+    return Profile(build_layers(rows), traits=Traits(label="Test", **traits or {}), **fields)

@@ -30,7 +30,7 @@ def accuracy_tables(profile: Profile) -> dict[str, Callable[[], Table]]:
 
 
 class AccuracyPane(SwitchingPane):
-    lead = "Show (b) "
+    verb = "Show"
     enter_label = "Details"
 
     def __init__(self, host: Host, profile: Profile) -> None:

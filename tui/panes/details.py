@@ -30,8 +30,13 @@ class DetailsPane(PagePane):
 
     def keys(self) -> list[Key]:
         steps = [
-            Key("left h N", lambda: self._step(-1), "the previous row of the list", "Previous"),
-            Key("right l n", lambda: self._step(1), "the next row of the list", "Next"),
+            Key(
+                "left h N",
+                lambda: self._step(-1),
+                "the previous or next row of the list",
+                "Previous/next",
+            ),
+            Key("right l n", lambda: self._step(1)),
         ]
         return (steps if len(self._numbers) > 1 else []) + super().keys()
 

@@ -12,8 +12,8 @@ from ..pane import Host, Key
 from .page import PagePane
 
 _MOVING = (
-    ("↑ ↓ j k", "move; PgUp and PgDn by pages, g and G to the ends"),
-    ("← → h l", "choose the column to sort by; Tab does so too"),
+    ("j k", "move, as do the arrows; PgUp, PgDn by pages; g, G to the ends"),
+    ("h l", "choose the column to sort by, as do the arrows and Tab"),
     ("1 to 6", "Overview, Layers, Groups, Memory, Accuracy, Compare"),
 )
 _FILTERS = (

@@ -16,6 +16,7 @@ from ...views.cells import cut
 from ...views.memory_charts import PoolCharts, map_legend
 from ...views.memory_tables import buffers_table, memory_table, pool_buffers_table, pools_table
 from ...views.overview import footprint_lines
+from ...views.table import flag
 from ...views.writers import to_lines
 from ..exporting import export
 from ..pane import Host, Key
@@ -78,7 +79,7 @@ class MemoryPane(TablePane):
         return [
             *head,
             *(charts.occupancy(bars, self._step) if bars else ()),
-            Text.assemble(indent, map_legend()),
+            Text.assemble(indent, map_legend(self._timeline.pool)),
             *lower(room - bars + (not bars), self._step, row["buffer"] if row else None),
             Text.assemble(
                 ("epoch ".rjust(charts.gutter), style.QUIET),
@@ -89,7 +90,7 @@ class MemoryPane(TablePane):
 
     def counts(self) -> str:
         shown, total = self.grid.rows.height, self.grid.table.frame.height
-        where = "in the pool" if self._all_buffers else "live here"
+        where = "in all" if self._all_buffers else "live"
         return f"{shown:,} of {counted(total, 'buffer')} {where}"
 
     def status(self) -> tuple[Text, str]:
@@ -98,13 +99,22 @@ class MemoryPane(TablePane):
         for label, size in (("RAM", figures.ram_bytes), ("Flash", figures.flash_bytes)):
             if size is not None and not self.grid.query:
                 line.append(f"  {label} ", style.QUIET).append(short(size, "bytes"))
+        row = self.grid.current
+        if row and self.grid.out_of_sight and not self.grid.query:
+            ends = (cut(row[name] or "-", 11) for name in ("producer", "last_consumer"))
+            hint = " → ".join(ends)
         return line, hint
 
     def own_keys(self) -> list[Key]:
         far = max(self._window.span // 2, 1)
         return [
-            Key("left h", lambda: self._go_to(self._step - 1), "the epoch before", "Epoch"),
-            Key("right l", lambda: self._go_to(self._step + 1), "the next epoch"),
+            Key(
+                "left h",
+                lambda: self._go_to(self._step - 1),
+                "step through the epochs; so do the arrows",
+                "Epoch",
+            ),
+            Key("right l", lambda: self._go_to(self._step + 1)),
             Key("t", self._to_peak, "jump to the peak (the top), and on to the next one", "Peak"),
             Key(
                 "m",
@@ -165,13 +175,14 @@ class MemoryPane(TablePane):
             return [line]
         table = pools_table(self._profile)
         used = table.frame.filter(pl.col("used_bytes") > 0).head(8)
+        used = used.with_columns(flag(pl.col("pool") == pool.name, "►"))
         listing = to_lines(table, used, table.filled(table.lead), width)
         return [*footprint_lines(self._profile, width), *listing, Text(), line]
 
     def _axis_label(self, step: int) -> str:
         epoch, _, name, op = self._steps.row(step)
         # Where layers are named after their epoch, the op says more.
-        return f"{epoch} {op if op and name.endswith(f'_{epoch}') and 'epoch' in name.lower() else name}"
+        return f"{epoch} {op if op and name == f'epoch_{epoch}' else name}"
 
     def _caption(self, width: int) -> Text:
         size = self._timeline.live_bytes[self._step]

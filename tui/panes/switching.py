@@ -11,7 +11,7 @@ from .table import TablePane
 
 
 class SwitchingPane(TablePane):
-    lead = "By (b) "
+    verb = "By"
 
     def __init__(
         self, host: Host, tables: Mapping[str, Callable[[], Table]], subject: str, first: str = ""
@@ -30,17 +30,23 @@ class SwitchingPane(TablePane):
         if len(self._words) < 2:
             return intro
         self._line_y = len(intro)
-        return [*intro, choice_line(self._words, self._words.index(self.shown), self.lead)]
+        return [
+            *intro,
+            choice_line(self._words, self._words.index(self.shown), f"{self.verb} (b) "),
+        ]
 
     def own_keys(self) -> list[Key]:
         keys = [
-            Key("b", lambda: self._step(1), f"switch between {', '.join(self._words)}", "By"),
+            Key("b", lambda: self._step(1), f"switch between {', '.join(self._words)}", self.verb),
             Key("B", lambda: self._step(-1)),
         ]
         return keys if len(self._words) > 1 else []
 
     def click_above(self, x: int, y: int) -> None:
-        if y == self._line_y and (position := choice_at(self._words, x, self.lead)) is not None:
+        if (
+            y == self._line_y
+            and (position := choice_at(self._words, x, f"{self.verb} (b) ")) is not None
+        ):
             self.switch(self._words[position])
 
     def switch(self, word: str) -> None:

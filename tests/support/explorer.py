@@ -1,0 +1,76 @@
+"""Drive the real app through Textual's pilot, and read what is on the screen."""
+
+import re
+from contextlib import asynccontextmanager
+
+from textual import events
+
+from edgetui.model import Profile
+from edgetui.parsers import load_each
+from edgetui.tui import Explorer, Session
+
+
+class Screen:
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    async def press(self, *keys):
+        await self.pilot.press(*keys)
+
+    async def type(self, text):
+        await self.pilot.press(*text)
+
+    async def burst(self, *keys):
+        """Send keys with no pause between them, as a paste or a slow link does."""
+        for key in keys:
+            await self.app.on_event(events.Key(key, key if len(key) == 1 else None))
+
+    def part(self, name):
+        widget = self.app.query_one(f"#{name}")
+        return [widget.render_line(y).text.rstrip(" ▐") for y in range(widget.size.height)]
+
+    @property
+    def lines(self):
+        return [line for name in ("header", "body", "status", "footer") for line in self.part(name)]
+
+    @property
+    def text(self):
+        return "\n".join(self.lines)
+
+    @property
+    def prose(self):
+        """The screen as one line, for sentences that wrap."""
+        return re.sub(r"\s+", " ", self.text)
+
+    @property
+    def status(self):
+        return self.part("status")[0].strip()
+
+    def rows(self, heading):
+        """The words of each table row under the line that holds `heading`."""
+        body = self.part("body")
+        start = next(n for n, line in enumerate(body) if heading in line) + 1
+        words = ([w for w in line.split() if w.strip("█▏▎▍▌▋▊▉▐▕│")] for line in body[start:])
+        return [row for row in words if row]
+
+    @property
+    def cursor_row(self):
+        """The text that is shown in reverse video at the foot of the body."""
+        body = self.app.query_one("#body")
+        strips = (body.render_line(y) for y in range(body.size.height))
+        texts = ["".join(s.text for s in strip if s.style and s.style.reverse) for strip in strips]
+        return [text for text in texts if text][-1].split()
+
+
+@asynccontextmanager
+async def explorer(*sources, size=(80, 24), **options):
+    """The app on some paths, or on profiles that a test has built."""
+    if isinstance(sources[0], Profile):
+        session = Session(sources)
+    else:
+        loaded = load_each([str(source) for source in sources])
+        assert loaded.errors == []
+        session = Session(loaded.profiles, loaded.paths)
+    async with Explorer(session, **options).run_test(size=size) as pilot:
+        await pilot.pause()
+        yield Screen(pilot)

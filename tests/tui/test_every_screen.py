@@ -1,0 +1,78 @@
+"""Every tab opens on every report, at every size, and no run of keys breaks it."""
+
+import os
+import random
+
+import pytest
+from rich.cells import cell_len
+
+from edgetui.model import InputError, NoLayersError
+from edgetui.parsers import load
+from support import REAL_FILES, SAMPLE_FILES, SAMPLES, load_text
+from support.damage import mutate
+from support.explorer import explorer
+
+ROUNDS = int(os.environ.get("EDGETUI_FUZZ_ROUNDS", "1"))
+KEYS = [*"123456jjjklllhgGs[]cnNvbbxoOtmza+-HL,.ify<>p?", *["enter"] * 6, *["escape"] * 4]
+KEYS += ["pagedown", "pageup", "space", "tab"]
+
+
+def profiles_of(path):
+    try:
+        return load(path)
+    except NoLayersError:
+        pytest.skip("the file has no layers")
+
+
+async def tour(screen):
+    """Open each tab, each of its groupings, and what its first row leads to."""
+    seen = {}
+    for number in "123456":
+        await screen.burst(number)
+        tab = screen.app.navigator.tab
+        if tab not in seen:
+            seen[tab] = screen.text
+            for _ in range(6 if tab in ("Groups", "Compare") else 2):
+                await screen.burst("enter", "enter", number, "b")
+            await screen.burst("m", "o", "escape", "G", "v", "escape", "?", "escape")
+    return seen
+
+
+@pytest.mark.parametrize("path", SAMPLE_FILES + REAL_FILES, ids=lambda path: path.name)
+async def test_every_tab_opens(path):
+    profiles = profiles_of(path)
+    other = load(SAMPLES / "rknn_detectors_perf.txt::2")
+    async with explorer(*profiles, *other) as screen:
+        for profile in profiles:
+            seen = await tour(screen)
+            assert f"of {profile.layers.height:,} layer" in seen["Layers"]
+            assert ("Memory" in seen) == (profile.buffers is not None)
+            assert "Accuracy" in seen or not profile.has("cosine")
+            assert "Change" in seen["Compare"]
+            await screen.burst("1", ">")
+
+
+@pytest.mark.parametrize("size", [(40, 10), (80, 24), (200, 60)], ids=str)
+async def test_random_keys_break_nothing_and_no_line_overflows(size):
+    async with explorer(SAMPLES, size=size) as screen:
+        rng = random.Random(size[0])
+        for _ in range(500 * ROUNDS):
+            await screen.burst(rng.choice(KEYS))
+            drawn = screen.app.navigator.pane.draw(size[0], size[1] - 4)
+            assert len(drawn) <= size[1] - 4
+            widest = max((line.plain.rstrip() for line in drawn), key=cell_len)
+            assert size[0] < 80 or cell_len(widest) <= size[0], widest
+
+
+@pytest.mark.parametrize("path", SAMPLE_FILES, ids=lambda path: path.name)
+async def test_whatever_opens_from_a_broken_file_can_be_shown(path):
+    text, profiles = path.read_text(encoding="utf-8"), profiles_of(path)[:1]
+    for seed in range(ROUNDS):
+        try:
+            profiles += load_text(mutate(text, random.Random(1000 + seed)))[:1]
+        except InputError:
+            continue
+    async with explorer(*profiles) as screen:
+        for _ in profiles[1:]:
+            await screen.burst("1", ">")
+            assert "Layers" in await tour(screen)

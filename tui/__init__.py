@@ -7,7 +7,7 @@ from ..model import Profile
 from ..views.style import needs_ascii
 from .app import Explorer
 from .session import Session
-from .terminal import attach_keyboard, on_termination
+from .terminal import attach_keyboard, exit_on_hangup, on_termination
 
 __all__ = ["Explorer", "Session", "explore"]
 
@@ -34,6 +34,7 @@ def explore(
         ascii_only=ascii_only or needs_ascii(),
         error=f"Not opened: {errors[0]}{more}" if errors else "",
     )
-    on_termination(app.exit)
+    on_termination(lambda code: app.exit(return_code=code))
+    exit_on_hangup()
     app.run()
     return app.return_code or 0

@@ -1,11 +1,17 @@
-"""Give the explorer a keyboard, and end it cleanly when the terminal goes away."""
+"""Give the explorer a keyboard, and end it cleanly when it is told to or the terminal goes."""
 
+import asyncio
 import os
+import select
 import signal
 import sys
+import threading
 from collections.abc import Callable
+from types import FrameType
 
 from ..model import UsageError
+
+_BY_SIGNAL = 128
 
 
 def attach_keyboard() -> None:
@@ -19,6 +25,27 @@ def attach_keyboard() -> None:
     os.dup2(terminal, 0)
 
 
-def on_termination(leave: Callable[[], None]) -> None:
+def on_termination(leave: Callable[[int], None]) -> None:
     """Have SIGTERM go through the app's own exit, which restores the terminal."""
-    signal.signal(signal.SIGTERM, lambda number, frame: leave())
+
+    def handle(number: int, frame: FrameType | None) -> None:
+        try:
+            asyncio.get_running_loop().call_soon_threadsafe(leave, _BY_SIGNAL + number)
+        except RuntimeError:
+            sys.exit(_BY_SIGNAL + number)
+
+    signal.signal(signal.SIGTERM, handle)
+
+
+def exit_on_hangup() -> None:
+    """Where SIGHUP is ignored or never sent, Textual would spin on the dead terminal for ever."""
+    if sys.platform == "win32":
+        return
+
+    def watch() -> None:
+        terminal = select.poll()
+        terminal.register(0, select.POLLHUP)
+        if any(events & select.POLLHUP for _, events in terminal.poll()):
+            os._exit(_BY_SIGNAL + signal.SIGHUP)
+
+    threading.Thread(target=watch, daemon=True).start()

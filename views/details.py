@@ -156,7 +156,9 @@ def _layer_buffers(profile: Profile, index: int, width: int) -> list[Row]:
 
 def _value(value: Any, column: Column, estimated: bool) -> str:
     if value is None or not column.numeric:
-        return cut(cell_text(value, column), _MAX_TEXT_CHARS)
+        # A space between shapes lets a long list wrap there.
+        text = cut(cell_text(value, column), _MAX_TEXT_CHARS)
+        return text.replace("),(", "), (") if column.name.endswith("shapes") else text
     return "~" * estimated + exact(value, column.kind)
 
 

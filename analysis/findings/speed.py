@@ -102,7 +102,7 @@ def data_movement(profile: Profile) -> Finding | None:
 def latency_gap(profile: Profile) -> float | None:
     """The layer sum over the latency, where the two are far apart."""
     total_us, latency_us = profile.total("time_us"), profile.latency_us
-    if not total_us or not latency_us or abs(total_us / latency_us - 1) < LATENCY_GAP:
+    if not total_us or not latency_us or abs(total_us - latency_us) < LATENCY_GAP * latency_us:
         return None
     return total_us / latency_us
 

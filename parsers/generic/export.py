@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import orjson
+import polars as pl
 
 from ...model import (
     COLUMNS,
@@ -143,8 +144,13 @@ def _profile(rows: list[dict[str, Any]]) -> Profile:
     extras.append(
         Column("exported_index", "Was #", "id", "Index in the profile that was filtered.")
     )
+    layers = build_layers(rows, extras)
+    if "module" in rows[0]:
+        # A parser may have found that a name only looks like a path.
+        given = pl.Series([row.get("module") is not None for row in rows])
+        layers = layers.with_columns(pl.when(given).then("module"))
     return Profile(
-        build_layers(rows, extras),
+        layers,
         traits=traits,
         extra_columns=tuple(extras),
         partial=filtered,

@@ -5,6 +5,7 @@ from rich.text import Text
 
 from ...model import Column
 from ...views import Table
+from ...views.cells import cell_text
 from ...views.table import by_name
 from ..grid import Grid
 from ..pane import Host, Key, Pane, moving_keys
@@ -13,7 +14,7 @@ _COLUMNS = by_name(
     Column("shown", ""),
     Column("label", "Column"),
     Column("name", "In filters"),
-    Column("meaning", "Meaning"),
+    Column("example", "Example"),
 )
 
 
@@ -25,18 +26,21 @@ class ColumnsPane(Pane):
         self._target = target
         table = target.table
         columns = (table.columns[name] for name in table.filled((*target.columns, *table.columns)))
-        rows = [("[ ]", column.label, column.name, column.meaning) for column in columns]
-        frame = pl.DataFrame(rows, schema=list(_COLUMNS), orient="row")
-        lead = ("shown", "label", "meaning")
-        self._grid = Grid(Table("columns", frame, _COLUMNS, lead, ("name",), names=("meaning",)))
+        examples = table.frame.select(pl.all().drop_nulls().first()).row(0, named=True)
+        rows = [
+            ("[ ]", c.label or c.name, c.name, cell_text(examples[c.name], c), c.meaning)
+            for c in columns
+        ]
+        frame = pl.DataFrame(rows, schema=[*_COLUMNS, "meaning"], orient="row")
+        self._grid = Grid(Table("columns", frame, _COLUMNS, lead=tuple(_COLUMNS)))
         self._tick()
 
     def draw(self, width: int, height: int) -> list[Text]:
         return self._grid.draw(width, height)
 
     def status(self) -> tuple[Text, str]:
-        shown = f"{len(self._target.columns)} of {self._grid.rows.height} columns shown"
-        return Text(shown), "empty columns are left out"
+        meaning = self._grid.rows["meaning"][self._grid.cursor]
+        return Text(meaning), f"{len(self._target.columns)} of {self._grid.rows.height} shown"
 
     def keys(self) -> list[Key]:
         names = self._grid.rows["name"].to_list()

@@ -27,7 +27,7 @@ class OverviewPane(PagePane):
         return overview(self._profile, width, top=10 if tall else 5, advice=tall)
 
     def status(self) -> tuple[Text, str]:
-        hint = "Enter shows what to try, and the layers behind it" * isinstance(
+        hint = "Enter opens the advice and the layers behind it" * isinstance(
             self.selected, Finding
         )
         return Text(hint), super().status()[1]

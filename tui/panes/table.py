@@ -96,7 +96,11 @@ class TablePane(Pane):
         grid = self.grid
         line = Text(self.counts())
         if self._fallbacks_only:
-            line.append("  fallbacks only", f"bold {style.BAD}")
+            whole_groups = grid.table.noun not in ("layer", "row")
+            line.append(
+                f"  {'those with fallbacks' if whole_groups else 'fallbacks only'}",
+                f"bold {style.BAD}",
+            )
         if grid.query:
             line.append(f"  /{grid.query}", f"bold {style.ACCENT}")
         if grid.marked:

@@ -1,0 +1,138 @@
+"""The command as a real process: what it imports, and how it ends."""
+
+import os
+import select
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager, suppress
+
+import pytest
+
+from support import SAMPLES
+from support.command import EDGETUI
+
+REPORT = str(SAMPLES / "rknn_detectors_perf.txt")
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux devices and signals")
+PATIENCE_SECONDS = 60
+LEAVE_SCREEN = b"\x1b[?1049l"
+
+
+def imported(*arguments):
+    command = [sys.executable, "-X", "importtime", *EDGETUI[1:], *arguments]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    return {line.rpartition("|")[2].strip() for line in log.splitlines()}
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["--version"], ["export", "--help"]])
+def test_help_and_version_import_neither_polars_nor_textual(arguments):
+    assert imported(*arguments) & {"click", "polars", "textual"} == {"click"}
+
+
+def test_commands_without_a_screen_never_import_textual():
+    for arguments in ([REPORT], ["diff", f"{REPORT}::1", f"{REPORT}::2"]):
+        assert imported(*arguments) & {"polars", "textual"} == {"polars"}
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("su", "plain,summary"),
+        ("--de", "plain,--demo"),
+        ("perf", "file,perf"),
+        ("export x --view bu", "plain,buffers"),
+    ],
+)
+def test_shell_completion(words, expected):
+    line = {"COMP_WORDS": f"edgetui {words}", "COMP_CWORD": str(len(words.split()))}
+    env = os.environ | line | {"_EDGETUI_COMPLETE": "bash_complete"}
+    assert (
+        subprocess.run(EDGETUI, env=env, capture_output=True, text=True).stdout.strip() == expected
+    )
+
+
+@linux_only
+def test_a_closed_pipe_ends_quietly_and_a_full_disk_with_one_line():
+    reader, writer = os.pipe()
+    os.close(reader)
+    ends = {
+        writer: (0, ""),
+        os.open("/dev/full", os.O_WRONLY): (
+            2,
+            "edgetui: standard output cannot be written: no space left on device\n",
+        ),
+    }
+    for descriptor, expected in ends.items():
+        result = subprocess.run(
+            [*EDGETUI, REPORT], stdout=descriptor, stderr=subprocess.PIPE, text=True
+        )
+        os.close(descriptor)
+        assert (result.returncode, result.stderr) == expected
+
+
+@contextmanager
+def on_terminal(shell_line):
+    """The command in a pseudo-terminal, once its first screen is up."""
+    master, slave = os.openpty()
+    script = f"exec <>{os.ttyname(slave)} >&0 2>&0; stty cols 80 rows 24; {shell_line}"
+    process = subprocess.Popen(["bash", "-c", script, "bash", *EDGETUI], start_new_session=True)
+    try:
+        read_until(master, b"Quit")
+        os.close(slave)
+        yield process, master
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+        with suppress(OSError):
+            os.close(master)
+
+
+def read_until(master, text):
+    seen = b""
+    while text not in seen:
+        assert select.select([master], [], [], PATIENCE_SECONDS)[0], seen[-2000:]
+        seen += os.read(master, 1 << 16)
+    return seen
+
+
+@linux_only
+@pytest.mark.parametrize(
+    "line",
+    [f'cat {REPORT} | "$@" -', f'ulimit -v 1000000; exec "$@" {REPORT}'],
+    ids=["piped", "small-address-space"],
+)
+def test_the_explorer_answers_keys_and_restores_the_terminal(line):
+    with on_terminal(line) as (process, master):
+        os.write(master, b">2c")
+        read_until(master, b"fallbacks only")
+        os.write(master, b"q")
+        read_until(master, LEAVE_SCREEN)
+        assert process.wait(PATIENCE_SECONDS) == 0
+
+
+@linux_only
+def test_sigterm_restores_the_terminal():
+    with on_terminal(f'exec "$@" {REPORT}') as (process, master):
+        process.terminate()
+        read_until(master, LEAVE_SCREEN)
+        assert process.wait(PATIENCE_SECONDS) == 128 + signal.SIGTERM
+
+
+@linux_only
+@pytest.mark.parametrize("setup", ["", "trap '' HUP;"], ids=["hangup", "hangup-ignored"])
+def test_a_dropped_connection_ends_the_process(setup):
+    with on_terminal(f'{setup} exec "$@" {REPORT}') as (process, master):
+        os.close(master)
+        assert process.wait(PATIENCE_SECONDS) in (-signal.SIGHUP, 128 + signal.SIGHUP)
+
+
+@linux_only
+def test_an_ascii_terminal_gets_only_ascii():
+    with on_terminal(f'TERM=linux LANG=C exec "$@" {SAMPLES}/st_leafspot_h7_c_info.json') as (
+        _,
+        master,
+    ):
+        os.write(master, b"4")
+        screen = read_until(master, b"Lifetimes")
+        assert screen.isascii() and b"###" in screen and b"38;" not in screen

@@ -1,0 +1,115 @@
+"""Any CSV, and edgetui's own exports."""
+
+import pytest
+
+from edgetui.model import InputError, NoLayersError
+from edgetui.parsers import load
+from support import REAL_FILES, SAMPLE_FILES, SAMPLES, load_one
+from support.command import run
+
+
+def times(text):
+    return load_one(text).layers["time_us"].to_list()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,time_us\na,1500\nb,250\n",
+        "Layer,Time (ms)\na,1.5\nb,0.25\n",
+        "NODE\tDURATION [NS]\na\t1500000\nb\t250000\n",
+        "layer_name,start_ms,min_ms,avgTimeMs,time %\na,0,1,1.5,86\nb,2,0.2,0.25,14\n",
+        "My board\n\nLayer;Latency (ms);\n;;\na;1,5;\nb;0,25;\n",
+        'name,time (µs)\na,"1,500.0"\nb,250\n',
+        "name,time\na,1.5 ms\nb,250us\n",
+        "name,time,unit\na,1.5,ms\nb,250,us\n",
+        "op,seconds\nConv,0.0015\nAdd,2.5e-4\nTotal,0.00175\n",
+    ],
+)
+def test_the_unit_comes_from_the_file(text):
+    assert (times(text), load_one(text).warnings) == ([1500, 250], ())
+
+
+def test_a_time_without_a_unit_says_how_to_name_it():
+    with pytest.raises(InputError, match=r'column "Time" .* name it time_us or time_ms'):
+        load_one("Layer,Time\na,3\n")
+
+
+def test_a_number_that_reads_two_ways_is_not_guessed():
+    with pytest.raises(InputError, match=r'line 2: "1,500" could be 1500 or 1\.5'):
+        load_one('name,time_ms\na,"1,500"\n')
+
+
+def test_other_columns_are_mapped_or_ride_along():
+    profile = load_one(
+        "Layer,Type,Device,Cycles,Power mW,index,Note\nc1,Conv,npu,900,1.5,7,ok\ns,Softmax,cpu,100,2,8,\n"
+    )
+    rows = profile.layers.select(
+        "op_family", "fallback", "cycles", "power_mw", "csv_index", "note"
+    ).rows()
+    assert rows == [("conv", False, 900, 1.5, 7, "ok"), ("softmax", True, 100, 2, 8, None)]
+
+
+def test_bad_rows_a_wrong_total_and_rival_columns_are_reported():
+    profile = load_one("name,gpu_time_ms,cpu_time_ms\na,1,2\nb,fast,2\nc,d,1,2\nTotal,5,6\n")
+    assert profile.warnings == (
+        'times are from "gpu_time_ms", not from "cpu_time_ms"',
+        "lines 3, 4: 2 rows cannot be read and are left out",
+        "line 5: the rows add up to 1,000 us, but the table's total is 5,000 us",
+    )
+
+
+@pytest.mark.parametrize("form", ["csv", "json"])
+@pytest.mark.parametrize("path", SAMPLE_FILES + REAL_FILES, ids=lambda path: path.name)
+def test_a_layers_export_opens_again_with_the_same_values(path, form):
+    try:
+        original = load(path)[0]
+    except NoLayersError:
+        pytest.skip("the file has no layers")
+    again = load_one(run("export", f"{path}::1", "--to", form, "--sort", "-name").out)
+    for name, column in original.columns.items():
+        values = again.layers[name].to_list()
+        if form == "csv" and column.kind == "text" and again.columns[name].kind != "text":
+            continue  # CSV cannot tell a vendor's text that looks like numbers from numbers.
+        assert values == [
+            v if v != "" or name == "name" or form == "json" else None
+            for v in original.layers[name]
+        ], name
+    assert again.traits.run_order == original.traits.run_order
+    assert (again.cost in again.traits.estimates) == (original.cost in original.traits.estimates)
+    assert form == "csv" or (again.name, again.latency_us) == (original.name, original.latency_us)
+
+
+@pytest.mark.parametrize("form", ["csv", "json"])
+def test_formula_like_and_typographic_names_survive(form):
+    names = [
+        "=SUM(A1)",
+        "-x",
+        "'quoted",
+        "''=two",
+        "@at",
+        "a – b…",
+        "> not a quote",
+        "Total",
+        "007",
+    ]
+    source = "name,time_us\n" + "".join(
+        f"'{n},1\n" if n[0] in "=-'@" else f"{n},1\n" for n in names if n != "Total"
+    )
+    exported = run("export", "-", "--to", form, stdin=source.encode()).out.replace("007", "Total")
+    assert load_one(exported).layers["name"].to_list() == names[:-1]
+
+
+def test_a_filtered_export_keeps_its_fallbacks_and_is_known_to_be_partial():
+    report = SAMPLES / "rknn_detectors_perf.txt::2"
+    profile = load_one(run("export", report, "--filter", "fallback:true").out)
+    assert profile.layers["fallback"].to_list() == [True, True]
+    assert profile.partial and not profile.traits.run_order
+
+
+@pytest.mark.parametrize(
+    "arguments", [("export", "--view", "ops", "--to", "json"), ("summary", "--json")]
+)
+def test_other_json_output_is_refused_with_what_to_export(arguments):
+    with pytest.raises(NoLayersError, match="--view layers"):
+        load_one(run(*arguments, SAMPLES / "rknn_detectors_perf.txt::2").out)

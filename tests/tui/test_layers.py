@@ -1,0 +1,246 @@
+"""Overview, Layers, Groups, details and profiles, driven by keys and the mouse."""
+
+import csv
+
+import pytest
+
+from support import SAMPLES, corpus, load_one, profile_of
+from support.explorer import explorer
+
+REPORT = SAMPLES / "rknn_detectors_perf.txt"
+NET = profile_of(
+    {
+        "name": "/stem/Conv",
+        "op": "Conv",
+        "unit": "NPU",
+        "time_us": 2000,
+        "dtype": "INT8",
+        "record": "1 Conv as printed",
+    },
+    {"name": "/neck/attn/Softmax", "op": "Softmax", "unit": "CPU", "time_us": 5000},
+    {"name": "/neck/attn/MatMul", "op": "MatMul", "unit": "NPU", "time_us": 500},
+    {"name": "=head", "op": "Gather", "unit": "CPU", "time_us": 1500},
+    {"name": "/neck/Conv", "op": "Conv", "unit": "NPU", "time_us": 1000},
+    name="Net",
+)
+
+
+def indexes(screen):
+    return [int(next(word for word in row if word.isdigit())) for row in screen.rows("# Layer")]
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+async def test_two_keys_show_the_real_fallbacks():
+    async with explorer(corpus("rknn/six_yolos_pasted.txt")) as screen:
+        await screen.press("2", "c")
+        assert [row[-5:] for row in screen.rows("Share")] == [
+            ["exSoftmax13", "CPU", "8.15", "ms", "13.9%"],
+            ["Gather", "CPU", "1.29", "ms", "2.2%"],
+        ]
+        assert screen.status.startswith("2 of 141 layers, 9.43 ms, 16.1%")
+
+
+async def test_the_overview_leads_with_findings_and_enter_shows_their_layers():
+    async with explorer(NET) as screen:
+        assert screen.lines[0] == " Net  Test  5 layers  10.00 ms  on CPU: 2 layers, 6.50 ms, 65.0%"
+        assert screen.lines[1].split() == ["1", "Overview", "2", "Layers", "3", "Groups"]
+        assert screen.lines[2].startswith("►PROBLEM 2 layers (Softmax, Gather) run on the CPU")
+        assert "conv 3.00 ms 30.0%" in screen.prose and "CPU 6.50 ms 65.0%" in screen.prose
+        await screen.press("enter")
+        assert indexes(screen) == [2, 4]
+        assert "Advice Check these layers" in screen.prose
+        await screen.press("escape", "down", "down", "enter")
+        assert "#1 /stem/Conv" in screen.text
+
+
+async def test_layers_open_costliest_first_and_sort_by_any_column():
+    async with explorer(NET) as screen:
+        await screen.press("2")
+        assert screen.rows("# Layer")[0][:8] == [
+            "!",
+            "2",
+            "/neck/attn/Softmax",
+            "Softmax",
+            "CPU",
+            "5.00",
+            "ms",
+            "50.0%",
+        ]
+        assert indexes(screen) == [2, 1, 4, 5, 3]
+        await screen.press("s")
+        assert indexes(screen) == [3, 5, 4, 1, 2]
+        await screen.press("h", "left", "s")
+        assert (indexes(screen), "Op▲" in screen.text) == ([1, 5, 4, 3, 2], True)
+        await screen.press("]")
+        assert indexes(screen) == [2, 3, 4, 1, 5]
+
+
+async def test_the_filter_applies_as_it_is_typed_and_escape_undoes_it():
+    async with explorer(NET) as screen:
+        await screen.type("2/attn")
+        assert (indexes(screen), screen.status[:30]) == ([2, 3], "2 of 5 layers, 5.50 ms, 55.0% ")
+        await screen.type(" time<1m")
+        assert "not a value such as 30ms" in screen.status
+        await screen.press("s", "enter")
+        assert indexes(screen) == [3]
+        await screen.press("escape", "escape", "escape")
+        assert (len(indexes(screen)), screen.cursor_row[0], screen.app.is_running) == (5, "3", True)
+
+
+async def test_keys_typed_ahead_reach_the_prompt_in_order():
+    async with explorer(NET) as screen:
+        await screen.burst(*"2/softq", "backspace", "enter", "enter")
+        assert "#2 /neck/attn/Softmax" in screen.text
+
+
+async def test_next_and_previous_fallback_go_round():
+    async with explorer(NET) as screen:
+        await screen.press("2")
+        visited = []
+        for key in "nnN":
+            await screen.press(key)
+            visited.append(screen.cursor_row[1])
+        assert visited == ["4", "2", "4"]
+
+
+async def test_details_explain_each_field_step_on_and_return_to_the_cursor():
+    async with explorer(NET) as screen:
+        await screen.press("2", "j", "enter")
+        for words in (
+            "Rank 2 of 5 by time, 20.0% of the sum.",
+            "After ! #2 /neck/attn/Softmax",
+            "Time 2,000 us Time in one inference",
+            "1 Conv as printed",
+        ):
+            assert words in screen.prose
+        await screen.press("right")
+        assert "! #4 =head Fell back to the CPU." in screen.prose
+        await screen.press("down", "enter")
+        assert "#5 /neck/Conv Rank 4" in screen.prose
+        await screen.press("escape")
+        assert screen.cursor_row[:2] == ["1", "/stem/Conv"]
+
+
+async def test_groups_and_the_module_tree_lead_to_their_layers():
+    async with explorer(NET) as screen:
+        await screen.press("3")
+        assert screen.rows("Share")[1] == ["Conv", "2", "0", "3.00", "ms", "30.0%"]
+        await screen.press("j", "enter")
+        assert indexes(screen) == [1, 5]
+        await screen.press("escape", "b", "b")
+        assert [row[-6] for row in screen.rows("Share")] == [
+            "/neck",
+            "/neck/attn",
+            "/stem",
+            "(none)",
+        ]
+        await screen.press("o")
+        assert len(screen.rows("Share")) == 3
+        await screen.press("enter")
+        assert indexes(screen) == [2, 5, 3]
+
+
+async def test_chosen_columns_scroll_sideways_while_the_name_stays():
+    async with explorer(f"{REPORT}::2") as screen:
+        await screen.press("2", "v", "a", "enter")
+        assert "more columns" in screen.status
+        await screen.burst(*"l" * 40)
+        assert screen.part("body")[0].split()[:2] == ["#", "Layer"]
+        assert "In order" in screen.part("body")[0] and "Time" not in screen.part("body")[0]
+        await screen.press("v", "r", "j", "j", "space", "escape")
+        assert screen.part("body")[0].split()[:3] == ["#", "Layer", "Unit"]
+
+
+async def test_the_profile_list_sorts_and_switches():
+    async with explorer(REPORT) as screen:
+        await screen.press("2", "p", "l", "l", "s")
+        assert "EdgeDet-v2" in screen.cursor_row
+        await screen.press("enter")
+        assert screen.lines[0].startswith(" EdgeDet-v2 (2 of 2)") and "117 of 117" in screen.status
+        await screen.press(">")
+        assert "107 of 107" in screen.status
+
+
+async def test_export_writes_the_view_as_it_stands(here):
+    async with explorer(NET) as screen:
+        await screen.press("2", "c", "s", "e", "enter")
+        assert screen.status == "Wrote 2 rows to Net-layers.csv"
+    assert (here / "Net-layers.csv").read_text() == (
+        "index,name,op,unit,time_us,share_pct,dtype,op_family,fallback\n"
+        "4,'=head,Gather,CPU,1500,15,,layout,true\n"
+        "2,/neck/attn/Softmax,Softmax,CPU,5000,50,,softmax,true\n"
+    )
+    assert load_one((here / "Net-layers.csv").read_text()).layers["name"][1] == "=head"
+
+
+async def test_export_of_marked_rows_asks_before_overwriting(here):
+    target = here / "x.csv"
+    target.write_text("old")
+    async with explorer(NET) as screen:
+        await screen.press("2", "j", "space", "j", "space", "e", *"x.csv", "enter")
+        assert "x.csv exists." in screen.text
+        await screen.press("escape")
+        assert target.read_text() == "old"
+        await screen.press("e", *"x.csv", "enter", "y")
+    assert [row["index"] for row in csv.DictReader(target.read_text().splitlines())] == ["1", "5"]
+
+
+async def test_an_export_that_fails_says_why_and_asks_again(here):
+    (here / "in.csv").write_text("name,time_us\na,1\n")
+    async with explorer("in.csv") as screen:
+        await screen.press("2", "e", *"in.csv", "enter")
+        assert "is an input" in screen.status
+        await screen.press(*"no/x", "enter")
+        assert "cannot be written" in screen.status
+        await screen.press(*"ok.csv", "enter")
+    assert sorted(path.name for path in here.iterdir()) == ["in.csv", "ok.csv"]
+
+
+async def test_copy_help_and_missing_tabs():
+    async with explorer(NET) as screen:
+        await screen.press("2", "y")
+        assert screen.app.clipboard.splitlines()[1].startswith(
+            "2,/neck/attn/Softmax,Softmax,CPU,5000"
+        )
+        await screen.press("4")
+        assert screen.status == "This report has no data for Memory."
+        await screen.press("?")
+        assert "c only fallbacks" in screen.prose
+
+
+async def test_the_mouse_switches_tabs_sorts_and_opens_rows():
+    async with explorer(NET) as screen:
+        await screen.pilot.click(offset=(16, 1))
+        await screen.pilot.click(offset=(screen.lines[2].index("Layer"), 2))
+        assert indexes(screen) == [3, 2, 5, 1, 4]
+        await screen.pilot.double_click(offset=(10, 5))
+        assert "#5 /neck/Conv Rank" in screen.prose
+
+
+async def test_resizing_refits_the_columns():
+    async with explorer(f"{REPORT}::2") as screen:
+        await screen.press("2")
+        assert "Outputs" not in screen.text
+        await screen.pilot.resize_terminal(160, 45)
+        await screen.pilot.pause()
+        assert "Outputs" in screen.text and len(screen.rows("Share")) == 40
+
+
+async def test_markup_escapes_and_wide_characters_stay_text_on_every_screen():
+    profile = load_one("name,op,time_us\n[/x][red]\x1b[2J名前,[/op],5\n")
+    async with explorer(profile, profile) as screen:
+        for keys in (["1"], ["2"], ["enter"], ["3", "enter"], ["6"], ["enter"]):
+            await screen.press(*keys)
+            assert "[/x][red]名前" in screen.text and "\x1b" not in screen.text
+
+
+async def test_without_colour_fallbacks_and_the_cursor_still_show(monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    async with explorer(NET) as screen:
+        await screen.press("2")
+        assert screen.app.no_color and screen.cursor_row[:2] == ["!", "2"]

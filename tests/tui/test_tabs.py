@@ -1,0 +1,164 @@
+"""Memory, Accuracy and Compare."""
+
+import csv
+
+import pytest
+
+from support import SAMPLES, corpus, profile_of
+from support.explorer import explorer
+from support.plans import planned
+
+REPORT = SAMPLES / "rknn_detectors_perf.txt"
+PLAN = planned(
+    6,
+    [(0, 400, 1, 3), (400, 300, 3, 4), (0, 100, 4, 5), (100, 600, 5, 6)],
+    ram={"arena": 700},
+    flash={"weights": 50, "code": 5},
+)
+
+
+def buffers(screen):
+    return [row[0] for row in screen.rows("Offset")]
+
+
+async def test_memory_opens_at_the_peak_and_steps_through_epochs():
+    async with explorer(PLAN) as screen:
+        await screen.press("4")
+        assert "3 layer3: 700 B peak" in screen.text
+        assert screen.rows("Offset")[0][:6] == ["buffer1", "400", "B", "0", "1", "3"]
+        assert "2 of 4 buffers live  RAM 700 B  Flash 55 B" in screen.status
+        await screen.press("right")
+        assert ("4 layer4: 400 B" in screen.text, buffers(screen)) == (True, ["buffer2", "buffer3"])
+        await screen.press("t")
+        assert ("5 layer5: 700 B peak" in screen.text, buffers(screen)) == (
+            True,
+            ["buffer4", "buffer3"],
+        )
+        await screen.press("s")
+        assert buffers(screen) == ["buffer3", "buffer4"]
+        await screen.press("m")
+        assert "◆ buffer3" in screen.text or "buffer3 ◆" in screen.text
+        await screen.press("o")
+        assert "Flash 55 B = weights 50 + code 5" in screen.text
+
+
+async def test_buffers_and_layers_lead_to_each_other():
+    async with explorer(PLAN) as screen:
+        await screen.press("4", "j", "enter")
+        assert "Buffer buffer2 ►Written by #3 layer3" in screen.prose
+        await screen.press("j", "enter")
+        assert "#4 layer4" in screen.lines[2] and "Live RAM 400 B" in screen.prose
+        await screen.press("j", "j", "j", "enter")
+        assert "Buffer buffer3" in screen.text
+        await screen.press("m")
+        assert screen.cursor_row[0] == "buffer3" and "4 layer4: 400 B" in screen.text
+
+
+async def test_a_large_plan_zooms_and_pans():
+    spans = [(n * 37 % 900, 50, n % 400 + 1, min(n % 400 + 3, 400)) for n in range(1000)]
+    async with explorer(planned(400, [*spans, (0, 2000, 200, 200)])) as screen:
+
+        def first_epoch():
+            return int(next(line for line in screen.lines if "epoch " in line).split()[1])
+
+        await screen.press("4")
+        assert first_epoch() == 1 and "200 layer200: 2,000 B peak" in screen.text
+        await screen.press("+", "+", "+")
+        assert first_epoch() == 175
+        await screen.press("L")
+        assert first_epoch() == 200 and "225 layer225" in screen.text
+
+
+async def test_memory_exports_the_timeline_or_the_buffers(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    async with explorer(PLAN) as screen:
+        await screen.press("4", "e", "t", "enter", "e", "b", "enter")
+    steps, listed = (
+        list(csv.DictReader((tmp_path / f"test-{view}.csv").read_text().splitlines()))
+        for view in ("memory", "buffers")
+    )
+    assert [row["live_bytes"] for row in steps] == ["400", "400", "700", "400", "700", "600"]
+    assert len(listed) == 4
+
+
+async def test_accuracy_jumps_to_the_collapse_and_sorts_by_loss():
+    profile = profile_of(
+        *({"op": "Conv", "cosine": c} for c in (1, 0.99, None, 0.7, 0.65, 0.2, 0.2, 0.1))
+    )
+    async with explorer(profile) as screen:
+        await screen.press("5", "f")
+        assert "Collapse at #4" in screen.text
+        assert screen.cursor_row == ["4", "layer4", "Conv", "0.7000", "0.2900"]
+        await screen.press("l", "l", "l", "l", "s")
+        assert screen.cursor_row == ["6", "layer6", "Conv", "0.2000", "0.4500"]
+
+
+async def test_a_real_tuning_log_shows_trials_and_drops():
+    async with explorer(f"{corpus('openvino/calibration_2019_one_line.log')}::INT8") as screen:
+        await screen.press("5")
+        assert "43 trials Baseline metric 0.2428 at 20.67 ms Lower is better" in screen.prose
+        assert screen.rows("Metric")[7] == [
+            "8",
+            "threshold",
+            "96.5%",
+            "0.2647",
+            "9.0%",
+            "76.12",
+            "ms",
+            "3.68x",
+            "best",
+        ]
+        await screen.press("b")
+        assert "Drop▼" in screen.text and screen.cursor_row[1] == "1151"
+
+
+async def test_compare_swaps_groups_and_opens_pairs():
+    async with explorer(REPORT) as screen:
+        await screen.press("6")
+        assert "Change +18,051 us +2" in screen.prose
+        assert screen.status.startswith("1") and screen.status.endswith("only in B")
+        await screen.press("b", "x")
+        assert screen.lines[0] == " A EdgeDet-v2  ->  B EdgeDet-v1"
+        assert "Change -18,051 us -2" in screen.prose and "Op " in screen.text
+        await screen.press("/", *"swish", "enter", "enter", "enter")
+        assert "* Op ConvExSwish ConvRelu" in screen.prose
+
+
+async def test_a_and_b_are_picked_in_the_list():
+    async with explorer(*(profile_of({"time_us": n}, name=f"run{n}") for n in (1, 2, 4))) as screen:
+        await screen.press("p", "G", "a", "g", "b")
+        assert screen.lines[0] == " A run4  ->  B run1"
+        assert "Change -3 us" in screen.prose
+
+
+@pytest.mark.parametrize(
+    ("name", "picks", "phrases"),
+    [
+        (
+            "rknn/six_yolos_pasted.txt",
+            ("YOLOv8s", "YOLOv10s"),
+            [
+                "+16,535 us",
+                "exSoftmax13 on the CPU +8,145",
+                "Transpose +3,165",
+                "by module /model.10/attn",
+            ],
+        ),
+        (
+            "rknn/six_yolos_pasted.txt",
+            ("YOLOv6s", "YOLOv8s"),
+            ["+16,527 us", "+11,539 us conv", "Family"],
+        ),
+        (
+            "openvino/calibration_2019_one_line.log",
+            ("FP32", "INT8"),
+            [
+                "32 Convolution: jit_avx2_dw_FP32 -> gemm_blas_I8, 1,804 -> 48,160 us",
+                "-19,958 us taps",
+            ],
+        ),
+    ],
+)
+async def test_the_first_screen_explains_real_pairs(name, picks, phrases):
+    async with explorer(*(f"{corpus(name)}::{pick}" for pick in picks), tab="Compare") as screen:
+        assert [phrase for phrase in phrases if phrase not in screen.prose] == []

@@ -1,0 +1,43 @@
+from edgetui.analysis import timelines
+from edgetui.views.accuracy_chart import GUTTER, CosineChart
+from edgetui.views.axis import Window
+from edgetui.views.memory_charts import PoolCharts
+from support import profile_of
+from support.plans import planned
+
+NO_CURSOR = -1
+
+
+def charts_of(profile, columns):
+    (timeline,) = timelines(profile)
+    return PoolCharts(timeline, Window.whole(len(timeline.live_bytes)), columns + 8)
+
+
+def picture(lines, gutter=8):
+    return [line.plain[gutter:] for line in lines]
+
+
+def test_the_map_shows_blocks_holes_and_in_place_overlap():
+    charts = charts_of(planned(5, [(0, 200, 1, 3), (100, 200, 3, 4), (300, 100, 5, 5)]), 5)
+    assert picture(charts.address_map(4, NO_CURSOR, None)) == ["    ▒", "  ▓▓ ", "██╳▓ ", "███  "]
+    assert picture(charts.address_map(4, NO_CURSOR, 2)) == ["    ▒", "  ◆◆ ", "██◆◆ ", "███  "]
+    assert picture(charts.occupancy(1, NO_CURSOR)) == ["┄┄▼┄┄", "▄▄▆▄▂"]
+
+
+def test_a_column_of_many_epochs_shows_their_maximum():
+    charts = charts_of(planned(400, [(0, 100, 1, 400), (100, 700, 237, 237)]), 10)
+    assert picture(charts.occupancy(1, NO_CURSOR)) == ["┄┄┄┄┄▼┄┄┄┄", "▁▁▁▁▁█▁▁▁▁"]
+
+
+def test_lifetimes_name_each_bar():
+    charts = charts_of(planned(20, [(0, 9, 1, 3), (9, 9, 17, 20)]), 20)
+    assert picture(charts.lifetimes(2, NO_CURSOR, 2)) == [
+        "███ buffer1         ",
+        "        buffer2 ◆◆◆◆",
+    ]
+
+
+def test_a_missing_cosine_is_a_gap_and_zero_is_a_value():
+    profile = profile_of({"cosine": 1}, {}, {"cosine": 0.0}, {"cosine": 0.5})
+    lines = CosineChart(profile, Window.whole(4), 4 + GUTTER).lines(3, NO_CURSOR)
+    assert picture(lines[:3], GUTTER) == ["●   ", "   ●", "  ● "]

@@ -8,7 +8,7 @@ import click
 
 from . import options
 from .printer import Printer
-from .sources import open_sides, open_sources
+from .sources import importing_explorer, open_sides, open_sources
 
 _EXAMPLES = """\b
 Examples:
@@ -82,7 +82,8 @@ def explore(files: Sequence[str], demo: bool, report_format: str | None, ascii_o
     sources = [*files, *(demo_files() if demo else ())] or ["-"]
     if not _is_terminal(sys.stdout):
         return _summary(sources, False, report_format, ascii_only)
-    loaded = open_sources(sources, report_format, warn=False)
+    with importing_explorer():
+        loaded = open_sources(sources, report_format, warn=False)
     from ..tui import explore as run_explorer
 
     return run_explorer(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import sys
 import threading
 import time
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from ..parsers.loader import Progress
 
 _PATIENCE_SECONDS = 0.4
+_SWITCH_SECONDS = 0.0001
 
 
 def open_sources(sources: Sequence[str], report_format: str | None, *, warn: bool = True) -> Loaded:
@@ -49,6 +51,22 @@ def open_sides(*sides: Sequence[str], report_format: str | None) -> Loaded:
         whole.profiles.append(only_profile(loaded.profiles))
         whole.paths += loaded.paths
     return whole
+
+
+@contextmanager
+def importing_explorer() -> Generator[None]:
+    """Import the explorer meanwhile: polars parses outside Python's lock, on another core."""
+    importlib.import_module("..parsers", __package__)
+    importer = threading.Thread(target=importlib.import_module, args=("..tui", __package__))
+    interval = sys.getswitchinterval()
+    # By default, each return from polars would wait 5 ms for the importing thread.
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    importer.start()
+    try:
+        yield
+    finally:
+        importer.join()
+        sys.setswitchinterval(interval)
 
 
 @contextmanager

@@ -35,10 +35,11 @@ def build_layers(rows: Rows, extra_columns: Iterable[Column] = ()) -> pl.DataFra
         index=pl.int_range(1, pl.len() + 1),
         name=pl.col("name").fill_null(""),
         op_family=pl.col("op_family").fill_null(family),
-        module=pl.col("module").fill_null(_module(pl.col("name"))),
     )
     role = pl.when(pl.col("op_family") == "io").then(pl.lit("io")).otherwise(pl.lit("compute"))
-    frame = frame.with_columns(pl.col("role").fill_null(role))
+    frame = frame.with_columns(
+        pl.col("role").fill_null(role), pl.col("module").fill_null(_modules(frame["name"]))
+    )
     frame = frame.with_columns(pl.col("fallback").fill_null(_fallback()))
     others = [s.name for s in frame if s.name not in common and s.null_count() < frame.height]
     return frame.select(*common, *others)
@@ -73,13 +74,18 @@ def _fallback() -> pl.Expr:
     return (computing & (speed < speed.filter(computing).max())).fill_null(False)
 
 
-def _module(name: pl.Expr) -> pl.Expr:
-    """The path above a layer: `/model.10/attn` for `/model.10/attn/Softmax`."""
+def _modules(names: pl.Series) -> pl.Series:
+    """The path above each layer: `/model.10/attn` for `/model.10/attn/Softmax`."""
+    path = pl.col("name")
     # Of a fused name, the first part. A name whose start was cut off has no known path.
-    first = name.str.extract(r"^\[?([^\s;,+\]]+)").str.replace(r"^\.\.\..*", "")
+    first = path.str.replace(r"[ ;,+\]].*", "").str.strip_prefix("[").str.replace(r"^\.\.\..*", "")
     # Tools glue a word of their own before a path, or a second path after it, with `_/`.
-    path = first.str.replace(r"^[A-Za-z_]+[_:]/", "/").str.replace(r"_/.*", "")
-    slashed = path.str.extract(r"^(.*[^/])/[^/]*$")
+    paths = names.to_frame().select(
+        first.str.replace(r"^[A-Za-z_]+[_:]/", "/").str.replace("_/.*", "")
+    )
+    slashed = pl.when(path.str.contains("[^/]/")).then(path.str.replace(r"/+[^/]*$", ""))
     # PyTorch's dotted paths: a number stays with the container that it indexes.
-    dotted = path.str.extract(r"^([A-Za-z_][\w.]*)\.[A-Za-z_]\w*$")
-    return slashed.fill_null(dotted.str.replace_all(r"\.([A-Za-z_])", "/$1"))
+    dotted = path.str.extract(r"^([A-Za-z_][0-9A-Za-z_.]*)\.[A-Za-z_][0-9A-Za-z_]*$")
+    return paths.select(
+        slashed.fill_null(dotted.str.replace_all(r"\.([A-Za-z_])", "/$1"))
+    ).to_series()

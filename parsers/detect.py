@@ -22,12 +22,8 @@ def format_named(name: str) -> Format:
 
 def detect(doc: Document) -> list[Format]:
     """The formats that claim a document: one, unless a post quotes several tools."""
-    claims: list[Format] = []
-    for format in FORMATS:
-        if format.claims(doc):
-            claims.append(format)
-            if format.exclusive or doc.starts_as_json:
-                break
+    excerpt = doc.excerpt()
+    claims = (excerpt and _claims(excerpt)) or _claims(doc)
     claims = claims or [format for format in LAST_RESORTS if format.claims(doc)][:1]
     if claims:
         return claims
@@ -37,6 +33,16 @@ def detect(doc: Document) -> list[Format]:
     raise UnknownFormatError(
         f"is not a report that edgetui knows; it reads {', '.join(FORMAT_NAMES)}"
     )
+
+
+def _claims(doc: Document) -> list[Format]:
+    claims: list[Format] = []
+    for format in FORMATS:
+        if format.claims(doc):
+            claims.append(format)
+            if format.exclusive or doc.starts_as_json:
+                break
+    return claims
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from .input.mend import UNPRINTABLE
 T = TypeVar("T")
 
 _UNPRINTABLE = re.compile(rf"{UNPRINTABLE}|[\ud800-\udfff]")
-_SUSPECT = rf"{UNPRINTABLE}|[\t\n]"
+_SUSPECT = r"[^ -~]"
 
 
 def inert(value: T) -> T:
@@ -39,12 +39,12 @@ def _inert(value: Any) -> Any:
 
 
 def _inert_frame(frame: pl.DataFrame) -> pl.DataFrame:
+    # The record stays as the report has it; the one screen that shows it makes it printable.
     texts = [s.name for s in frame if s.dtype == pl.String and s.null_count() < len(s)]
+    texts = [name for name in texts if name != RECORD]
     suspect = frame.select(pl.col(name).str.contains(_SUSPECT).any() for name in texts)
     return frame.with_columns(
-        pl.col(name)
-        .str.replace_all(UNPRINTABLE, "")
-        .str.replace_all(r"\t" if name == RECORD else r"[\t\n]", " ")
+        pl.col(name).str.replace_all(UNPRINTABLE, "").str.replace_all(r"[\t\n]", " ")
         for name in texts
         if suspect[name][0]
     )

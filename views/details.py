@@ -191,7 +191,7 @@ def _source(record: str, width: int) -> list[Text]:
     lines = [
         part
         for line in source[:_MAX_SOURCE_LINES]
-        for part in wrapped(cut(printable(line), _MAX_TEXT_CHARS), width)
+        for part in wrapped(cut(printable(line.expandtabs(4)), _MAX_TEXT_CHARS), width)
     ]
     if len(source) > _MAX_SOURCE_LINES:
         lines.append(Text(f"and {len(source) - _MAX_SOURCE_LINES:,} more lines", style.QUIET))

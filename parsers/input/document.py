@@ -13,6 +13,7 @@ from . import jsontext
 from .mend import mend
 
 _JSON_START = re.compile(rb"\s{0,200}" + jsontext.START.encode())
+_EXCERPT_BYTES = 1 << 18
 
 
 class Line(NamedTuple):
@@ -37,6 +38,13 @@ class Document:
     def starts_as_json(self) -> bool:
         return _JSON_START.match(self.data) is not None
 
+    def excerpt(self) -> "Document | None":
+        """The first and last lines of a long text, where a tool's headers and totals stand."""
+        if self.starts_as_json or len(self.data) < 10 * _EXCERPT_BYTES:
+            return None
+        head, tail = self.data[:_EXCERPT_BYTES], self.data[-_EXCERPT_BYTES:]
+        return Document(head.rpartition(b"\n")[0] + b"\n" + tail.partition(b"\n")[2])
+
     @property
     def plain(self) -> str:
         """The text as it was saved, with no mending."""
@@ -45,7 +53,7 @@ class Document:
     @cached_property
     def frame(self) -> pl.DataFrame:
         """The mended lines, as columns `line` and `text`."""
-        return mend(self.plain)
+        return mend(self.data)
 
     @cached_property
     def lines(self) -> list[Line]:

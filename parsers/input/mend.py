@@ -10,6 +10,8 @@ _ESCAPES = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[()][A-Z0-
 INVISIBLE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u00ad\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff]"
 UNPRINTABLE = f"{_ESCAPES}|{INVISIBLE}"
 
+_PRINTABLE = bytes(range(32, 127)) + b"\t\n\r"
+
 _TYPOGRAPHY = (
     (r"[\u00a0\u2000-\u200a\u202f\u3000]", " "),
     (r"[“”„]", '"'),
@@ -52,23 +54,27 @@ _FENCE = r"^\s*(?:```|~~~)[\w-]*\s*$|^```|```\s*$"
 _GUTTER = r"^(?: *\|)+ ?(?:([^|]*)\|\s*$|(.*[^|\s])\s*$|$)"
 
 
-def mend(text: str) -> pl.DataFrame:
-    """Return the text's lines, mended, as `line` (its number in the file) and `text`."""
-    if "\n" not in text.rstrip():
-        text = text.replace("\r", "\n")
-    lines = pl.Series("text", text.split("\n"), pl.String).to_frame()
-    lines = lines.select(line=pl.int_range(1, pl.len() + 1), text=pl.col("text"))
+def mend(data: bytes) -> pl.DataFrame:
+    """Return the file's lines, mended, as `line` (its number in the file) and `text`."""
+    is_ascii = data.isascii()
+    if not is_ascii:
+        data = data.decode(errors="replace").encode()
+    if data.find(b"\n") in (-1, len(data) - 1):
+        data = data.replace(b"\r", b"\n")
+    # The empty line in front makes row numbers line numbers, and no text look compressed.
+    lines = pl.read_lines(b"\n" + data, name="text", row_index_name="line")[1:]
+    lines = lines.cast({"line": pl.Int64})
     cell = pl.col("text")
-    if "\r" in text:
+    if b"\r" in data:
         # What a progress bar wrote over is kept, as further lines with the same number.
         lines = lines.with_columns(cell.str.strip_chars("\r").str.split("\r")).explode("text")
-    cell = cell.str.replace_all(UNPRINTABLE, "")
-    if not text.isascii():
-        for pattern, plain in _TYPOGRAPHY:
-            cell = cell.str.replace_all(pattern, plain)
+    if not is_ascii or data.translate(None, _PRINTABLE):
+        cell = cell.str.replace_all(UNPRINTABLE, "")
+    for pattern, plain in () if is_ascii else _TYPOGRAPHY:
+        cell = cell.str.replace_all(pattern, plain)
     cell = cell.str.replace(_PREFIX, "")
-    if "|" in text:
+    if b"|" in data:
         cell = cell.str.replace(_GUTTER, "$1$2").str.replace(_PREFIX, "")
-    if "```" in text or "~~~" in text:
+    if b"`" in data or b"~" in data:
         cell = cell.str.replace_all(_FENCE, "")
-    return lines.with_columns(cell.str.strip_chars_end(" "))
+    return lines.with_columns(cell.str.strip_chars_end(" ")).rechunk()

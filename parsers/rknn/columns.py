@@ -21,6 +21,8 @@ class Field:
     header: str
     cell: str = r"\S+"
     optional: bool = False
+    #: Words that some versions print after the cell, and that say nothing.
+    trailer: str = ""
 
 
 FIELDS = (
@@ -37,7 +39,7 @@ FIELDS = (
     Field("cycles", r"(?:Total|Max) ?Cycles", _INT),
     Field("time_us", r"Time ?\(us\)", _NUMBER),
     Field("mac_usage", r"MacUsage ?\(%\)", r"\\+|(?:[\d.]+|-?nan|inf)(?:/\S+)?", optional=True),
-    Field("workload", r"WorkLoad\S*", r"[\d.]+%(?:/[\d.]+%)*(?: +-+ +Up:\S+)?"),
+    Field("workload", r"WorkLoad\S*", r"[\d.]+%(?:/[\d.]+%)*", trailer=r"(?: +-+ +Up:\S+)?"),
     Field("tasks", r"Task ?Number", r"\d[\d/]*"),
     Field("task_size", r"Task ?Size", _INT),
     Field("regcmd_size", r"Regcmd ?Size", _INT),
@@ -120,18 +122,18 @@ def to_profile(cells: pl.DataFrame) -> Profile:
     slipped = (pl.col("op") == "InputOperator") & pl.col("output_shapes").is_null()
     on_npu = pl.col("unit").fill_null("NPU") == "NPU"
     cycles = [pl.col(name).cast(pl.Float64) for name in ("ddr_cycles", "npu_cycles", "cycles")]
-    workload = pl.col("workload").str.extract(r"^(\S+)")
-    cores = workload.str.count_matches(r"[0.]*[1-9][\d.]*%")
+    splits = cells["workload"].drop_nulls().unique()
+    busy = {split: len(re.findall(r"[1-9][\d.]{0,20}%", split)) or None for split in splits}
     usage = pl.col("mac_usage").str.split("/").cast(pl.List(pl.Float64), strict=False).list.max()
     timed = (pl.col("time_us").cast(pl.Float64) > 0).any()
     rows = cells.with_columns(
         # The cycle columns count NPU cycles, so they say nothing of a layer on the CPU.
         *(pl.when(on_npu & (column > 0).any()).then(column) for column in cycles),
         # FullName is "Op:node name", where Op is the source operator, not the fused one.
-        name=pl.col("full_name").str.replace(r"^\w+:", ""),
+        name=pl.col("full_name").str.replace(r"^[0-9A-Za-z_]+:", ""),
         input_shapes=pl.when(~slipped).then("input_shapes"),
         output_shapes=pl.when(slipped).then("input_shapes").otherwise("output_shapes"),
-        cores=pl.when(cores > 0).then(cores),
+        cores=pl.col("workload").replace_strict(busy, default=None, return_dtype=pl.Int64),
         mac_usage_pct=pl.when(timed).then(usage),
         traffic_bytes=pl.col("traffic_kb").cast(pl.Float64) * 1024,
     ).drop("traffic_kb")

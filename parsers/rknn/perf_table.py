@@ -17,7 +17,8 @@ from .columns import FIELDS, Field, to_profile, unknown_field
 from .titles import title_above
 
 HEADER = r"^\s*ID\s+OpType\s+(?:DataType|Target)\s"
-_END = r"Total Operator Elapsed|Information Table|OpType\s+Call ?Number|^\s*ID\s+User\s"
+# Searched one by one: each has a fixed word to look for, which is ten times faster.
+_ENDS = ("Total Operator Elapsed", "Information Table", r"OpType\s+Call ?Number", r"ID\s+User\s")
 _TOTAL = re.compile(r"Total Operator Elapsed.{0,20}Time ?\(us\): *(\d{1,15})")
 _ROW_START = r"^\s*\d+\s+[A-Za-z]\S*\s+(?:[A-Z]+\d*|\\)(?:\s|$)"
 _KNOWN = "|".join(f"(?P<{field.name}>{field.header})" for field in FIELDS)
@@ -40,11 +41,11 @@ def read(doc: Document) -> list[Profile]:
 
 
 def _read_table(block: pl.DataFrame) -> Profile | None:
-    ends = block["text"].str.contains(_END).arg_true()
+    is_end = pl.any_horizontal(pl.col("text").str.contains(mark) for mark in _ENDS)
+    ends = block.select(is_end.arg_true()).to_series()
     end: int = ends[0] if len(ends) else block.height
     body = _unwrap(block[: max(end, 1)])
-    pattern = _row_pattern(_fields(body["text"][0][:_MAX_HEADER_CHARS]))
-    cells = body.with_columns(cells=pl.col("text").str.extract_groups(pattern)).unnest("cells")
+    cells = _split(body, _fields(body["text"][0][:_MAX_HEADER_CHARS]))
     read = pl.col("id").is_not_null()
     bad = cells.filter(~read).filter(pl.col("text").str.contains(_ROW_START))["line"].to_list()
     cells = cells.filter(read).rename({"text": RECORD})
@@ -89,9 +90,30 @@ def _fields(header: str) -> list[Field]:
     return list(fields.values())
 
 
-def _row_pattern(fields: list[Field]) -> str:
-    cells = (rf"(?:[ \t]+(?P<{f.name}>{f.cell})){'?' * f.optional}" for f in fields[1:])
-    pattern = rf"^[ \t]*(?P<id>{fields[0].cell}){''.join(cells)}[ \t]*$"
+def _split(body: pl.DataFrame, fields: list[Field]) -> pl.DataFrame:
+    """Add a column per field, null in lines that are no row."""
+
+    def extract(lines: pl.DataFrame, *, whole: bool) -> pl.DataFrame:
+        cells = pl.col("text").str.extract_groups(_row_pattern(fields, whole=whole))
+        return lines.with_columns(cells=cells).unnest("cells")
+
+    # A row with every cell is matched without backtracking, three times faster than the rest.
+    rows = extract(body.with_row_index("_row"), whole=True)
+    missed = pl.col("id").is_null()
+    rest = extract(rows.filter(missed).select("_row", "line", "text"), whole=False)
+    if rest["id"].null_count() < rest.height:
+        rows = pl.concat([rows.filter(~missed), rest]).sort("_row")
+    return rows.drop("_row")
+
+
+def _row_pattern(fields: list[Field], *, whole: bool) -> str:
+    cells = (
+        rf"[ \t]+(?P<{f.name}>{f.cell})"
+        if whole
+        else rf"(?:[ \t]+(?P<{f.name}>{f.cell}){f.trailer}){'?' * f.optional}"
+        for f in fields[1:]
+    )
+    pattern = rf"^[ \t]*(?P<id>{fields[0].cell}){''.join(cells)}" + ("$" if whole else r"[ \t]*$")
     # ASCII classes keep the automaton small, which makes it several times faster.
     return pattern.replace(r"[\d", "[0-9").replace(r"\d", "[0-9]").replace(r"\S", r"[^ \t]")
 

@@ -31,11 +31,11 @@ DETECTORS = SAMPLES / "rknn_detectors_perf.txt"
     ],
 )
 def test_prefixes_are_removed(prefix):
-    assert mend(f"{prefix}12 Conv   NPU")["text"].to_list() == ["12 Conv   NPU"]
+    assert mend(f"{prefix}12 Conv   NPU".encode())["text"].to_list() == ["12 Conv   NPU"]
 
 
 def test_line_numbers_survive_progress_bars():
-    assert mend("a\r\n10%\r99%\rb\r\nc").rows() == [
+    assert mend(b"a\r\n10%\r99%\rb\r\nc").rows() == [
         (1, "a"),
         (2, "10%"),
         (2, "99%"),

@@ -1,0 +1,14 @@
+"""The least that any tool on this stack can do: import polars and show one word in Textual."""
+
+import polars
+from textual.app import App, ComposeResult
+from textual.widgets import Static
+
+
+class Floor(App[None]):
+    def compose(self) -> ComposeResult:
+        yield Static(f"ready {polars.__version__}")
+
+
+if __name__ == "__main__":
+    Floor().run()

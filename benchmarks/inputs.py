@@ -1,0 +1,96 @@
+"""Synthetic reports of any size, the same for the same arguments."""
+
+import json
+import random
+from pathlib import Path
+from typing import Any
+
+_HEADER = (
+    "ID OpType DataType Target InputShape OutputShape Cycles(DDR/NPU/Total) Time(us) "
+    "MacUsage(%) WorkLoad(0/1/2) RW(KB) FullName"
+)
+_WIDTHS = (7, 17, 9, 7, 41, 23, 25, 13, 21, 21, 13, 0)
+_OPS = ("ConvRelu", "ConvRelu", "ConvExSwish", "Add", "Concat", "Split", "Transpose", "MaxPool")
+#: The layers that a sort by time brings to the top, down and up.
+SLOWEST, FASTEST = "/slowest/Conv", "/fastest/Conv"
+
+
+def rknn_table(path: Path, layers: int, seed: int = 0) -> Path:
+    """An eval_perf table. Tables of different seeds share half of their names."""
+    rng, lines, total_us = random.Random(seed), [_padded(_HEADER.split())], 0
+    for number in range(1, layers + 1):
+        op, channels, side = rng.choice(_OPS), 16 << rng.randrange(5), 10 << rng.randrange(5)
+        name = f"/model.{number // 20}/block{number % 2 * seed}.{number % 20}/{op}"
+        time_us, shape = rng.randrange(10, 3000), f"(1,{channels},{side},{side})"
+        name, time_us = {layers // 2: (SLOWEST, 9999), layers - 30: (FASTEST, 1)}.get(
+            number, (name, time_us)
+        )
+        cycles, total_us = time_us * 400, total_us + time_us
+        cells = (
+            *(number, op, "INT8", "CPU" if number % 50 == 7 else "NPU"),
+            *(f"{shape},({channels},{channels},3,3),({channels})", shape),
+            *(f"{cycles // 3}/{cycles}/{cycles}", time_us, "9.50/9.50/9.50"),
+            *(rng.choice(("100.0%/0.0%/0.0%", "33.3%/33.3%/33.3%")), side, f"{op}:{name}"),
+        )
+        lines.append(_padded(cells))
+    lines.append(f"Total Operator Elapsed Per Frame Time(us): {total_us}\n")
+    path.write_text("\n".join(lines))
+    return path
+
+
+def _padded(cells: Any) -> str:
+    return "".join(f"{cell} ".ljust(width) for cell, width in zip(cells, _WIDTHS, strict=True))
+
+
+def st_plan(path: Path, buffers: int) -> Path:
+    """A Cortex-M c_info with a chain of layers, each with an output and a scratch buffer."""
+    rng, size_bytes = random.Random(0), 1 << 20
+    plan: list[dict[str, Any]] = []
+    for number in range(buffers):
+        tick = 4 * (number // 2) + 2
+        scratch = number % 2
+        plan.append(
+            {
+                "id": number,
+                "name": f"{'scratch' if scratch else 'output'}_{number // 2}",
+                "mpool_id": 0,
+                "offset_start": rng.randrange(size_bytes // 2),
+                "size_bytes": rng.randrange(1, size_bytes // (32 if scratch else 4)),
+                "epochs": {"start": tick, "end": tick + (1 if scratch else rng.choice((5, 5, 21)))},
+            }
+        )
+    nodes = [
+        {"id": n, "name": f"conv_{n}", "description": "Conv2D", "mapping": "NODE_SW", "macc": 999}
+        | {"inputs": [2 * n - 2] if n else [], "outputs": [2 * n], "scratchs": [2 * n + 1]}
+        for n in range(buffers // 2)
+    ]
+    pool = {"id": 0, "name": "arena", "rights": "ACC_WRITE", "used_size_bytes": size_bytes}
+    graph = {"name": "chain", "nodes": nodes}
+    document = {"json_schema_version": "2.0", "graphs": [graph], "memory_pools": [pool]}
+    path.write_text(json.dumps(document | {"buffers": plan}))
+    return path
+
+
+def ort_trace(path: Path, megabytes: int, nodes: int = 200) -> Path:
+    """An ONNX Runtime trace with as many runs as fill the size."""
+    rng, clock_us = random.Random(0), 0
+    shape = [{"float": [1, 64, 56, 56]}]
+    args = {"op_name": "Conv", "provider": "CPUExecutionProvider", "output_size": "802816"}
+    args = args | {"input_type_shape": shape * 3, "output_type_shape": shape, "node_index": "7"}
+
+    def event(category: str, name: str, start_us: int, details: Any) -> str:
+        common = {"cat": category, "pid": 1, "tid": 1, "dur": clock_us - start_us, "ts": start_us}
+        return json.dumps(common | {"ph": "X", "name": name, "args": details})
+
+    with path.open("w") as stream:
+        while stream.tell() < megabytes * 10**6:
+            stream.write(",\n" if stream.tell() else "[\n")
+            run_start_us = clock_us = clock_us + 5
+            for number in range(nodes):
+                start_us = clock_us + 1
+                clock_us = start_us + rng.randrange(10, 300)
+                stream.write(event("Node", f"/n{number}/Conv_kernel_time", start_us, args) + ",\n")
+            clock_us += 1
+            stream.write(event("Session", "model_run", run_start_us, {}))
+        stream.write("\n]\n")
+    return path

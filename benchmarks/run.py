@@ -1,0 +1,196 @@
+"""Measure the real command beside its baselines, and print the tables of docs/performance.md.
+
+    uv run --group bench python benchmarks/run.py [--runs N] [--report FILE]
+
+The cases take turns, so that a busy machine slows all of them alike. Figures are medians.
+"""
+
+import argparse
+import compileall
+import os
+import platform
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+
+from inputs import FASTEST, SLOWEST, ort_trace, rknn_table, st_plan
+from terminal import Terminal
+
+HERE = Path(__file__).parent
+BIN = Path(sys.executable).parent
+EDGETUI = str(BIN / "edgetui")
+SIZES = (150, 10_000, 100_000)
+# What VisiData gets: the table's own twelve columns, with the time second.
+CSV_COLUMNS = "name,time,id,op,dtype,unit,inputs,outputs,cycles,mac_usage,workload,traffic"
+DOWN, PAGE_DOWN = "\x1b[B", "\x1b[6~"
+
+# A child's peak memory starts at its parent's, so a small process stands in between.
+_MEASURE = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+Figures = dict[str, float]
+
+
+def floor() -> Figures:
+    with Terminal([sys.executable, str(HERE / "floor.py")]) as terminal:
+        opened = terminal.until(lambda screen: "ready" in screen)
+        return {"open_ms": opened.ms, "peak_mib": terminal.peak_mib()}
+
+
+def first_screen(report: Path) -> Figures:
+    with Terminal([EDGETUI, str(report)]) as terminal:
+        figures = {"open_ms": terminal.until(lambda screen: "q Quit" in screen).ms}
+        terminal.press("2")
+        figures["move_bytes"] = terminal.press(DOWN, lambda _: True).size_bytes
+        for key in "36":
+            terminal.press(key, lambda _: True)
+        terminal.rest(1)
+        cpu_ms = terminal.cpu_ms()
+        figures["idle_bytes"] = terminal.rest(3)
+        return figures | {
+            "idle_cpu_pct": (terminal.cpu_ms() - cpu_ms) / 30,
+            "peak_mib": terminal.peak_mib(),
+        }
+
+
+def explorer(table: Path) -> Figures:
+    with Terminal([EDGETUI, str(table)]) as terminal:
+        figures = {"open_ms": terminal.until(lambda screen: "q Quit" in screen).ms}
+        figures["tab_ms"] = terminal.press("2", lambda screen: "s Sort" in screen).ms
+        figures["sort_ms"] = terminal.press("[", lambda screen: FASTEST in screen).ms
+        figures["page_ms"] = statistics.median(terminal.press(PAGE_DOWN).ms for _ in range(3))
+        return figures | {"peak_mib": terminal.peak_mib()}
+
+
+def visidata(csv: Path, rows: int) -> Figures:
+    with Terminal([str(BIN / "vd"), "--motd-url=", "--config=/dev/null", str(csv)]) as terminal:
+        loaded = re.compile(rf"\b{rows} rows")
+        figures = {"open_ms": terminal.until(lambda screen: bool(loaded.search(screen))).ms}
+        terminal.press("l#", lambda _: True)
+        figures["sort_ms"] = terminal.press("]", lambda screen: SLOWEST in screen).ms
+        return figures | {"peak_mib": terminal.peak_mib()}
+
+
+def command(*arguments: str | Path) -> Figures:
+    """A whole command without a screen, start-up included."""
+    line = [sys.executable, "-c", _MEASURE, EDGETUI, *arguments]
+    seconds, kibibytes = subprocess.check_output(line).split()
+    return {"ms": float(seconds) * 1000, "peak_mib": int(kibibytes) / 1024}
+
+
+def interleaved(cases: Mapping[str, Callable[[], Figures]], runs: int) -> dict[str, Figures]:
+    seen: dict[str, defaultdict[str, list[float]]] = {name: defaultdict(list) for name in cases}
+    for _ in range(runs):
+        for name, case in cases.items():
+            for figure, value in case().items():
+                seen[name][figure].append(value)
+    return {name: {k: statistics.median(v) for k, v in seen[name].items()} for name in cases}
+
+
+def print_table(*rows: tuple[str, ...]) -> None:
+    lines = [f"| {' | '.join(row)} |" for row in rows]
+    print(lines[0], "|" + "---|" * len(rows[0]), *lines[1:], "", sep="\n", flush=True)
+
+
+def on_screen(folder: Path, report: Path, runs: int) -> None:
+    cases: dict[str, Callable[[], Figures]] = {
+        "floor": floor,
+        "real": partial(first_screen, report),
+    }
+    for size in SIZES:
+        table, csv = rknn_table(folder / f"{size}.txt", size), folder / f"{size}.csv"
+        command("export", table, "--columns", CSV_COLUMNS, "-o", csv)
+        cases |= {f"e{size}": partial(explorer, table), f"v{size}": partial(visidata, csv, size)}
+    got = interleaved(cases, runs)
+
+    def ratio(ours: str, theirs: str, figure: str) -> tuple[str, str]:
+        a, b = got[ours][figure], got[theirs][figure]
+        return f"{a / b:.2f} x", f"{a:,.0f} ms against {b:,.0f} ms"
+
+    def by_size(figure: str, unit: str) -> str:
+        return " / ".join(f"{got[f'e{size}'][figure]:,.0f}" for size in SIZES) + f" {unit}"
+
+    real = got["real"]
+    print_table(
+        ("Measure", "Result", "Detail"),
+        ("First screen of a real report, against the floor", *ratio("real", "floor", "open_ms")),
+        *(
+            (f"Loaded, {n:,} layers, against VisiData", *ratio(f"e{n}", f"v{n}", "open_ms"))
+            for n in SIZES
+        ),
+        ("Numeric sort, 100,000 layers, against VisiData", *ratio("e100000", "v100000", "sort_ms")),
+        (
+            "Peak memory, a real report",
+            f"{real['peak_mib']:.0f} MiB",
+            f"the floor: {got['floor']['peak_mib']:.0f} MiB",
+        ),
+        ("Peak memory", by_size("peak_mib", "MiB"), "150 / 10,000 / 100,000 layers"),
+        ("First visit to Layers", by_size("tab_ms", "ms"), "the same three sizes"),
+        ("Page down", by_size("page_ms", "ms"), "the same three sizes"),
+        ("Cursor move", f"{real['move_bytes']:,.0f} B", "without scrolling"),
+        ("Idle", f"{real['idle_bytes']:.0f} B, {real['idle_cpu_pct']:.2f}% of a core", "over 3 s"),
+    )
+
+
+def growth(folder: Path, runs: int) -> None:
+    def rknn(layers: int, seed: int = 0) -> Path:
+        return rknn_table(folder / f"{layers}-{seed}.txt", layers, seed)
+
+    tasks: dict[str, Callable[[int], tuple[str | Path, ...]]] = {
+        "Load, 10,000 layers": lambda n: ("export", rknn(10_000 * n), "--view", "units"),
+        "Findings, 10,000 layers": lambda n: ("export", rknn(10_000 * n), "--view", "findings"),
+        "Diff, 10,000 layers": lambda n: ("diff", rknn(10_000 * n), rknn(10_000 * n, 1)),
+        "Memory, 10,000 buffers": lambda n: (
+            "export",
+            st_plan(folder / f"{n}.json", 10_000 * n),
+            "--view",
+            "memory",
+        ),
+        "Trace, 10 MB": lambda n: ("summary", ort_trace(folder / f"trace{n}.json", 10 * n)),
+    }
+    cases = {
+        f"{name}{n}": partial(command, *task(n)) for name, task in tasks.items() for n in (1, 10)
+    }
+    got = interleaved(cases, runs)
+
+    def cell(name: str, figure: str, unit: str) -> str:
+        small, large = got[f"{name}1"][figure], got[f"{name}10"][figure]
+        return f"{large / small:.1f} x ({small:,.0f} to {large:,.0f} {unit})"
+
+    rows = ((name, cell(name, "ms", "ms"), cell(name, "peak_mib", "MiB")) for name in tasks)
+    print_table(("Ten times the input of", "Time", "Peak memory"), *rows)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=7)
+    real = HERE.parent / "sample_logs" / "onnxruntime_keynet_fp32.json"
+    parser.add_argument("--report", type=Path, default=real, help="the real report to open")
+    parser.add_argument("--only", choices=("screen", "growth"))
+    options = parser.parse_args()
+    packages = ", ".join(f"{name} {version(name)}" for name in ("polars", "textual", "visidata"))
+    machine = f"{platform.machine()}, {os.cpu_count()} cores"
+    print(f"{machine}, Python {platform.python_version()}, {packages}\n")
+    # An installed wheel has its bytecode, and so must a checkout.
+    for package in ("analysis", "cli", "model", "parsers", "tui", "views"):
+        compileall.compile_dir(HERE.parent / package, quiet=1)
+    with tempfile.TemporaryDirectory() as folder:
+        if options.only != "growth":
+            on_screen(Path(folder), options.report, options.runs)
+        if options.only != "screen":
+            growth(Path(folder), options.runs)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,7 +1,8 @@
 """The Textual app: it hands each key to the pane in view, and paints what that pane draws."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 from textual import events
@@ -20,8 +21,10 @@ from .panes.details import BufferPane, LayerPane
 from .panes.help import HelpPane
 from .panes.memory import MemoryPane
 from .panes.profiles import ProfilesPane
-from .prompt import Prompt
 from .session import Session
+
+if TYPE_CHECKING:
+    from .prompt import Prompt
 
 _CHROME_LINES = 4
 _MIN_WIDTH, _MIN_HEIGHT = 40, 10
@@ -46,13 +49,21 @@ class Explorer(App[None], inherit_bindings=False):
             Lines(name, ascii_only=ascii_only) for name in ("header", "body", "status", "footer")
         )
         self._signs = not ascii_only
-        self._prompt = Prompt()
         self._message = Text(error, style.BAD)
         self._question: Question | None = None
         self._offer: tuple[str, Sequence[Key]] | None = None
 
     def compose(self) -> ComposeResult:
-        yield from (self._header, self._body, self._status, self._footer, self._prompt)
+        yield from (self._header, self._body, self._status, self._footer)
+
+    @cached_property
+    def _prompt(self) -> "Prompt":
+        # Textual's Input is a good part of start-up, and many visits never need it.
+        from .prompt import Prompt
+
+        prompt = Prompt()
+        self.mount(prompt)
+        return prompt
 
     def on_mount(self) -> None:
         self._paint()

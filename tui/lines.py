@@ -26,7 +26,7 @@ class Lines(Widget):
         old_lines, old = self._lines, self._strips
         self._lines = lines
         self._strips = [
-            old[y] if y < len(old) and line is old_lines[y] else self._strip(line)
+            old[y] if y < len(old) and _same(line, old_lines[y]) else self._strip(line)
             for y, line in enumerate(lines)
         ]
         blank = Strip([])
@@ -48,6 +48,10 @@ class Lines(Widget):
             Segment(to_ascii(text) if self._ascii_only else text, base + look)
             for text, look, _ in line.render(console)
         ).simplify()
+
+
+def _same(a: Text, b: Text) -> bool:
+    return a is b or (a == b and a.style == b.style)
 
 
 def _common_start(a: Strip, b: Strip) -> int:

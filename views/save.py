@@ -1,7 +1,6 @@
 """Write an export whole or not at all."""
 
 import os
-import secrets
 import shutil
 from collections.abc import Iterable
 from contextlib import suppress
@@ -34,7 +33,7 @@ def save(path: Path, text: str, inputs: Iterable[Path] = ()) -> None:
 
 
 def _replace(target: Path, data: bytes) -> None:
-    draft = target.with_name(f".edgetui-{secrets.token_hex(4)}.tmp")
+    draft = target.with_name(f".edgetui-{os.urandom(4).hex()}.tmp")
     try:
         with draft.open("xb") as stream:
             stream.write(data)

@@ -91,13 +91,13 @@ def _blame(layers: pl.DataFrame, column: str | None, kind: Kind | None = None) -
 def _speed(profile: Profile, column: str) -> tuple[float | None, str, bool]:
     """A figure for a whole inference, its description, and whether it is only a lower bound."""
     estimated = "estimated " if column in profile.traits.estimates else ""
-    uncosted = (
-        pl.col("fallback") & pl.col("time_us" if column == "latency_us" else column).is_null()
-    )
+    if column == "latency_us":
+        # A measured latency covers everything; an estimate covers only the accelerator.
+        uncosted = pl.col("fallback") & pl.col("time_us").is_null() & bool(estimated)
+    else:
+        uncosted = (pl.col("role") == "compute") & pl.col(column).is_null()
     unknown = profile.layers.filter(uncosted).height
-    # A measured latency covers everything; an estimate leaves out what it could not cost.
-    unknown = unknown if estimated or column != "latency_us" else 0
-    gap = f", without {counted(unknown, 'fallback')} of unknown cost" if unknown else ""
+    gap = f", without {counted(unknown, 'layer')} of unknown cost" if unknown else ""
     if column == "latency_us":
         return profile.latency_us, f"{estimated}latency{gap}", bool(gap)
     gap += ", with rows missing" if profile.partial else ""

@@ -1,7 +1,6 @@
 """Start the command, and turn whatever ends it into an exit code."""
 
 import gc
-import os
 import signal
 import sys
 from contextlib import suppress
@@ -10,20 +9,21 @@ from typing import NoReturn
 import click
 
 from .commands import edgetui
+from .limits import fit_to_machine
 
 BAD_INPUT = 2
 _INTERRUPTED = 128 + signal.SIGINT
-_MAX_THREADS = 2
-_OBJECTS_PER_COLLECTION = 300_000
 
 
 def main() -> NoReturn:
-    # Each thread of polars and of its allocators reserves address space, and under
-    # `ulimit -v` it hangs once that runs out. Reports are too small to gain from more.
-    os.environ.setdefault("POLARS_MAX_THREADS", str(min(os.cpu_count() or 1, _MAX_THREADS)))
-    # Start-up makes a great many objects and no garbage, so frequent collections only cost time.
-    gc.set_threshold(_OBJECTS_PER_COLLECTION)
-    sys.exit(_run())
+    fit_to_machine()
+    # Imports and parsing make a great many objects and hardly any cycles. The explorer, which
+    # runs for long, turns collection on again once its first screen is up.
+    gc.disable()
+    try:
+        sys.exit(_run())
+    finally:
+        gc.enable()
 
 
 def _run() -> int:

@@ -1,5 +1,6 @@
 """The Textual app: it hands each key to the pane in view, and paints what that pane draws."""
 
+import gc
 from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
@@ -66,7 +67,14 @@ class Explorer(App[None], inherit_bindings=False):
         return prompt
 
     def on_mount(self) -> None:
+        # After Ctrl+Z and `fg` the terminal is blank, though no line has changed.
+        self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh())
         self._paint()
+
+    def on_ready(self) -> None:
+        if not gc.isenabled():
+            gc.freeze()
+            gc.enable()
 
     def on_resize(self) -> None:
         self.call_later(self._paint)

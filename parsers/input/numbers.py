@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from ...model import InputError
@@ -45,6 +46,7 @@ class NumberStyle:
         """The cell's number, or None. `whole` says that the tool writes only integers here."""
         if cell.isascii() and cell.isdigit():
             return to_number(cell)
+        cell = cell if cell.isascii() else unicodedata.normalize("NFKC", cell)
         point, comma = _read_as(cell, "."), _read_as(cell, ",")
         if point is None or comma is None or point == comma:
             return comma if point is None else point

@@ -21,6 +21,7 @@ def verdict(profile, **budget):
         (profile_of(NPU, CPU), {"max_latency_us": 99}, "fail"),
         (profile_of(NPU, CPU, latency_us=50), {"max_latency_us": 60}, "pass"),
         (profile_of({"cycles": 5}), {"max_latency_us": 100}, "unknown"),
+        (profile_of(NPU, {"unit": "NPU"}), {"max_latency_us": 100}, "unknown"),
         (profile_of(NPU, partial=True), {"max_latency_us": 100}, "unknown"),
         (profile_of(NPU, partial=True), {"max_latency_us": 60}, "fail"),
         (

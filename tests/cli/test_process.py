@@ -99,13 +99,23 @@ def read_until(master, text):
 @linux_only
 @pytest.mark.parametrize(
     "line",
-    [f'cat {REPORT} | "$@" -', f'ulimit -v 1000000; exec "$@" {REPORT}'],
+    [f'cat {REPORT} | "$@" -', f'ulimit -v 1000000; exec "$@" --demo'],
     ids=["piped", "small-address-space"],
 )
 def test_the_explorer_answers_keys_and_restores_the_terminal(line):
     with on_terminal(line) as (process, master):
         os.write(master, b">2c")
         read_until(master, b"fallbacks only")
+        os.write(master, b"q")
+        read_until(master, LEAVE_SCREEN)
+        assert process.wait(PATIENCE_SECONDS) == 0
+
+
+@linux_only
+def test_the_screen_is_painted_again_after_a_suspend():
+    with on_terminal(f'set -m; "$@" {REPORT}; fg') as (process, master):
+        os.write(master, b"\x1a")
+        assert LEAVE_SCREEN in read_until(master, b"EdgeDet-v1")
         os.write(master, b"q")
         read_until(master, LEAVE_SCREEN)
         assert process.wait(PATIENCE_SECONDS) == 0

@@ -21,6 +21,7 @@ def times(text):
         "layer_name,start_ms,min_ms,avgTimeMs,time %\na,0,1,1.5,86\nb,2,0.2,0.25,14\n",
         "My board\n\nLayer;Latency (ms);\n;;\na;1,5;\nb;0,25;\n",
         'name,time (µs)\na,"1,500.0"\nb,250\n',
+        "name,time（ms）\na,１.５\nb,0.25\n",
         "name,time\na,1.5 ms\nb,250us\n",
         "name,time,unit\na,1.5,ms\nb,250,us\n",
         "op,seconds\nConv,0.0015\nAdd,2.5e-4\nTotal,0.00175\n",

@@ -1,0 +1,27 @@
+"""Keep threads and allocators within what a small board allows."""
+
+import os
+import sys
+from contextlib import suppress
+
+_MAX_THREADS = 2
+_M_ARENA_MAX = -8
+
+
+def fit_to_machine() -> None:
+    """Call before polars is imported."""
+    # Reports are too small to gain from more threads, and each one reserves address space.
+    os.environ.setdefault("POLARS_MAX_THREADS", str(min(os.cpu_count() or 1, _MAX_THREADS)))
+    if sys.platform != "linux":
+        return
+    import resource
+
+    if resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY:
+        return
+    # Under `ulimit -v`, what is only reserved counts too: glibc takes 64 MB for each thread, and
+    # polars' jemalloc never gives a range back. Polars aborts when that runs out.
+    import ctypes
+
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "background_thread:false,retain:false")
+    with suppress(AttributeError, OSError):
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)

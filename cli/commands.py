@@ -77,7 +77,7 @@ def edgetui() -> None:
 @options.ascii_only
 def explore(files: Sequence[str], demo: bool, report_format: str | None, ascii_only: bool) -> int:
     """Open the explorer; in a pipe, print the summary. The default."""
-    from ..sample_logs import demo_files
+    from ..sample_logs import DEMO_START, demo_files
 
     sources = [*files, *(demo_files() if demo else ())] or ["-"]
     if not _is_terminal(sys.stdout):
@@ -91,6 +91,7 @@ def explore(files: Sequence[str], demo: bool, report_format: str | None, ascii_o
         loaded.paths,
         list(map(str, loaded.errors)),
         compare=len(files) == 2,
+        start=DEMO_START if demo and not files else 0,
         ascii_only=ascii_only,
     )
 

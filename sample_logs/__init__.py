@@ -3,6 +3,8 @@
 from pathlib import Path
 
 _FIRST = "rknn_detectors_perf.txt"
+#: The demo opens on that file's second profile, which has something wrong with it.
+DEMO_START = 1
 
 
 def demo_files() -> list[str]:

@@ -18,11 +18,15 @@ def explore(
     errors: Sequence[str] = (),
     *,
     compare: bool = False,
+    start: int = 0,
     ascii_only: bool = False,
 ) -> int:
-    """Run the explorer until it is closed. With `compare`, it opens on the first two files."""
+    """Run the explorer until it is closed.
+
+    It opens on the profile at `start`, or with `compare` on the first two files side by side.
+    """
     attach_keyboard()
-    session = Session(profiles, inputs)
+    session = Session(profiles, inputs, start, picked=(0, start) if start else None)
     compare = compare and len(profiles) > 1 and not errors
     if compare:
         others = (n for n, profile in enumerate(profiles) if profile.source != profiles[0].source)

@@ -88,9 +88,9 @@ def on_terminal(shell_line):
             os.close(master)
 
 
-def read_until(master, text):
-    seen = b""
-    while text not in seen:
+def read_until(master, text, after=b"\0"):
+    seen = b"\0"
+    while text not in seen.partition(after)[2]:
         assert select.select([master], [], [], PATIENCE_SECONDS)[0], seen[-2000:]
         seen += os.read(master, 1 << 16)
     return seen
@@ -115,7 +115,7 @@ def test_the_explorer_answers_keys_and_restores_the_terminal(line):
 def test_the_screen_is_painted_again_after_a_suspend():
     with on_terminal(f'set -m; "$@" {REPORT}; fg') as (process, master):
         os.write(master, b"\x1a")
-        assert LEAVE_SCREEN in read_until(master, b"EdgeDet-v1")
+        read_until(master, b"EdgeDet-v1", after=LEAVE_SCREEN)
         os.write(master, b"q")
         read_until(master, LEAVE_SCREEN)
         assert process.wait(PATIENCE_SECONDS) == 0

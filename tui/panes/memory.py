@@ -125,6 +125,7 @@ class MemoryPane(TablePane):
             Key("o", self._list_pools, "list the pools, with RAM and flash by part", "Pools"),
             Key("+ =", lambda: self._zoom(0.5), "zoom in", "Zoom"),
             Key("-", lambda: self._zoom(2), "zoom out"),
+            self.enter_key(),
             Key("H shift+left", lambda: self._pan(-far), "pan left"),
             Key("L shift+right", lambda: self._pan(far), "pan right"),
             Key(",", lambda: self._step_pool(-1), "the previous pool"),

@@ -57,7 +57,6 @@ class TablePane(Pane):
 
     def keys(self) -> list[Key]:
         grid = self.grid
-        enter = [Key("enter", self._enter, "open the row", self.enter_label)]
         fallbacks = [
             Key(
                 "c",
@@ -70,12 +69,11 @@ class TablePane(Pane):
         ]
         if not self._has_fallbacks:
             fallbacks = [Key("c n N", lambda: self.host.say("Nothing here fell back."))]
-        return [
-            *self.own_keys(),
+        usual = [
             Key("s", grid.sort_by_column, "sort by the underlined column; again reverses", "Sort"),
             Key("/", self._ask_filter, "filter as you type", "Filter"),
             *fallbacks,
-            *(enter if self.enter_label else ()),
+            *([self.enter_key()] if self.enter_label else ()),
             Key("e", self.export, "export the view, or the marked rows, to CSV", "Export"),
             Key(
                 "v",
@@ -91,6 +89,11 @@ class TablePane(Pane):
             Key("left h shift+tab", lambda: grid.move_column(-1)),
             *moving_keys(grid.move, grid.page),
         ]
+        own = self.own_keys()
+        return own + [key for key in usual if key not in own]
+
+    def enter_key(self) -> Key:
+        return Key("enter", self._enter, "open the row", self.enter_label)
 
     def status(self) -> tuple[Text, str]:
         grid = self.grid

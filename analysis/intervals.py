@@ -36,7 +36,7 @@ class _Union:
     """A segment tree over the gaps between edges, so that each change takes logarithmic time."""
 
     def __init__(self, edges: list[int]) -> None:
-        self._leaves = leaves = 1 << len(edges).bit_length()
+        leaves = 1 << len(edges).bit_length()
         self._node = {edge: leaves + position for position, edge in enumerate(edges)}
         self._length = [0] * (2 * leaves)
         for position in range(len(edges) - 1):

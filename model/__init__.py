@@ -3,6 +3,7 @@
 from .columns import (
     COLUMNS,
     COST_COLUMNS,
+    DERIVED,
     DTYPES,
     LAYER_COLUMNS,
     RECORD,
@@ -30,6 +31,7 @@ __all__ = [
     "BUFFER_SCHEMA",
     "COLUMNS",
     "COST_COLUMNS",
+    "DERIVED",
     "DTYPES",
     "FAMILIES",
     "LAYER_COLUMNS",

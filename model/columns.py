@@ -83,6 +83,9 @@ RECORD = "record"
 
 COLUMNS = {column.name: column for column in LAYER_COLUMNS + OPTIONAL_COLUMNS}
 
+#: Columns that edgetui works out from the others, and so never reads from a report.
+DERIVED = ("share_pct", "rank", "cosine_lost", "estimates", "run_order")
+
 #: The `schema` key of every JSON document that edgetui writes.
 SCHEMA_VERSION = 1
 

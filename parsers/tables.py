@@ -1,12 +1,13 @@
-"""What parsers of per-layer tables share: averaging runs, and saying what is missing."""
+"""What parsers of per-layer tables share: averaging runs, naming columns, wording warnings."""
 
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import polars as pl
 
-from ..model import Profile
+from ..model import COLUMNS, DERIVED, RECORD, Profile
 
 _IDENTITY = ("name", "op", "input_shapes", "output_shapes", "unit", "kernel")
 _MAX_LINES_NAMED = 5
@@ -54,6 +55,14 @@ def _mean(runs: list[Profile], averaged: Sequence[str]) -> Profile:
         warnings=tuple(dict.fromkeys(text for run in runs for text in run.warnings)),
         partial=any(run.partial for run in runs),
     )
+
+
+def free_name(title: str, taken: Collection[str], prefix: str) -> str:
+    """A name for a column that is known only by its heading, and that clashes with no other."""
+    name = re.sub(r"[\W_]+", "_", title.replace("%", " pct").lower()).strip("_")[:60]
+    while name in (*COLUMNS, *DERIVED, RECORD) or name in taken or not name[:1].isalpha():
+        name = f"{prefix}_{name}"
+    return name
 
 
 def unreadable_rows(lines: Sequence[int]) -> list[str]:

@@ -3,11 +3,12 @@
 import gc
 from collections.abc import Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from rich.text import Text
 from textual import events
 from textual.app import App, ComposeResult
+from textual.signal import Signal
 
 from ..model import Profile
 from ..views import style
@@ -68,7 +69,8 @@ class Explorer(App[None], inherit_bindings=False):
 
     def on_mount(self) -> None:
         # After Ctrl+Z and `fg` the terminal is blank, though no line has changed.
-        self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh())
+        resumed = cast("Signal[object]", self.app_resume_signal)  # pyright: ignore[reportUnknownMemberType]
+        resumed.subscribe(self, lambda _: self.screen.refresh())
         self._paint()
 
     def on_ready(self) -> None:

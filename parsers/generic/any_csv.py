@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from ...model import COLUMNS, RECORD, Column, InputError, Profile, Traits, build_layers
 from ..format import Format
 from ..input import CsvRow, CsvTable, Document, find_table, to_number
-from ..tables import total_mismatch, unreadable_rows
-from .cells import TRUTH, describe, free_name, read_unknown, text_of
+from ..tables import free_name, total_mismatch, unreadable_rows
+from .cells import TRUTH, describe, read_unknown, text_of
 
 # Headings as `header_key` spells them, the best first.
 _HEADINGS = {
@@ -191,7 +191,7 @@ def _ride_along(
     extras: list[Column] = []
     for position, title in enumerate(table.header):
         if title and position not in known:
-            name = free_name(title, [column.name for column in extras])
+            name = free_name(title, [column.name for column in extras], "csv")
             values = read_unknown(table, [row for row, _ in rows], position)
             extras.append(describe(name, title, values))
             for (_, cells), value in zip(rows, values, strict=True):

@@ -4,11 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from ...model import COLUMNS, RECORD, Column, Kind, kind_of
+from ...model import Column, Kind, kind_of
 from ..input import CsvRow, CsvTable
 
-#: Columns that edgetui works out from the others, and so does not read.
-DERIVED = ("share_pct", "rank", "cosine_lost", "estimates", "run_order")
 TRUTH = {"true": True, "false": False, "yes": True, "no": False}
 _NUMBER = re.compile(r"[+-]?[\d.,' ]{1,40}(?:[eE][+-]?\d{1,3})?")
 
@@ -17,14 +15,6 @@ def text_of(table: CsvTable, row: CsvRow, position: int | None) -> str | None:
     """A text cell without the one `'` that keeps a spreadsheet from running it."""
     text = table.text(row, position)
     return text[1:] if text and re.match(r"'[=+\-@']", text) else text
-
-
-def free_name(title: str, taken: Sequence[str]) -> str:
-    """A column name for a heading that clashes with no other."""
-    name = re.sub(r"[\W_]+", "_", title.replace("%", " pct").lower()).strip("_")[:60] or "column"
-    while name in (*COLUMNS, *DERIVED, RECORD, *taken):
-        name = f"csv_{name}"
-    return name
 
 
 def read_unknown(table: CsvTable, rows: Sequence[CsvRow], position: int) -> list[Any]:

@@ -9,6 +9,7 @@ import polars as pl
 
 from ...model import (
     COLUMNS,
+    DERIVED,
     FAMILIES,
     RECORD,
     ROLES,
@@ -22,8 +23,8 @@ from ...model import (
 )
 from ..format import Format
 from ..input import CsvRow, CsvTable, Document, find_table, header_key, to_number
-from ..tables import unreadable_rows
-from .cells import DERIVED, TRUTH, describe, free_name, read_unknown, text_of
+from ..tables import free_name, unreadable_rows
+from .cells import TRUTH, describe, read_unknown, text_of
 
 _KNOWN = {header_key(name): name for name in (*COLUMNS, *DERIVED)}
 _TO_EXPORT = "only the layers view opens again (edgetui export FILE --view layers)"
@@ -126,7 +127,7 @@ def _profile(rows: list[dict[str, Any]]) -> Profile:
     extras: list[Column] = []
     for title in dict.fromkeys(key for row in rows for key in row):
         if title not in (*COLUMNS, *DERIVED, RECORD):
-            name = free_name(title, [column.name for column in extras])
+            name = free_name(title, [column.name for column in extras], "csv")
             extras.append(describe(name, title, [row.get(title) for row in rows]))
             for row in rows:
                 row[name] = row.pop(title, None)

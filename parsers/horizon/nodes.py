@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
-from ...model import COLUMNS, RECORD, Column, OutputCosine, Profile, build_layers, op_family
+from ...model import RECORD, Column, OutputCosine, Profile, build_layers, op_family
 from ..input import Line, header_key, to_number
-from ..tables import cut_off, unreadable_rows
+from ..tables import cut_off, free_name, unreadable_rows
 from .traits import BUILD_TRAITS
 
 #: The column under each title, by its `header_key`.
@@ -56,14 +56,11 @@ _COLUMNS = (
 
 def column_names(titles: list[str]) -> list[str]:
     """Name each title's column. One that another version adds rides along as text."""
-    reserved = {*COLUMNS, RECORD, *(column.name for column in _COLUMNS)}
     names: list[str] = []
     for title in titles:
         name = _TITLES.get(header_key(title))
         if name is None or name in names:
-            name = re.sub(r"[^a-z0-9]+", "_", title.lower()).strip("_")
-            while name in reserved or name in names or not name[:1].isalpha():
-                name = f"horizon_{name}"
+            name = free_name(title, [*names, *(column.name for column in _COLUMNS)], "horizon")
         names.append(name)
     return names
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from ...model import COLUMNS, RECORD, Column, Profile, build_layers
+from ...model import Column, Profile, build_layers
+from ..tables import free_name
 from .traits import TRAITS
 
 _INT = r"\d{1,15}"
@@ -100,12 +101,9 @@ _EXTRAS = (
 
 def unknown_field(title: str, taken: set[str]) -> Field:
     """A column that another chip or version adds. It rides along as text."""
-    name = re.sub(r"\W+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", title), flags=re.ASCII)
-    name = name.strip("_").lower()
-    reserved = {*taken, *COLUMNS, RECORD, "text", *(item.name for item in (*FIELDS, *_EXTRAS))}
-    while name in reserved or not name[:1].isalpha():
-        name = f"rknn_{name}"
-    return Field(name, title, optional=True)
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", title).encode("ascii", "replace").decode()
+    reserved = {*taken, "text", "cells", *(item.name for item in (*FIELDS, *_EXTRAS))}
+    return Field(free_name(words, reserved, "rknn"), title, optional=True)
 
 
 def to_profile(cells: pl.DataFrame) -> Profile:

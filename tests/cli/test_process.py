@@ -99,7 +99,7 @@ def read_until(master, text, after=b"\0"):
 @linux_only
 @pytest.mark.parametrize(
     "line",
-    [f'cat {REPORT} | "$@" -', f'ulimit -v 1000000; exec "$@" --demo'],
+    [f'cat {REPORT} | "$@" -', 'ulimit -v 1000000; exec "$@" --demo'],
     ids=["piped", "small-address-space"],
 )
 def test_the_explorer_answers_keys_and_restores_the_terminal(line):

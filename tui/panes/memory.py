@@ -6,11 +6,11 @@ from typing import Any
 import polars as pl
 from rich.text import Text
 
-from ...analysis import Timeline, timelines, totals
+from ...analysis import timelines, totals
 from ...analysis.memory import steps
 from ...model import Profile
 from ...model.units import counted, short
-from ...views import style
+from ...views import Table, style
 from ...views.axis import Window, axis_line, cursor_column, pointer_line
 from ...views.cells import cut
 from ...views.memory_charts import PoolCharts, map_legend
@@ -21,6 +21,7 @@ from ...views.writers import to_lines
 from ..exporting import export
 from ..pane import Host, Key
 from .details import BufferPane, LayerPane
+from .pools import PoolsPane
 from .table import TablePane
 
 _TALL = 36
@@ -141,7 +142,7 @@ class MemoryPane(TablePane):
         self.host.open(BufferPane(self.host, self._profile, numbers, self.grid.cursor))
 
     def export(self) -> None:
-        def write(view: Callable[[Profile], Any]) -> None:
+        def write(view: Callable[[Profile], Table]) -> None:
             table = view(self._profile)
             export(self.host, self.subject, table, table.frame)
 
@@ -230,25 +231,3 @@ class MemoryPane(TablePane):
 
     def _list_pools(self) -> None:
         self.host.open(PoolsPane(self.host, self._profile, self._timeline, self.show_pool))
-
-
-class PoolsPane(TablePane):
-    title = "Pools"
-    enter_label = "Show"
-
-    def __init__(
-        self, host: Host, profile: Profile, shown: Timeline, choose: Callable[[str], None]
-    ) -> None:
-        super().__init__(host, pools_table(profile), profile.name)
-        self._profile, self._choose = profile, choose
-        self.grid.find(pl.col("pool") == shown.pool.name)
-
-    def above(self, width: int, height: int) -> list[Text]:
-        return [*footprint_lines(self._profile, width), Text()]
-
-    def own_keys(self) -> list[Key]:
-        return [Key("o", self.host.back)]
-
-    def enter(self, row: dict[str, Any]) -> None:
-        self._choose(row["pool"])
-        self.host.back()

@@ -1,0 +1,36 @@
+"""The list of pools, under RAM and flash by part."""
+
+from collections.abc import Callable
+from typing import Any
+
+import polars as pl
+from rich.text import Text
+
+from ...analysis import Timeline
+from ...model import Profile
+from ...views.memory_tables import pools_table
+from ...views.overview import footprint_lines
+from ..pane import Host, Key
+from .table import TablePane
+
+
+class PoolsPane(TablePane):
+    title = "Pools"
+    enter_label = "Show"
+
+    def __init__(
+        self, host: Host, profile: Profile, shown: Timeline, choose: Callable[[str], None]
+    ) -> None:
+        super().__init__(host, pools_table(profile), profile.name)
+        self._profile, self._choose = profile, choose
+        self.grid.find(pl.col("pool") == shown.pool.name)
+
+    def above(self, width: int, height: int) -> list[Text]:
+        return [*footprint_lines(self._profile, width), Text()]
+
+    def own_keys(self) -> list[Key]:
+        return [Key("o", self.host.back)]
+
+    def enter(self, row: dict[str, Any]) -> None:
+        self._choose(row["pool"])
+        self.host.back()

@@ -9,10 +9,10 @@ import polars as pl
 from ..model import COLUMNS, Kind, Profile
 from ..model.units import counted, exact, signed
 from .compare import DELTAS, compare
-from .findings import SEVERITIES, Severity, findings, knows_placement
+from .findings import SEVERITIES, Severity, findings
 from .layers import ranked_layers
 from .memory import ram_timelines
-from .totals import totals
+from .totals import knows_placement, totals, uncosted
 
 Status = Literal["pass", "fail", "unknown"]
 _BLAMED = 5
@@ -93,10 +93,9 @@ def _speed(profile: Profile, column: str) -> tuple[float | None, str, bool]:
     estimated = "estimated " if column in profile.traits.estimates else ""
     if column == "latency_us":
         # A measured latency covers everything; an estimate covers only the accelerator.
-        uncosted = pl.col("fallback") & pl.col("time_us").is_null() & bool(estimated)
+        unknown = uncosted(profile, "time_us").filter("fallback").height if estimated else 0
     else:
-        uncosted = (pl.col("role") == "compute") & pl.col(column).is_null()
-    unknown = profile.layers.filter(uncosted).height
+        unknown = uncosted(profile, column).height
     gap = f", without {counted(unknown, 'layer')} of unknown cost" if unknown else ""
     if column == "latency_us":
         return profile.latency_us, f"{estimated}latency{gap}", bool(gap)
@@ -117,7 +116,7 @@ def _latency(profile: Profile, limit_us: float) -> Verdict:
 
 def _fallbacks(profile: Profile, limit: int) -> Verdict:
     fallen = profile.layers.filter("fallback")
-    if fallen.is_empty() and not knows_placement(profile):
+    if not knows_placement(profile):
         return _unanswered("max-fallbacks", str(limit), profile, "placement", "placement")
     figure = "layers on a slower unit than the accelerator"
     if set(profile.layers["unit"].drop_nulls()) == {"CPU"}:
@@ -161,8 +160,10 @@ def _cosine(profile: Profile, limit: float) -> Verdict:
     value, owner = min(figures)
     figure = f"lowest cosine of all layers and outputs, at {owner}"
     figure += ", with rows missing" if profile.partial else ""
+    invalid = bool(profile.invalid_outputs) or profile.has("invalid")
+    figure += ", but some are nan or inf" * invalid
     blame = _blame(profile.layers.filter(pl.col("cosine") < limit), "cosine")
-    status = _status(value < limit, incomplete=profile.partial)
+    status = _status(value < limit, incomplete=profile.partial or invalid)
     return Verdict("min-cosine", status, f"{limit:g}", exact(value, "cosine"), figure, blame)
 
 
@@ -174,10 +175,10 @@ def _findings(profile: Profile, severity: Severity) -> Verdict:
         behind = profile.layers.filter(pl.col("index").is_in(finding.layers))
         blame.append(f"{finding.severity} {finding.id}: {finding.message}")
         blame += (f"  {line}" for line in _blame(behind, profile.cost)[:3])
-    figure = f"findings that are a {' or '.join(levels)}"
+    figure = f"findings of severity {' or '.join(levels)}"
     figure += ", with rows missing" if profile.partial else ""
     status = _status(bool(found), incomplete=profile.partial)
-    return Verdict("fail-on", status, severity, counted(len(found), "finding"), figure, (*blame,))
+    return Verdict("fail-on", status, "0", str(len(found)), figure, (*blame,))
 
 
 def _regression(profile: Profile, baseline: Profile, limit_pct: float) -> Verdict:

@@ -41,6 +41,7 @@ class Comparison:
     a: Profile
     b: Profile
     #: One row per pair or lone layer, with each side's columns ending in `_a` and `_b`.
+    #: `_op_a` and `_op_b` are the ops in a spelling that both sides share.
     pairs: pl.DataFrame
     #: The figures that both profiles have, best first; `layers` is always the last.
     shared: tuple[str, ...]
@@ -84,6 +85,8 @@ def compare(a: Profile, b: Profile) -> Comparison:
         if all(pairs[f"{name}_{side}"].null_count() < pairs.height for side in "ab")
     )
     pairs = pairs.with_columns(*_deltas(tuple(DELTAS), shared), changes=_changes(pairs))
+    spelling = _one_spelling({*pairs["op_a"].drop_nulls(), *pairs["op_b"].drop_nulls()})
+    pairs = pairs.with_columns(pl.col("op_a", "op_b").replace(spelling).name.prefix("_"))
     return Comparison(a, b, pairs, shared, matching.same_network)
 
 
@@ -126,6 +129,13 @@ def _side(profile: Profile, side: str) -> pl.DataFrame:
     return layers.rename(lambda name: f"{name}_{side}")
 
 
+def _one_spelling(ops: set[str]) -> dict[str, str]:
+    """FULLY_CONNECTED and FullyConnected are one op, from two versions of a tool."""
+    keys = {op: op.replace("_", "").lower() for op in sorted(ops)}
+    chosen = {key: op for op, key in keys.items()}
+    return {op: chosen[key] for op, key in keys.items()}
+
+
 def _deltas(names: tuple[str, ...], shared: tuple[str, ...]) -> list[pl.Expr]:
     """B minus A for each figure, and B over A for the cost. An absent side costs nothing."""
     columns: list[pl.Expr] = []
@@ -158,7 +168,9 @@ def _changes(pairs: pl.DataFrame) -> pl.Expr:
 def _keyed(comparison: Comparison, by: str) -> pl.DataFrame:
     """The pairs, with the group of each side as `key_a` and `key_b`."""
     a, b = (
-        pl.when(pl.col(f"index{side}").is_not_null()).then(group_key(GROUPINGS[by], side))
+        pl.when(pl.col(f"index{side}").is_not_null()).then(
+            group_key("_op" if by == "op" else GROUPINGS[by], side)
+        )
         for side in ("_a", "_b")
     )
     if by == "kernel":

@@ -9,6 +9,7 @@ from ..model.units import counted
 from .compare import DELTAS, Comparison, grouped
 from .findings.speed import latency_gap
 from .groups import TAPS, group_key
+from .totals import uncosted
 
 _EXPLAINED_SHARE, _MAX_FAMILIES, _MAX_OPS = 0.85, 4, 2
 LARGE_KERNEL_SHARE = 0.10
@@ -55,7 +56,7 @@ def family_changes(comparison: Comparison) -> list[FamilyChange]:
 def _op_changes(comparison: Comparison, family: str) -> tuple[OpChange, ...]:
     sides = [
         comparison.pairs.filter(group_key("op_family", f"_{side}") == family).select(
-            op=f"op_{side}",
+            op=f"_op_{side}",
             cost=pl.col(f"{comparison.cost}_{side}").cast(pl.Float64) * sign,
             unit=pl.when(f"fallback_{side}").then(f"unit_{side}"),
         )
@@ -100,6 +101,9 @@ def caveats(comparison: Comparison) -> list[str]:
     if cost != "time_us":
         untimed = " and ".join(n for n, p in zip("AB", (a, b), strict=True) if not p.has("time_us"))
         used = {"macs": "MACs", "layers": "layer counts"}.get(cost, cost)
+        if cost == "layers" and comparison.shared[0] != cost:
+            figure = {"live_bytes": "live RAM"}.get(comparison.shared[0], comparison.shared[0])
+            used = f"{figure} by layer, and layer counts by group"
         notes.append(f"No layer times in {untimed}, so this compares {used}.")
     for side, profile, other in (("A", a, b), ("B", b, a)):
         notes += _side_caveats(side, profile, other, cost)
@@ -114,8 +118,10 @@ def _side_caveats(side: str, profile: Profile, other: Profile, cost: str) -> lis
         notes.append(f"{side}'s layer sum is {ratio:.{1 if ratio >= 1.5 else 2}f}x its latency.")
     if profile.partial:
         notes.append(f"Rows of {side} are missing.")
-    if cost != "layers":
-        unknown = profile.layers.filter("fallback", pl.col(cost).is_null()).height
-        if unknown:
-            notes.append(f"{side}'s sum leaves out {counted(unknown, 'fallback')} of unknown cost.")
+    if cost != "layers" and (unknown := uncosted(profile, cost).height):
+        notes.append(f"{side}'s sum leaves out {counted(unknown, 'layer')} of unknown cost.")
+    if profile.layers["op"].null_count() > max(
+        profile.layers.height / 4, other.layers["op"].null_count()
+    ):
+        notes.append(f"{side} names no op for many layers, which count as other.")
     return notes

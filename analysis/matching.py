@@ -85,7 +85,10 @@ def shapes_agree(a: str | None, b: str | None) -> bool:
     """Whether two shape lists agree as far as both go: tools cut lists, or leave out weights."""
     if a is None or b is None:
         return True
-    a, b = a.removesuffix(_CUT).rstrip(","), b.removesuffix(_CUT).rstrip(",")
+    if a == b:
+        return True
+    # Some reports leave out the batch of one.
+    a, b = (re.sub(r"\((?:1,)+", "(", text).removesuffix(_CUT).rstrip(",") for text in (a, b))
     return a.startswith(b) or b.startswith(a)
 
 

@@ -18,7 +18,7 @@ class Totals:
     time_us: float | None
     cycles: float | None
     macs: float | None
-    fallback_layers: int
+    fallback_layers: int | None
     fallback_time_us: float | None
     min_cosine: float | None
     ram_bytes: int | None
@@ -28,19 +28,46 @@ class Totals:
 
 @per_profile
 def totals(profile: Profile) -> Totals:
+    placed = knows_placement(profile)
     return Totals(
         layers=profile.layers.height,
         latency_us=profile.latency_us,
         time_us=profile.total("time_us"),
         cycles=profile.total("cycles"),
         macs=profile.total("macs"),
-        fallback_layers=int(profile.layers["fallback"].sum()),
-        fallback_time_us=fallback_cost(profile, "time_us"),
+        fallback_layers=int(profile.layers["fallback"].sum()) if placed else None,
+        fallback_time_us=fallback_cost(profile, "time_us") if placed else None,
         min_cosine=profile.layers.select(pl.col("cosine").min()).item(),
         ram_bytes=sum(profile.ram.values()) if profile.ram else None,
         peak_live_bytes=max(live_ram(profile), default=None),
         flash_bytes=sum(profile.flash.values()) if profile.flash else None,
     )
+
+
+def knows_placement(profile: Profile) -> bool:
+    """Whether the report says enough of where layers run for a count of fallbacks to hold."""
+    if profile.layers["fallback"].any():
+        return True
+    if profile.traits.omits_fallbacks or not profile.has("unit"):
+        return False
+    cost, unplaced = pl.col(profile.cost or "index"), pl.col("unit").is_null()
+    return (
+        not profile.cost
+        or profile.layers.select(cost.filter(unplaced).sum() <= cost.sum() / 2).item()
+    )
+
+
+def uncosted(profile: Profile, column: str) -> pl.DataFrame:
+    """The layers that do work but have no figure in this column, and so are in no sum."""
+    return profile.layers.filter(pl.col("role") == "compute", pl.col(column).is_null())
+
+
+def fallback_share(profile: Profile) -> float | None:
+    """The fallbacks' part of the time, or None where missing times would distort it."""
+    time_us, whole_us = fallback_cost(profile, "time_us"), profile.total("time_us")
+    if not uncosted(profile, "time_us").filter(~pl.col("fallback")).is_empty():
+        whole_us = profile.latency_us and max(profile.latency_us, whole_us or 0)
+    return time_us / whole_us if time_us is not None and whole_us else None
 
 
 def fallback_cost(profile: Profile, column: str) -> float | None:

@@ -91,7 +91,7 @@ def explore(files: Sequence[str], demo: bool, report_format: str | None, ascii_o
         loaded.profiles,
         loaded.paths,
         list(map(str, loaded.errors)),
-        compare=len(files) == 2,
+        compare=len(files) == 2 or len(files) > len(loaded.profiles) == 2,
         start=DEMO_START if demo and not files else 0,
         ascii_only=ascii_only,
     )

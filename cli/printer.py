@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import click
+
 if TYPE_CHECKING:
     from ..views.reports import Report
 
@@ -32,7 +34,12 @@ class Printer:
     def form(self, default: str) -> str:
         from ..views.reports import form_of
 
-        return form_of(Path(self.output or "")) or default
+        path = Path(self.output or "")
+        if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", ".html", ".tsv"):
+            raise click.UsageError(
+                f"edgetui cannot write {path.suffix}; use .csv, .json, .md or .txt."
+            )
+        return form_of(path) or default
 
     def width(self, default: int) -> int:
         return max(shutil.get_terminal_size().columns - 1, 40) if self._on_terminal else default

@@ -70,12 +70,9 @@ OPTIONAL_COLUMNS = (
     Column("epoch", "Epoch", "id", "Step of the memory plan at which the layer runs."),
     Column("weight_bytes", "Weights", "bytes", "Size of the weights that the layer reads."),
     Column("live_bytes", "Live RAM", "bytes", "RAM that holds live buffers while it runs."),
-    Column(
-        "accuracy_drop_pct",
-        "Drop",
-        "percent",
-        "Accuracy that a tuning tool found lost by quantizing this layer.",
-    ),
+    # Often thousandths of a percent, which a share's one decimal would show as zero.
+    Column("accuracy_drop_pct", "Drop %", "number", "Accuracy lost by quantizing this layer."),
+    Column("invalid", "Invalid", "text", "A nan or inf that stands in place of a figure."),
 )
 
 #: The column that keeps each layer's line or JSON object as the report has it.
@@ -84,7 +81,7 @@ RECORD = "record"
 COLUMNS = {column.name: column for column in LAYER_COLUMNS + OPTIONAL_COLUMNS}
 
 #: Columns that edgetui works out from the others, and so never reads from a report.
-DERIVED = ("share_pct", "rank", "cosine_lost", "estimates", "run_order")
+DERIVED = ("share_pct", "rank", "cosine_lost", "estimates", "run_order", "partial")
 
 #: The `schema` key of every JSON document that edgetui writes.
 SCHEMA_VERSION = 1

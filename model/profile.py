@@ -91,6 +91,8 @@ class Profile:
     pools: tuple[Pool, ...] = ()
     buffers: pl.DataFrame | None = None
     outputs: tuple[OutputCosine, ...] = ()
+    #: The outputs whose cosine the tool printed as nan or inf.
+    invalid_outputs: tuple[str, ...] = ()
     #: Lowest and highest input value after the configured mean and scale.
     input_range: tuple[float, float] | None = None
     tuning: Tuning | None = None

@@ -15,7 +15,7 @@ _SCALES: dict[Kind, dict[str, float]] = {
     },
     "percent": {"": 1, "%": 1},
     "count": {**_COUNTS},
-    "number": {**_COUNTS},
+    "number": {**_COUNTS, "%": 1},
 }
 _EXAMPLES = {"time": "30ms or 500us", "bytes": "64KiB or 2MB", "percent": "5%"}
 _QUANTITY = re.compile(r"([+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]{1,2})?) ?(\D*)")

@@ -13,6 +13,7 @@ from typing import IO, Any
 from ..model import InputError, NoLayersError, Profile, UnknownFormatError
 from .detect import damage_as_error, detect, format_named
 from .format import Format
+from .gaps import mark_elisions
 from .inert import inert
 from .input import Document
 from .input.decode import read_utf8
@@ -126,7 +127,7 @@ def _read(file: _File, forced: Format | None, progress: Progress | None) -> None
                 profiles += [replace(p, format=p.format or format.name) for p in format.read(doc)]
         except NoLayersError as error:
             refusal = error
-    profiles = [profile for profile in profiles if profile.layers.height]
+    profiles = mark_elisions([profile for profile in profiles if profile.layers.height], doc)
     if not profiles:
         raise refusal
     stem = Path(Path(file.label).name.removesuffix(".gz")).stem

@@ -123,11 +123,7 @@ class Explorer(App[None], inherit_bindings=False):
     def show_tab(self, tab: str) -> Pane | None:
         if self.navigator.show(tab):
             return self.navigator.pane
-        self.say(
-            "Compare needs two profiles: edgetui A B"
-            if tab == "Compare"
-            else f"This report has no data for {tab}."
-        )
+        self.say(self.navigator.why_not(tab))
         return None
 
     def follow(self, profile: Profile, link: object) -> None:

@@ -38,7 +38,7 @@ class Navigator:
         self.stack: list[Pane] = []
         # A tab is built when first opened, and then keeps its cursor, order and filter.
         self._built: dict[tuple[str, object], Pane] = {}
-        self._headlines: dict[int, Text] = {}
+        self._headlines: dict[tuple[int, int], Text] = {}
 
     @property
     def pane(self) -> Pane:
@@ -63,6 +63,14 @@ class Navigator:
         if tab in self.tabs:
             self.tab, self.stack = tab, []
         return tab in self.tabs
+
+    def why_not(self, tab: str) -> str:
+        if tab == "Compare":
+            return "Compare needs two profiles: edgetui A B"
+        others = [p.name for p in self._host.session.profiles if _PANES[tab][1](p)]
+        return f"This profile has no data for {tab}" + (
+            f"; {others[0]} has (p)." if others else "."
+        )
 
     def choose_profile(self, position: int) -> None:
         """Show another profile, on the same tab if it has that."""
@@ -98,15 +106,18 @@ class Navigator:
         if self.tab == "Compare":
             a, b = (cut(session.profiles[n].name, max(width // 2 - 6, 4)) for n in session.pair)
             return Text.assemble(" A ", (a, look), "  ->  B ", (b, look))
-        if session.current not in self._headlines:
-            self._headlines[session.current] = headline(session.profile)
-        figures, count = self._headlines[session.current], len(session.profiles)
+        count = len(session.profiles)
         place = f" ({session.current + 1} of {count})" if count > 1 else ""
         # Every tab shows that figures may be incomplete; the Overview says why.
         warned = " [warning]" if session.profile.warnings else ""
-        name = cut(
-            session.profile.name, max(width - figures.cell_len - len(place + warned) - 3, 12)
-        )
+        room = width - len(place + warned) - 3
+        key = (session.current, room)
+        if key not in self._headlines:
+            self._headlines[key] = headline(
+                session.profile, room - min(len(session.profile.name), 22)
+            )
+        figures = self._headlines[key]
+        name = cut(session.profile.name, max(room - figures.cell_len, 8))
         parts = ((name, look), (place, style.QUIET), (warned, style.SEVERITY["warning"]))
         line = Text.assemble(" ", *parts, "  ", figures)
         line.truncate(width, overflow="ellipsis")

@@ -15,6 +15,7 @@ MATCH_SIGNS = {"name": "=", "inferred": "≈", "only-A": "<", "only-B": ">"}
 FIGURES = COLUMNS | GROUP_COLUMNS
 
 _RATIO = Column("ratio", "B/A", "number", "B's cost over A's.")
+_BOTH = ("op", "unit", "kernel")
 _PAIRED = (
     *("index", "name", "op", "op_family", "module", "role", "unit", "fallback", "dtype", "kernel"),
     *("input_shapes", "output_shapes"),
@@ -82,6 +83,11 @@ def _table(
     )
 
 
+def _of_both(name: str) -> pl.Expr:
+    a, b = pl.col(f"{name}_a"), pl.col(f"{name}_b")
+    return pl.when(a != b).then(pl.format("{} -> {}", a, b)).otherwise(b.fill_null(a)).alias(name)
+
+
 def _layers(comparison: Comparison) -> Table:
     columns = by_name(
         Column("pair", "#", "id", "Position when both networks are laid side by side."),
@@ -89,8 +95,12 @@ def _layers(comparison: Comparison) -> Table:
         Column("changes", "Changed", "text", "What differs within the pair besides its cost."),
     )
     columns |= _sides(*_PAIRED, *DELTAS)
+    columns |= {
+        name: replace(COLUMNS[name], meaning="Of both; A -> B if they differ.") for name in _BOTH
+    }
     fell = pl.col("fallback_b").fill_null(False) | pl.col("fallback_a").fill_null(False)
     frame = comparison.pairs.with_columns(
+        *map(_of_both, _BOTH),
         _flag=pl.when(fell).then(pl.lit("!")).when(pl.col("changes") != "").then(pl.lit("*")),
         _quiet=pl.coalesce("role_b", "role_a").is_in(["tap", "skipped"]),
         _show_match=pl.format("│{}│", pl.col("match").replace(MATCH_SIGNS)),
@@ -104,7 +114,9 @@ def _layers(comparison: Comparison) -> Table:
     return replace(
         table,
         lead=("name_a", a, "match", "name_b", b, DELTAS[figure], *ratio),
-        more=("changes", "op_a", "op_b", *others, "kernel_a", "kernel_b", "unit_a", "unit_b"),
+        more=("op", "unit", "changes", *others, "kernel")
+        if figure != "layers"
+        else ("unit", "changes"),
         names=("name_a", "name_b"),
         bar=table.bar if figure != "layers" else None,
     )

@@ -29,7 +29,7 @@ def totals_grid(comparison: Comparison) -> list[list[str]]:
             change = cell_text(round(new - old, 6), column, delta=True)
             columns.append([column.label, total_text(a, name), total_text(b, name), change])
     paired = [f"{comparison.paired_share(side):.0%}" for side in "ab"]
-    columns.append(["Cost paired", *paired, ""])
+    columns.append(["Paired" if comparison.cost == "layers" else "Cost paired", *paired, ""])
     return [list(row) for row in zip(*columns, strict=True)]
 
 

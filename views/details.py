@@ -70,8 +70,9 @@ def pair_details(comparison: Comparison, number: int, width: int) -> list[Row]:
         for profile, index in zip(profiles, (pair["index_a"], pair["index_b"]), strict=True)
     ]
     columns = layer_columns(comparison.b) | layer_columns(comparison.a)
+    how = MATCH_WORDS[pair["match"]]
     changed = f"; changed: {pair['changes']}" if pair["changes"] else ""
-    lines = wrapped(Text(MATCH_WORDS[pair["match"]].capitalize() + changed, style.HEADING), width)
+    lines = wrapped(Text(how[0].upper() + how[1:] + changed, style.HEADING), width)
     label_width = min(max(len(column.label) for column in columns.values()), 16) + 3
     half = (width - label_width) // 2
     names = (
@@ -122,7 +123,11 @@ def _standing(profile: Profile, layer: Mapping[str, Any]) -> str:
 def _layer_link(profile: Profile, index: int, why: str, width: int) -> Row:
     layer = profile.layers.row(index - 1, named=True)
     figure = profile.cost or "cosine"
-    facts = (layer["op"], layer["unit"], cell_text(layer[figure], profile.columns[figure]))
+    value = "~" * (figure in profile.traits.estimates) + cell_text(
+        layer[figure], profile.columns[figure]
+    )
+    unit = {"time_us": "", "cosine": " cosine"}.get(figure, f" {COST_NAMES.get(figure)}")
+    facts = (layer["op"], layer["unit"], "" if layer[figure] is None else value + unit)
     tail = cut("  " + "  ".join(filter(None, facts)), width // 2)
     label = f"{why:<{6 if len(why) < 7 else 10}} "
     name = cut(

@@ -28,6 +28,7 @@ _DERIVED = by_name(
 _PROVENANCE = by_name(
     Column("estimates", "Estimates", "text", "Columns that hold estimates, not measurements."),
     Column("run_order", "In order", "flag", "Whether the index follows the order of execution."),
+    Column("partial", "Partial", "flag", "Whether the report lacks rows."),
 )
 GROUP_COLUMNS = by_name(
     Column("layers", "Layers", "count", "Layers in the group."),
@@ -51,6 +52,7 @@ def layers_table(profile: Profile) -> Table:
         _quiet=pl.col("role").is_in(["tap", "skipped"]),
         estimates=pl.lit(" ".join(filter(profile.has, estimates)) or None, pl.String),
         run_order=profile.traits.run_order,
+        partial=profile.partial,
     )
     cost = profile.cost
     # A column that says the same in every row is the first to give up its place.
@@ -64,7 +66,7 @@ def layers_table(profile: Profile) -> Table:
         layer_columns(profile) | _PROVENANCE,
         lead=("index", "name", "op", *unit, *figures),
         more=(
-            *("live_bytes", "weight_bytes", "cosine", "kernel", "threshold", "subgraph"),
+            *("invalid", "live_bytes", "weight_bytes", "cosine", "kernel", "threshold", "subgraph"),
             *("output_shapes", "cores", *dtype, *prominent, "accuracy_drop_pct", *COST_COLUMNS),
             *("traffic_bytes", "input_shapes", "time_min_us", "time_max_us", "unit", "dtype"),
             "op_family",
@@ -87,7 +89,6 @@ def _about(profile: Profile) -> dict[str, object]:
         "latency_us": profile.latency_us,
         "estimates": sorted(profile.traits.estimates),
         "sum_is_latency": profile.traits.sum_is_latency,
-        "partial": profile.partial,
         "facts": dict(profile.facts),
     }
 
@@ -140,14 +141,14 @@ def accuracy_table(profile: Profile) -> Table:
         if column.kind == "cosine" and name not in ("cosine", "cosine_lost")
     ]
     distinct = [name for name in others if not layers.frame[name].equals(layers.frame["cosine"])]
-    figures = ("cosine", "cosine_lost", *others, "threshold", "accuracy_drop_pct")
+    figures = ("cosine", "cosine_lost", *others, "threshold", "accuracy_drop_pct", "invalid")
     names = ("index", "name", "op", "unit", "fallback", "dtype", *figures)
     table = replace(
         layers,
         view="accuracy",
         columns={name: layers.columns[name] for name in names if name in layers.columns},
         lead=("index", "name", "op", "cosine", "cosine_lost"),
-        more=(*distinct, "threshold", "dtype", "unit"),
+        more=("invalid", *distinct, "threshold", "dtype", "unit"),
         sort=Sort("index"),
         cost=None,
         bar=None,

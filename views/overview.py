@@ -5,7 +5,7 @@ from rich.text import Text
 
 from ..analysis import Finding, findings, groups, timelines, totals
 from ..analysis.findings import blind_spots
-from ..analysis.totals import fallback_units
+from ..analysis.totals import fallback_share, fallback_units, uncosted
 from ..model import Profile, kind_of
 from ..model.units import counted, exact, plain, short
 from . import style
@@ -22,24 +22,28 @@ _MAX_FACT_CHARS = 200
 _ACRONYMS = {"ddr", "fps", "cpu", "gpu", "npu", "bpu", "ram", "sram", "dram", "sdk", "os", "l2m"}
 
 
-def headline(profile: Profile) -> Text:
-    """The figures that stand beside a profile's name."""
+def headline(profile: Profile, width: int = 200) -> Text:
+    """The figures that stand beside a profile's name. The first ones give way to the width."""
     figures = totals(profile)
-    parts = [profile.traits.label, counted(figures.layers, "layer")]
+    parts = [Text(profile.traits.label), Text(counted(figures.layers, "layer"))]
     if figures.latency_us is not None:
-        parts.append(f"latency {total_text(profile, 'latency_us')}")
+        parts.append(Text(f"latency {total_text(profile, 'latency_us')}"))
     elif profile.cost:
         unit = "" if profile.cost == "time_us" else f" {COST_NAMES[profile.cost]}"
-        parts.append(total_text(profile, profile.cost) + unit)
-    line = Text("  ".join(parts))
+        lower_bound = (
+            profile.partial or not uncosted(profile, profile.cost).filter("fallback").is_empty()
+        )
+        parts.append(Text("over " * lower_bound + total_text(profile, profile.cost) + unit))
     if figures.fallback_layers:
-        units = "/".join(fallback_units(profile))
-        text = f"  on {units}: {counted(figures.fallback_layers, 'layer')}"
-        if figures.fallback_time_us and figures.time_us:
-            share = short(figures.fallback_time_us * 100 / figures.time_us, "percent")
-            text += f", {total_text(profile, 'fallback_time_us')}, {share}"
-        line.append(text, style.BAD)
-    return line
+        text = (
+            f"on {'/'.join(fallback_units(profile))}: {counted(figures.fallback_layers, 'layer')}"
+        )
+        if share := fallback_share(profile):
+            text += f", {total_text(profile, 'fallback_time_us')}, {short(share * 100, 'percent')}"
+        parts.append(Text(text, style.BAD))
+    while len(parts) > 1 and sum(part.cell_len + 2 for part in parts) - 2 > width:
+        del parts[0]
+    return Text("  ").join(parts)
 
 
 def overview(profile: Profile, width: int, top: int = 5, advice: bool = True) -> list[Row]:
@@ -74,7 +78,7 @@ def _findings(profile: Profile, width: int, advice: bool) -> list[Row]:
         page.append(Row(Text(f"        and {len(profile.warnings) - 5} more", style.QUIET)))
     for finding in findings(profile):
         page += rows(finding_lines(finding, width, advice=advice), finding)
-    if not findings(profile):
+    if not findings(profile) and not profile.warnings:
         page.append(Row(Text("No findings: nothing in this report stands out.", style.GOOD)))
     return page
 
@@ -92,6 +96,8 @@ def _totals(profile: Profile, width: int) -> list[Text]:
         items.append(_item(label, short(lowest, "cosine")))
     notes = [f"mean of {profile.runs:,} runs"] * (profile.runs > 1)
     notes += ["~ is an estimate"] * any("~" in item.plain for item in items)
+    if profile.cost and (unknown := uncosted(profile, profile.cost).height):
+        notes.append(f"no {COST_NAMES[profile.cost]} for {counted(unknown, 'layer')}")
     return [heading("Totals", width, ", ".join(notes)), *flowed(items, width)] if items else []
 
 

@@ -100,6 +100,7 @@ def summary(profile: Profile) -> dict[str, object]:
         "ram": dict(profile.ram),
         "flash": dict(profile.flash),
         "outputs": [asdict(output) for output in profile.outputs],
+        "invalid_outputs": list(profile.invalid_outputs),
         "pools": [
             {
                 "name": pool.name,
@@ -111,6 +112,12 @@ def summary(profile: Profile) -> dict[str, object]:
             }
             for pool in profile.pools
         ],
-        "findings": [asdict(finding) for finding in findings(profile)],
+        "findings": [
+            {
+                key: getattr(finding, key)
+                for key in ("id", "severity", "message", "layers", "advice")
+            }
+            for finding in findings(profile)
+        ],
         "warnings": list(profile.warnings),
     }

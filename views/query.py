@@ -15,6 +15,7 @@ from .table import Sort, Table
 _TERM = re.compile(r'(?:[^\s"]|"[^"]*"?)+')
 _TEST = re.compile(r"(\w+)(<=|>=|!=|<|>|=|:)(.*)")
 _SPACED_SIGN = re.compile(r'("[^"]*")|(?<=\w) *(<=|>=|!=|<|>|=) *')
+_SPACED_UNIT = re.compile(r"(?i)([<>=][+-]?[\d.]{1,20}) ([nuµm]?s|[kmg]i?b|[bkmg%])(?!\S)")
 _COMPARISONS: dict[str, Callable[[Any, Any], pl.Expr]] = {
     "<": operator.lt,
     "<=": operator.le,
@@ -74,7 +75,8 @@ def parse_sort(table: Table, text: str) -> Sort:
 def parse_filter(table: Table, query: str) -> pl.Expr:
     """All terms must hold: `attn`, `op:conv`, `unit=cpu`, `time>1ms`, `!reorder`."""
     tests = [pl.lit(True)]
-    for term in _TERM.findall(_SPACED_SIGN.sub(lambda found: found[1] or found[2], query)):
+    query = _SPACED_UNIT.sub(r"\1\2", _SPACED_SIGN.sub(lambda found: found[1] or found[2], query))
+    for term in _TERM.findall(query):
         negated = term.startswith("!")
         if (test := _term(table, term.removeprefix("!"))) is not None:
             tests.append(~test.fill_null(False) if negated else test)
@@ -106,7 +108,8 @@ def _term(table: Table, term: str) -> pl.Expr | None:
 
 
 def _contains(column: str, word: str) -> pl.Expr:
-    return pl.col(column).str.to_lowercase().str.contains(word.lower(), literal=True)
+    choices = [choice for choice in word.lower().split("|") if choice] or [word]
+    return pl.col(column).str.to_lowercase().str.contains_any(choices)
 
 
 def _as_tree(rows: pl.DataFrame) -> pl.DataFrame:

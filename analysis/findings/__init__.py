@@ -5,13 +5,15 @@ from dataclasses import replace
 
 from ...model import Profile
 from ..cache import per_profile
+from ..totals import knows_placement
 from . import accuracy, memory, speed
 from .finding import SEVERITIES, Finding, Severity
 
-__all__ = ["SEVERITIES", "Finding", "Severity", "blind_spots", "findings", "knows_placement"]
+__all__ = ["SEVERITIES", "Finding", "Severity", "blind_spots", "findings"]
 
 # Among findings of one severity, a cause comes before its effects.
 _RULES: tuple[Callable[[Profile], Finding | None], ...] = (
+    accuracy.not_a_number,
     accuracy.input_range,
     accuracy.accuracy_collapse,
     accuracy.output_hides_loss,
@@ -33,10 +35,6 @@ def findings(profile: Profile) -> tuple[Finding, ...]:
     found.sort(key=lambda finding: SEVERITIES.index(finding.severity))
     advice = profile.traits.advice
     return tuple(replace(one, advice=advice.get(one.id, one.advice)) for one in found)
-
-
-def knows_placement(profile: Profile) -> bool:
-    return profile.has("unit") and not profile.traits.omits_fallbacks
 
 
 def blind_spots(profile: Profile) -> list[tuple[str, str]]:

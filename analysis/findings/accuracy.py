@@ -16,6 +16,24 @@ _CHECK_CALIBRATION = (
 )
 
 
+def not_a_number(profile: Profile) -> Finding | None:
+    layers = profile.layers.drop_nulls("invalid") if profile.has("invalid") else profile.layers[:0]
+    places = [f"output {name}" for name in profile.invalid_outputs[:2]]
+    if layers.height:
+        first = layer_name(layers.row(0, named=True))
+        places.append(f"{counted(layers.height, 'layer')}, starting at {first}")
+    if not places:
+        return None
+    return Finding(
+        "not-a-number",
+        "problem" if profile.invalid_outputs else "warning",
+        f"The tool printed nan or inf in place of a figure for {' and for '.join(places)}.",
+        indexes(layers),
+        "Look at the first such layer. An inf likely is an FP16 overflow, and a nan a tensor "
+        "that is all zeros or all equal; try another test input, or a higher precision there.",
+    )
+
+
 def accuracy_collapse(profile: Profile) -> Finding | None:
     collapse = first_collapse(profile)
     if collapse is None:
@@ -120,4 +138,5 @@ def tuning_dead_end(profile: Profile) -> Finding | None:
         indexes(blamed),
         "More trials of the same kind are unlikely to help. Keep the float model, or try "
         "quantization-aware training.",
+        ranked_by="accuracy_drop_pct" if blamed.height else None,
     )

@@ -22,6 +22,8 @@ class Finding:
     layers: tuple[int, ...] = ()
     #: What to try. A vendor's advice, where the profile has some, replaces the rule's own.
     advice: str = ""
+    #: The column that tells most about those layers, if it is not their cost.
+    ranked_by: str | None = None
 
 
 def indexes(layers: pl.DataFrame) -> tuple[int, ...]:

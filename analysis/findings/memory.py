@@ -24,6 +24,7 @@ def ram_peak(profile: Profile) -> Finding | None:
     size = plain(largest["size_bytes"][0], "bytes")
     held = f"{counted(largest.height, 'buffer')} of {size}"
     held += f" and {live.height - largest.height} smaller" * (live.height > largest.height)
+    held += ", overlapping" * (live["size_bytes"].sum() > peak)
     near = at.filter(pl.Series(sizes) >= NEAR_PEAK * peak)
     return Finding(
         "ram-peak",
@@ -34,6 +35,7 @@ def ram_peak(profile: Profile) -> Finding | None:
         tuple(near["index"]),
         "The peak falls only as far as the next-highest layer, so shrink the tensors that these "
         "layers share: a smaller input, fewer channels, an earlier stride or 8-bit types.",
+        ranked_by="live_bytes",
     )
 
 

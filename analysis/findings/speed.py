@@ -4,7 +4,7 @@ import polars as pl
 
 from ...model import Profile
 from ...model.units import counted, short
-from ..totals import fallback_cost, fallback_units
+from ..totals import fallback_cost, fallback_share, fallback_units, uncosted
 from .finding import Finding, cost_text, indexes, top_ops
 
 FALLBACK_SHARE, FALLBACK_PROBLEM_SHARE = 0.03, 0.10
@@ -17,8 +17,7 @@ def cpu_fallback(profile: Profile) -> Finding | None:
     fallen = profile.layers.filter("fallback")
     if fallen.is_empty():
         return None
-    time_us, total_us = fallback_cost(profile, "time_us"), profile.total("time_us")
-    share = time_us / total_us if time_us is not None and total_us else None
+    time_us, share = fallback_cost(profile, "time_us"), fallback_share(profile)
     if share is not None and share < FALLBACK_SHARE:
         return None
     one = fallen.height == 1
@@ -119,6 +118,8 @@ def totals_disagree(profile: Profile) -> Finding | None:
     )
     if tap_us := float(taps["time_us"].sum()):
         message += f"; {short(tap_us, 'time')} of the sum is statistics taps that the tool added"
+    elif (untimed := uncosted(profile, "time_us").height) and ratio < 1:
+        message += f", as the report has no time for {counted(untimed, 'layer')}"
     elif profile.partial and ratio < 1:
         message += ", likely because rows are missing"
     elif not profile.traits.sum_is_latency:

@@ -71,7 +71,6 @@ def _from_json(export: Mapping[str, Any]) -> Profile:
         name=str(about.get("name", "")),
         runs=int(to_number(about.get("runs")) or 1) % 2**31,
         latency_us=to_number(about.get("latency_us")),
-        partial=profile.partial or about.get("partial") is True,
         facts={k: v for k, v in facts.items() if isinstance(v, (str, int, float))}
         | {**profile.facts},
         traits=replace(
@@ -136,6 +135,7 @@ def _profile(rows: list[dict[str, Any]]) -> Profile:
         run_order=complete and rows[0].get("run_order") is True,
         estimates=frozenset(str(rows[0].get("estimates") or "").split()),
     )
+    partial = filtered or rows[0].get("partial") is True
     for row in rows:
         row["exported_index"] = row.get("index") if filtered else row.get("exported_index")
         row["op_family"] = row.get("op_family") if row.get("op_family") in FAMILIES else None
@@ -154,7 +154,7 @@ def _profile(rows: list[dict[str, Any]]) -> Profile:
         layers,
         traits=traits,
         extra_columns=tuple(extras),
-        partial=filtered,
+        partial=partial,
         facts={"note": "holds only some rows of the profile that was exported"} if filtered else {},
     )
 

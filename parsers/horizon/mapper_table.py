@@ -131,4 +131,4 @@ def _outputs(lines: list[Line]) -> Iterator[tuple[int, dict[str, str]]]:
             yield number, {"name": " ".join(name), "cosine": values[0]}
         elif len(words) > 1 and "." in words[1] and all(map(is_figure, words[1:])):
             # A row that stops early may stop inside its cosine.
-            yield number, {"name": words[0], "cosine": words[1] if len(words) > 2 else "nan"}
+            yield number, {"name": words[0], "cosine": words[1] if len(words) > 2 else "?"}

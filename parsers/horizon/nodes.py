@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from ...model import RECORD, Column, OutputCosine, Profile, build_layers, op_family
-from ..input import Line, header_key, to_number
+from ..input import Line, header_key, is_not_finite, to_number
 from ..tables import cut_off, free_name, unreadable_rows
 from .traits import BUILD_TRAITS
 
@@ -31,7 +31,6 @@ NUMBERS = (*COSINES, "threshold")
 #: No row is this long, so no pattern needs to see more of a line.
 MAX_ROW_CHARS = 4000
 _BLANKS = ("", "-", "--", "---", "NULL", "None")
-_NOT_FINITE = ("nan", "-nan", "inf", "-inf")
 
 _COLUMNS = (
     Column(
@@ -48,9 +47,6 @@ _COLUMNS = (
         prominent=True,
     ),
     Column("output_dtype", "Out type", "text", "Data type of the node's output."),
-    Column(
-        "invalid", "Invalid", "text", "A nan or inf that the tool printed in place of a figure."
-    ),
 )
 
 
@@ -65,9 +61,13 @@ def column_names(titles: list[str]) -> list[str]:
     return names
 
 
+def _cosine_cell(cells: dict[str, str]) -> str | None:
+    return next((cells[name] for name in COSINES if cells.get(name, "") not in _BLANKS), None)
+
+
 def is_figure(cell: str) -> bool:
     """Whether a cell can stand in a column of numbers."""
-    return cell in _BLANKS or cell in _NOT_FINITE or to_number(cell) is not None
+    return cell in _BLANKS or is_not_finite(cell) or to_number(cell) is not None
 
 
 @lru_cache(maxsize=1024)
@@ -98,7 +98,7 @@ class Table:
         for name in NUMBERS:
             if (cell := row.get(name)) is not None:
                 row[name] = to_number(cell)
-                if cell in _NOT_FINITE:
+                if is_not_finite(cell):
                     row["invalid"] = cell
                 elif row[name] is None:
                     return False
@@ -130,6 +130,9 @@ class Table:
             warnings=(*warnings, *self.warnings, *faults),
             partial=bool(warnings),
             outputs=outputs,
+            invalid_outputs=tuple(
+                cells["name"] for _, cells in self.outputs if is_not_finite(_cosine_cell(cells))
+            ),
         )
 
     def _output_cosines(self) -> tuple[tuple[OutputCosine, ...], list[str]]:

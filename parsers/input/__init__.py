@@ -2,6 +2,15 @@
 
 from .csvtable import CsvRow, CsvTable, find_table, header_key
 from .document import Document, Line
-from .numbers import to_number
+from .numbers import is_not_finite, to_number
 
-__all__ = ["CsvRow", "CsvTable", "Document", "Line", "find_table", "header_key", "to_number"]
+__all__ = [
+    "CsvRow",
+    "CsvTable",
+    "Document",
+    "Line",
+    "find_table",
+    "header_key",
+    "is_not_finite",
+    "to_number",
+]

@@ -44,6 +44,9 @@ _PREFIXES = (
     rf"[A-Z][a-z][a-z] [ \d]\d {_CLOCK}(?: [!-~]+ [\w.-]+(?:\[\d+\])?:)?",
     r"\[ *\d+\.\d{3,6}\](?: [\w.-]+\[\d+\]:)?",
     r"[a-z][\w-]*[-_]\d+  +\|",
+    # ROS: the launcher's process tag, and a node's own level, stamp and name.
+    r"\[[A-Za-z][\w.]*-\d+\]",
+    rf"\[ ?{_LEVEL}\] \[\d+\.\d+\](?: \[[\w./]+\])?:",
     rf"{_STAMP}(?: file: [!-~]+ func: [!-~]+ line No: \d+|(?: [\w.]+)? {_LEVEL}:?)?",
     rf"\[{_STAMP}\]",
     rf"\[ ?(?:{_LEVEL}|[VDIWE]|TRT|\*) ?\]",

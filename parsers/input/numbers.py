@@ -22,6 +22,11 @@ def to_number(text: object) -> float | None:
     return value if math.isfinite(value) else None
 
 
+def is_not_finite(value: object) -> bool:
+    """Whether a tool wrote nan or inf, which is a result in itself and not a missing one."""
+    return str(value).strip().lower().lstrip("+-") in ("nan", "inf", "infinity")
+
+
 def _read_as(cell: str, decimal: str) -> float | None:
     whole, mark, fraction = _SPACED.sub("", cell.strip().removesuffix("%")).partition(decimal)
     if _GROUPED[_OTHER[decimal]].fullmatch(whole):

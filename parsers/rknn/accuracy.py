@@ -58,13 +58,6 @@ _COLUMNS = (
         "number",
         "Euclidean distance of board and simulator.",
     ),
-    Column(
-        "invalid",
-        "Invalid",
-        "text",
-        "A nan or inf in place of a figure; inf suggests FP16 overflow.",
-        prominent=True,
-    ),
 )
 # The oldest layout has the two runtime columns the other way round, so go by their titles.
 _SERIES = {
@@ -118,6 +111,7 @@ def _read_table(lines: list[Line]) -> Profile | None:
         partial=partial,
         # The file does not mark outputs, but its last tensor is certainly one.
         outputs=() if final is None else (OutputCosine(last["name"], final),),
+        invalid_outputs=(last["name"],) if last["cosine"] is None and "invalid" in last else (),
     )
 
 

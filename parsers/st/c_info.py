@@ -6,11 +6,10 @@ from dataclasses import replace
 
 import orjson
 
-from ...model import RECORD, NoLayersError, OutputCosine, Profile
-from ..input import to_number
+from ...model import RECORD, NoLayersError, Profile
 from . import epochs, facts
 from .buffers import Buffers
-from .columns import split_cycles, to_profile
+from .columns import split_cycles, to_profile, with_outputs
 from .pools import Pools, footprint
 from .traits import NEURAL_ART_TRAITS, TRAITS
 from .values import Facts, Json, amount, child, children, text, whole
@@ -154,19 +153,14 @@ def _described(profile: Profile, root: Json) -> Profile:
     """Add the model's name, the build's facts and the result of a validation."""
     tools: list[Json] = children(child(root, "environment"), "tools")
     model = child(tools[0], "input_model") if tools else {}
-    outputs = [
-        OutputCosine(name, cosine)
+    cosines = [
+        (name, metric.get("cos"))
         for metric in children(child(root, "validation"), "val_metrics")
         # The other rows compare a model with labels, not the C code with its source model.
         if (name := text(metric.get("desc")) or "").lower().startswith("x-cross")
-        and (cosine := to_number(metric.get("cos"))) is not None
     ]
-    return replace(
-        profile,
-        name=text(model.get("name")) or "",
-        facts=_facts(root, tools, model),
-        outputs=tuple(outputs),
-    )
+    profile = replace(profile, name=text(model.get("name")) or "", facts=_facts(root, tools, model))
+    return with_outputs(profile, cosines)
 
 
 def _facts(root: Json, tools: list[Json], model: Json) -> Facts:

@@ -1,8 +1,10 @@
 """ST's own layer columns, the same in JSON and in text reports."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from ...model import Column, Profile, Traits, build_layers
+from ...model import Column, OutputCosine, Profile, Traits, build_layers
+from ..input import is_not_finite, to_number
 from .traits import TRAITS
 from .values import Json
 
@@ -77,3 +79,13 @@ def split_cycles(counters: Sequence[int | None]) -> Json:
     if len(known) != 3 or len(counters) != 3:
         return {}
     return {"cycles": sum(known), "hw_cycles": known[1], "sw_cycles": known[0] + known[2]}
+
+
+def with_outputs(profile: Profile, cosines: list[tuple[str, object]]) -> Profile:
+    """Add each output's cosine, given as the file writes it."""
+    numbers = ((name, to_number(cosine)) for name, cosine in cosines)
+    return replace(
+        profile,
+        outputs=tuple(OutputCosine(name, value) for name, value in numbers if value is not None),
+        invalid_outputs=tuple(name for name, cosine in cosines if is_not_finite(cosine)),
+    )

@@ -38,6 +38,7 @@ def with_times(graph: Profile, run: Profile) -> Profile | None:
         warnings=(*graph.warnings, *(f"in the validate report, {text}" for text in run.warnings)),
         partial=graph.partial or run.partial,
         outputs=run.outputs or graph.outputs,
+        invalid_outputs=run.invalid_outputs or graph.invalid_outputs,
     )
 
 

@@ -8,7 +8,7 @@ from ...model import RECORD, Profile
 from ..input import Document, Line
 from ..tables import merge_runs, total_mismatch
 from . import report_tables as tables
-from .columns import to_profile
+from .columns import to_profile, with_outputs
 from .report_summary import BANNER, Summary
 from .report_tables import Table
 from .values import Json
@@ -64,7 +64,7 @@ def _profile(lines: Sequence[Line]) -> Profile | None:
         warnings.append(f"line {lines[-1].number}: the report ends before the board's times")
     ram, flash, pools = summary.memory()
     return replace(
-        to_profile(table.rows),
+        with_outputs(to_profile(table.rows), summary.outputs()),
         name=summary.name,
         runs=summary.samples if measured else 1,
         latency_us=summary.duration_us if measured else None,
@@ -74,7 +74,6 @@ def _profile(lines: Sequence[Line]) -> Profile | None:
         ram=ram,
         flash=flash,
         pools=pools,
-        outputs=summary.outputs(),
     )
 
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from ...model import OutputCosine, Pool
-from ..input import Line, to_number
+from ...model import Pool
+from ..input import Line
 from . import facts
 from .pools import on_chip, present
 from .values import Facts, amount, grouped
@@ -76,19 +76,18 @@ class Summary:
             }
         )
 
-    def outputs(self) -> tuple[OutputCosine, ...]:
+    def outputs(self) -> list[tuple[str, object]]:
         """The `X-cross` rows of the evaluation, which compare the C code with its source model."""
         titles: list[str] = []
-        found: list[OutputCosine] = []
+        found: list[tuple[str, object]] = []
         for _, text in self._lines:
             if text.lstrip().startswith("Output"):
                 titles = text.split()[1:]
             elif "cos" in titles and (row := re.match(r"\s*(X-cross #[0-9]+)\s(.*)", text)):
-                cosine = to_number(dict(zip(titles, row[2].split(), strict=False)).get("cos"))
+                cosine = dict(zip(titles, row[2].split(), strict=False)).get("cos")
                 tensor = re.search(r"'([^']+)'", row[2])
-                if cosine is not None:
-                    found.append(OutputCosine(tensor[1] if tensor else row[1], cosine))
-        return tuple(found)
+                found.append((tensor[1] if tensor else row[1], cosine))
+        return found
 
     def memory(self) -> tuple[dict[str, int], dict[str, int], tuple[Pool, ...]]:
         """RAM by part, flash by part, and the N6's banks."""

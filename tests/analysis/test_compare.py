@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgetui.analysis import compare, grouped
+from edgetui.analysis import compare, grouped, totals
 from edgetui.analysis.compare import DELTAS, GROUPINGS, pairs_in_group
 from edgetui.analysis.explain import caveats, family_changes, kernel_changes
 from edgetui.parsers import load
@@ -107,7 +107,8 @@ def test_caveats_name_devices_latency_gaps_and_unknown_costs():
     assert caveats(compare(a, b)) == [
         "The devices differ: A is rk3588, B is rk3566.",
         "A's layer sum is 2.0x its latency.",
-        "B's sum leaves out 1 fallback of unknown cost.",
+        "B's sum leaves out 1 layer of unknown cost.",
+        "B names no op for many layers, which count as other.",
     ]
 
 
@@ -152,3 +153,15 @@ def test_fp32_to_int8_names_the_kernel_and_keeps_taps_apart():
     families = {change.family: change.delta for change in family_changes(comparison)}
     assert families["(statistics taps)"] == -19_958
     assert families["layout"] > 0
+
+
+def test_a_batch_of_one_and_an_ops_spelling_are_no_change():
+    a = timed("fc", op="FULLY_CONNECTED", output_shapes="(1,32,3)")
+    comparison = compare(a, timed("fc", op="FullyConnected", output_shapes="(32,3)"))
+    assert comparison.pairs["changes"].to_list() == [None]
+    assert grouped(comparison, "op").select("op", "delta_us").rows() == [("FullyConnected", 0)]
+
+
+def test_fallbacks_are_unknown_not_zero_without_placement():
+    assert totals(timed("a")).fallback_layers is None
+    assert totals(timed("a", unit="CPU")).fallback_layers == 0

@@ -51,6 +51,10 @@ def with_pool(on_chip):
 
 LOW = (0.1,) * 5
 FIRES = [
+    ("not-a-number", profile_of({"cosine": 1}, {"invalid": "nan"}), "warning", (2,), "1 layer, starting at layer 2"),
+    ("not-a-number", profile_of({}, invalid_outputs=("logits",)), "problem", (), "for output logits."),
+    ("cpu-fallback", profile_of({"unit": "NPU"}, {"unit": "CPU", "time_us": 5}, latency_us=100), "warning", (2,), "5.0% of the time"),
+    ("ram-peak", planned(1, [(0, 90, 1, 1), (10, 90, 1, 1)]), "note", (1,), "100 B in layer1, with 2 buffers of 90 B, overlapping"),
     ("cpu-fallback", with_fallback(3), "warning", (2,), "1 layer (Softmax) runs on the CPU for 3 us, 3.0% of the time, cutting the accelerator's work into 2 pieces."),
     ("cpu-fallback", with_fallback(10), "problem", (2,), "10.0% of the time"),
     ("cpu-fallback", profile_of({"unit": "BPU"}, {"unit": "CPU"}), "warning", (2,), "a cost that this report does not give"),
@@ -72,6 +76,7 @@ FIRES = [
     ("external-memory", with_pool(False), "warning", (1, 2), "4,096 B in arena"),
 ]  # fmt: skip
 SILENT = [
+    ("not-a-number", with_cosines(0.0, None)),
     ("cpu-fallback", with_fallback(2.9)),
     ("single-core", with_one_core(24)),
     ("single-core", with_one_core(50, cores=1)),

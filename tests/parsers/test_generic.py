@@ -114,3 +114,52 @@ def test_a_filtered_export_keeps_its_fallbacks_and_is_known_to_be_partial():
 def test_other_json_output_is_refused_with_what_to_export(arguments):
     with pytest.raises(NoLayersError, match="--view layers"):
         load_one(run(*arguments, SAMPLES / "rknn_detectors_perf.txt::2").out)
+
+
+@pytest.mark.parametrize(
+    "foot", ["Total time,,3.75", ",,3.75", "Grand Total,,3.75\nAverage,,1.875", "Sum,,3.75"]
+)
+def test_summary_rows_are_not_layers(foot):
+    profile = load_one(f"Layer,Op,Time (ms)\nstem,Conv,1.25\nsum,ReduceSum,2.5\n{foot}\n")
+    assert (profile.layers["name"].to_list(), profile.warnings) == (["stem", "sum"], ())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,time_ms\na,1\nb,2\nname,time_ms\na,3\nb,4\n",
+        "run,name,time_ms\n1,a,1\n1,b,2\n2,a,3\n2,b,4\n",
+    ],
+)
+def test_runs_are_averaged_not_added(text):
+    assert (times(text), load_one(text).runs) == ([2000, 3000], 2)
+
+
+@pytest.mark.parametrize(
+    ("heading", "cycles"), [("Cycles (k)", 1500), ("MCycles", 1.5e6), ("mac_cycles", 1.5)]
+)
+def test_cycles_are_scaled_by_their_heading(heading, cycles):
+    assert load_one(f"name,{heading}\na,1.5\n").total("cycles") == cycles
+
+
+def test_a_start_up_time_is_not_the_cost():
+    assert times("name,Avg init (ms),Time (ms)\na,50,1\n") == [1000]
+
+
+def test_a_dot_between_semicolons_may_separate_thousands():
+    with pytest.raises(InputError, match=r'"1\.250" could be 1250 or 1\.25'):
+        load_one("Layer;Time (us)\na;1.250\nb;980\n")
+
+
+@pytest.mark.parametrize(
+    ("units", "fallbacks"), [("NPU,cpu:0,ARM CPU,Host", 3), ("CPU,CPU0,CPU1", 0)]
+)
+def test_a_cpu_is_one_however_it_is_spelt(units, fallbacks):
+    text = "name,device,time_us\n" + "".join(f"a,{unit},1\n" for unit in units.split(","))
+    assert load_one(text).layers["fallback"].sum() == fallbacks
+
+
+@pytest.mark.parametrize("form", ["csv", "json"])
+def test_an_export_of_a_cut_off_report_stays_partial(form):
+    head = "\n".join((SAMPLES / "rknn_detectors_perf.txt").read_text().splitlines()[:40])
+    assert load_one(run("export", "-", "--to", form, stdin=head.encode()).out).partial

@@ -1,5 +1,6 @@
 import gzip
 import io
+import re
 import shutil
 
 import pytest
@@ -28,6 +29,7 @@ DETECTORS = SAMPLES / "rknn_detectors_perf.txt"
         "2026-01-12 10:00:00.123  1234-1234  RKNN  com.app  D  ",
         "Jan 12 10:00:00 board app[12]: ",
         "[  123.456789] ",
+        "[infer_node-1] [INFO] [1766649600.123] [infer]: ",
     ],
 )
 def test_prefixes_are_removed(prefix):
@@ -105,3 +107,27 @@ def test_a_folder_opens_its_reports_and_skips_the_rest(tmp_path):
 def test_a_post_that_quotes_two_tools_opens_both():
     text = DETECTORS.read_text() + (SAMPLES / "tflite_segmenter_nnapi.log").read_text()
     assert [profile.format for profile in load_text(text)] == ["rknn", "rknn", "tflite"]
+
+
+@pytest.mark.parametrize("dots", ["...", "  …", "[...]", "<snip>"])
+def test_dots_between_rows_mark_any_table_as_partial(dots):
+    lines = (SAMPLES / "horizon_lanenet_cpu_subgraphs.log").read_text().splitlines()
+    at = next(n for n, line in enumerate(lines) if " CPU " in line)
+    profile = load_one("\n".join([*lines[:at], dots, *lines[at + 1 :]]))
+    assert profile.partial
+    assert profile.warnings == (f"line {at + 1}: rows are left out of the paste",)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "horizon_lanenet_cpu_subgraphs.log",
+        "rknn_classifier_accuracy.txt",
+        "st_leafspot_h7_validate_report.txt",
+    ],
+)
+def test_an_output_of_nan_is_kept_as_such(name):
+    text = (SAMPLES / name).read_text()
+    output = load_one(text).outputs[-1]
+    profile = load_one(re.sub(rf"{re.escape(str(output.cosine))}0*", "nan", text))
+    assert output.name in profile.invalid_outputs

@@ -151,7 +151,7 @@ async def test_chosen_columns_scroll_sideways_while_the_name_stays():
         assert "more columns" in screen.status
         await screen.burst(*"l" * 40)
         assert screen.part("body")[0].split()[:2] == ["#", "Layer"]
-        assert "In order" in screen.part("body")[0] and "Time" not in screen.part("body")[0]
+        assert "Partial" in screen.part("body")[0] and "Time" not in screen.part("body")[0]
         await screen.press("v", "r", "j", "j", "space", "escape")
         assert screen.part("body")[0].split()[:3] == ["#", "Layer", "Unit"]
 
@@ -208,7 +208,7 @@ async def test_copy_help_and_missing_tabs():
             "2,/neck/attn/Softmax,Softmax,CPU,5000"
         )
         await screen.press("4")
-        assert screen.status == "This report has no data for Memory."
+        assert screen.status == "This profile has no data for Memory."
         await screen.press("?")
         assert "c only fallbacks" in screen.prose
 

@@ -109,7 +109,7 @@ async def test_a_real_tuning_log_shows_trials_and_drops():
             "best",
         ]
         await screen.press("b")
-        assert "Drop▼" in screen.text and screen.cursor_row[1] == "1151"
+        assert screen.cursor_row[1:4] == ["1151", "Convolution", "0.0052"]
 
 
 async def test_compare_swaps_groups_and_opens_pairs():

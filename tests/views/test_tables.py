@@ -32,6 +32,8 @@ LAYERS = view("layers", [PROFILE])
         ("unit:cpu", [2]),
         ("time>1ms", [1]),
         ("time >= 0.9ms", [1, 4]),
+        ("time>1 ms", [1]),
+        ("op:soft|relu", [1, 2]),
         ("time_us=800", [2, 3]),
         ("cosine<0.9", [2]),
         ("!reorder", [1, 2, 5]),

@@ -1,5 +1,6 @@
 """The Compare tab, and the pairs of one of its groups."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -9,7 +10,8 @@ from rich.text import Text
 from ...analysis import Comparison, compare
 from ...analysis.compare import GROUPINGS, pairs_in_group
 from ...model import Profile
-from ...views import compare_table
+from ...views import compare_table, style
+from ...views.cells import cut
 from ...views.compare_text import explanation
 from ...views.details import MATCH_WORDS
 from ..grid import Grid
@@ -17,6 +19,8 @@ from ..pane import Host, Key
 from .details import PairPane
 from .switching import SwitchingPane
 from .table import TablePane
+
+_ROOM_FOR_NAMES = 120
 
 
 class ComparePane(SwitchingPane):
@@ -36,6 +40,9 @@ class ComparePane(SwitchingPane):
         if width not in self._explanations:
             self._explanations[width] = explanation(self.comparison, width)
         return self._explanations[width] + [Text()] * (height > 28)
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        return _with_full_name(self.grid, super().draw, width, height)
 
     def own_keys(self) -> list[Key]:
         return [*super().own_keys(), Key("x", self._swap, "swap A and B", "Swap")]
@@ -69,6 +76,9 @@ class PairsPane(TablePane):
         self._pairs = pairs_in_group(comparison, by, group)
         self.refilter()
 
+    def draw(self, width: int, height: int) -> list[Text]:
+        return _with_full_name(self.grid, super().draw, width, height)
+
     def scope(self) -> pl.Expr:
         return pl.col("pair").is_in(self._pairs)
 
@@ -78,6 +88,19 @@ class PairsPane(TablePane):
 
     def enter(self, row: dict[str, Any]) -> None:
         _open_pair(self, self._comparison)
+
+
+def _with_full_name(
+    grid: Grid, draw: Callable[[int, int], list[Text]], width: int, height: int
+) -> list[Text]:
+    """Two names to a line leave little of either, so the cursor's is spelt out below."""
+    row = grid.current
+    if row is None or "match" not in row or width >= _ROOM_FOR_NAMES or height < 12:
+        return draw(width, height)
+    names = dict.fromkeys(row[side] for side in ("name_a", "name_b") if row[side])
+    text = " -> ".join(cut(name, (width - 8) // len(names)) for name in names)
+    lines = draw(width, height - 1)
+    return [*lines, *[Text()] * (height - 1 - len(lines)), Text(f" ► {text}", style.ACCENT)]
 
 
 def _open_pair(pane: TablePane, comparison: Comparison) -> None:

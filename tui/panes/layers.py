@@ -1,5 +1,6 @@
 """The Layers tab, and the layers behind a group or a finding."""
 
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
@@ -7,6 +8,7 @@ from rich.text import Text
 
 from ...analysis import Finding
 from ...model import Profile
+from ...views import Sort
 from ...views.layer_tables import layers_table
 from ...views.overview import finding_lines
 from ..pane import Host
@@ -41,6 +43,13 @@ class FindingPane(LayersPane):
         only = pl.col("index").is_in(finding.layers) if finding.layers else None
         super().__init__(host, profile, only, finding.id)
         self._finding = finding
+        if column := finding.ranked_by:
+            table = self.grid.table
+            lead = (*table.lead[:3], column)
+            more = (*table.lead[3:], *table.more)
+            self.set_table(
+                replace(table, lead=lead, more=more, sort=Sort(column, True), bar=(column, column))
+            )
 
     def above(self, width: int, height: int) -> list[Text]:
         return [*finding_lines(self._finding, width, advice=True), Text()]

@@ -218,4 +218,8 @@ def _subtotal(table: Table, rows: pl.DataFrame) -> str:
     text += "" if table.columns[cost].kind == "time" else f" {COST_NAMES.get(noun, noun)}"
     if rows.height < table.frame.height and not is_delta and (whole := table.frame[cost].sum()):
         text += f", {short(total * 100 / float(whole), 'percent')}"
+    if table.noun == "layer" and (
+        unknown := rows.filter(pl.col(cost).is_null(), role="compute").height
+    ):
+        text += f", {unknown:,} unknown"
     return f", {text}"

@@ -95,8 +95,12 @@ def pool_buffers_table(profile: Profile, timeline: Timeline) -> Table:
     spans = timeline.blocks.select("buffer", _first_step="first_step", _last_step="last_step")
     frame = table.frame.join(spans, "buffer", maintain_order="left")
     # A buffer can start in the bank before, and then its offset needs the pool's name.
-    spills_in = (frame["pool"] != timeline.pool.name).any()
-    return replace(table, frame=frame, more=table.more[0 if spills_in else 1 :])
+    elsewhere = pl.when(pl.col("pool") != timeline.pool.name)
+    offset = elsewhere.then(pl.format("{}+{}", "pool", "offset_bytes"))
+    frame = frame.with_columns(
+        _show_offset_bytes=offset.otherwise(pl.col("offset_bytes").cast(pl.String))
+    )
+    return replace(table, frame=frame, more=("kind",))
 
 
 def pools_table(profile: Profile) -> Table:

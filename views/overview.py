@@ -19,7 +19,7 @@ from .query import arrange
 from .table import Sort
 
 _MAX_FACT_CHARS = 200
-_ACRONYMS = {"ddr", "fps", "cpu", "gpu", "npu", "bpu", "ram", "sram", "dram", "sdk", "os", "l2m"}
+_ACRONYMS = {"ddr", "fps", "cpu", "gpu", "npu", "bpu", "ram", "sram", "dram", "sdk", "os", "utc"}
 
 
 def headline(profile: Profile, width: int = 200) -> Text:
@@ -48,15 +48,19 @@ def headline(profile: Profile, width: int = 200) -> Text:
 
 def overview(profile: Profile, width: int, top: int = 5, advice: bool = True) -> list[Row]:
     """The page, with the `top` costliest layers."""
+    # With no figure per layer at all, how to get one is the most useful thing to say.
+    bare = not (profile.cost or profile.has("cosine"))
+    missing = rows(_blind_spots(profile, width))
     sections = (
         _findings(profile, width, advice),
         rows(_totals(profile, width)),
+        missing if bare else [],
         rows(_strip(profile, width)),
         _top_layers(profile, width, top),
         rows(_breakdown(profile, width, top + 2)),
         rows(_memory(profile, width)),
         rows(_facts(profile, width)),
-        rows(_blind_spots(profile, width)),
+        [] if bare else missing,
     )
     gap = [Row(Text())] if top > 5 else []
     return [row for section in sections if section for row in (*gap, *section)][len(gap) :]
@@ -165,6 +169,7 @@ def _bars(profile: Profile, key: str, width: int, count: int) -> list[Text]:
     cost = profile.cost or "layers"
     all_fell = pl.col("fallback_layers") == pl.col("layers")
     found = groups(profile, key).select(key, cost, "share_pct", all_fell)
+    count += found.height == count + 1
     shown: list[tuple[str, float | None, float | None, bool]] = [
         (name.strip("()"), value, share, fell)
         for name, value, share, fell in found.head(count).rows()

@@ -45,7 +45,13 @@ Figures = dict[str, float]
 def floor() -> Figures:
     with Terminal([sys.executable, str(HERE / "floor.py")]) as terminal:
         opened = terminal.until(lambda screen: "ready" in screen)
-        return {"open_ms": opened.ms, "peak_mib": terminal.peak_mib()}
+        return {"open_ms": opened.ms, "peak_mib": terminal.peak_mib()} | idle(terminal)
+
+
+def idle(terminal: Terminal) -> Figures:
+    terminal.rest(1)
+    cpu_ms = terminal.cpu_ms()
+    return {"idle_bytes": terminal.rest(3), "idle_cpu_pct": (terminal.cpu_ms() - cpu_ms) / 30}
 
 
 def first_screen(report: Path) -> Figures:
@@ -53,15 +59,9 @@ def first_screen(report: Path) -> Figures:
         figures = {"open_ms": terminal.until(lambda screen: "q Quit" in screen).ms}
         terminal.press("2")
         figures["move_bytes"] = terminal.press(DOWN, lambda _: True).size_bytes
-        for key in "36":
-            terminal.press(key, lambda _: True)
-        terminal.rest(1)
-        cpu_ms = terminal.cpu_ms()
-        figures["idle_bytes"] = terminal.rest(3)
-        return figures | {
-            "idle_cpu_pct": (terminal.cpu_ms() - cpu_ms) / 30,
-            "peak_mib": terminal.peak_mib(),
-        }
+        figures["page_bytes"] = terminal.press(PAGE_DOWN).size_bytes
+        terminal.press("3")
+        return figures | idle(terminal) | {"peak_mib": terminal.peak_mib()}
 
 
 def explorer(table: Path) -> Figures:
@@ -138,8 +138,16 @@ def on_screen(folder: Path, report: Path, runs: int) -> None:
         ("Peak memory", by_size("peak_mib", "MiB"), "150 / 10,000 / 100,000 layers"),
         ("First visit to Layers", by_size("tab_ms", "ms"), "the same three sizes"),
         ("Page down", by_size("page_ms", "ms"), "the same three sizes"),
-        ("Cursor move", f"{real['move_bytes']:,.0f} B", "without scrolling"),
-        ("Idle", f"{real['idle_bytes']:.0f} B, {real['idle_cpu_pct']:.2f}% of a core", "over 3 s"),
+        (
+            "Cursor move",
+            f"{real['move_bytes']:,.0f} B",
+            f"a move that scrolls the table: {real['page_bytes']:,.0f} B",
+        ),
+        (
+            "Idle",
+            f"{real['idle_bytes']:.0f} B, {real['idle_cpu_pct']:.2f}% of a core",
+            f"the floor: {got['floor']['idle_cpu_pct']:.2f}%",
+        ),
     )
 
 

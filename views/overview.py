@@ -140,18 +140,19 @@ def _top_layers(profile: Profile, width: int, count: int) -> list[Row]:
     table = layers_table(profile)
     if profile.cost:
         title = heading("Costliest layers", width, f"by {_measure(profile)}")
-        chosen = arrange(table, sort=table.sort)
+        chosen = table.frame.top_k(count, by=(profile.cost, "index"), reverse=(False, True))
+        chosen = arrange(table.with_frame(chosen.sort("index")), sort=table.sort)
     elif profile.has("cosine"):
         title = heading("Least similar layers", width, "by cosine to the float model")
         chosen = arrange(table, sort=Sort("cosine"))
     else:
         title, chosen = heading("Fallbacks", width), table.frame.filter("fallback")
-    table = table.only(pl.col("index").is_in(chosen["index"].head(count).to_list()))
+    table = table.with_frame(chosen.head(count))
     layout = Layout(table)
     slots = layout.fit(table.filled(table.lead), width)
     page = [
         Row(layout.row(row, slots), LayerLink(row["index"]))
-        for row in chosen.head(count).iter_rows(named=True)
+        for row in table.frame.iter_rows(named=True)
     ]
     return [Row(title), *page] if page else []
 
@@ -258,5 +259,5 @@ def _blind_spots(profile: Profile, width: int) -> list[Text]:
         for line in wrapped(Text.assemble(what.capitalize(), (f": {how}", style.QUIET)), width)
     ]
     if rest := [what for what, how in spots if not how]:
-        lines += wrapped(f"{', '.join(rest).capitalize()}.", width)
+        lines += wrapped(f"Nothing on {' or '.join(rest)}.", width)
     return [heading("Not in this report", width), *lines] if lines else []

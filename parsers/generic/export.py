@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import orjson
@@ -24,7 +25,7 @@ from ...model import (
 from ..format import Format
 from ..input import CsvRow, CsvTable, Document, find_table, header_key, to_number
 from ..tables import free_name, unreadable_rows
-from .cells import TRUTH, describe, read_unknown, text_of
+from .cells import TRUTH, describe, read_column, read_unknown, text_of
 
 _KNOWN = {header_key(name): name for name in (*COLUMNS, *DERIVED)}
 _TO_EXPORT = "only the layers view opens again (edgetui export FILE --view layers)"
@@ -81,30 +82,23 @@ def _from_json(export: Mapping[str, Any]) -> Profile:
 
 def _from_csv(table: CsvTable) -> Profile:
     body = [row for row in table.rows if len(row.cells) > 1 and not table.is_header(row)]
-    good = [row for row in body if _is_whole(table, row)]
-    rows: list[dict[str, Any]] = [{RECORD: row.text} for row in good]
+    width = len(table.header)
+    bad = {row.line for row in body if len(row.cells) < width or "".join(row.cells[width:]).strip()}
+    body = [row for row in body if row.line not in bad]
+    columns: dict[str, list[Any]] = {RECORD: [row.text for row in body]}
     for position, (title, key) in enumerate(zip(table.header, table.keys, strict=True)):
         name = _KNOWN.get(key, title.lower())
         if name in COLUMNS:
-            values = [_cell(table, row, position, COLUMNS[name]) for row in good]
-        else:
-            values = read_unknown(table, good, position) if title else []
-        for row, value in zip(rows, values, strict=False):
-            row[name] = value
-    lines = {row.line for row in good}
-    warnings = unreadable_rows([row.line for row in body if row.line not in lines])
-    profile = _profile(rows)
-    return replace(profile, warnings=tuple(warnings), partial=profile.partial or bool(warnings))
-
-
-def _is_whole(table: CsvTable, row: CsvRow) -> bool:
-    if len(row.cells) < len(table.header) or any(map(str.strip, row.cells[len(table.header) :])):
-        return False
-    return all(
-        table.text(row, position) is None or _cell(table, row, position, column) is not None
-        for position, key in enumerate(table.keys)
-        if (column := COLUMNS.get(_KNOWN.get(key, ""))) and column.kind != "text"
-    )
+            read = partial(_cell, table, position=position, column=COLUMNS[name])
+            columns[name] = read_column(body, position, read)
+            cells = zip(body, columns[name], strict=True)
+            bad.update(row.line for row, v in cells if v is None and row.cells[position].strip())
+        elif title:
+            columns[name] = read_unknown(table, body, position)
+    rows = zip(body, zip(*columns.values(), strict=True), strict=True)
+    profile = _profile([dict(zip(columns, v, strict=True)) for r, v in rows if r.line not in bad])
+    warnings = tuple(unreadable_rows(sorted(bad)))
+    return replace(profile, warnings=warnings, partial=profile.partial or bool(bad))
 
 
 def _cell(table: CsvTable, row: CsvRow, position: int, column: Column) -> Any:
@@ -128,14 +122,14 @@ def _profile(rows: list[dict[str, Any]]) -> Profile:
         if title not in (*COLUMNS, *DERIVED, RECORD):
             name = free_name(title, [column.name for column in extras], "csv")
             extras.append(describe(name, title, [row.get(title) for row in rows]))
-            for row in rows:
+            for row in rows if name != title else ():
                 row[name] = row.pop(title, None)
     traits = Traits(
         label="edgetui export",
         run_order=complete and rows[0].get("run_order") is True,
         estimates=frozenset(str(rows[0].get("estimates") or "").split()),
     )
-    partial = filtered or rows[0].get("partial") is True
+    lacks_rows = filtered or rows[0].get("partial") is True
     for row in rows:
         row["exported_index"] = row.get("index") if filtered else row.get("exported_index")
         row["op_family"] = row.get("op_family") if row.get("op_family") in FAMILIES else None
@@ -154,7 +148,7 @@ def _profile(rows: list[dict[str, Any]]) -> Profile:
         layers,
         traits=traits,
         extra_columns=tuple(extras),
-        partial=partial,
+        partial=lacks_rows,
         facts={"note": "holds only some rows of the profile that was exported"} if filtered else {},
     )
 

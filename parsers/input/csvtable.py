@@ -43,7 +43,7 @@ class CsvTable:
 
     @cached_property
     def _style(self) -> NumberStyle:
-        return NumberStyle((cell for row in self.rows for cell in row.cells), self.delimiter)
+        return NumberStyle({cell for row in self.rows for cell in row.cells}, self.delimiter)
 
     def find(self, *names: str) -> int | None:
         """The position of the first of these columns that the header has."""
@@ -51,7 +51,8 @@ class CsvTable:
         return next((self.keys.index(key) for key in keys if key in self.keys), None)
 
     def is_header(self, row: CsvRow) -> bool:
-        return [header_key(cell) for cell in row.cells[:2]] == self.keys[:2]
+        keys = map(header_key, row.cells[:2])
+        return len(row.cells) > 1 and all(map(str.__eq__, keys, self.keys))
 
     def text(self, row: CsvRow, position: int | None) -> str | None:
         """A cell without its padding; None if it is empty or absent."""

@@ -141,7 +141,7 @@ def on_screen(folder: Path, report: Path, runs: int) -> None:
         (
             "Cursor move",
             f"{real['move_bytes']:,.0f} B",
-            f"a move that scrolls the table: {real['page_bytes']:,.0f} B",
+            f"a page down: {real['page_bytes']:,.0f} B",
         ),
         (
             "Idle",

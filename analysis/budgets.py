@@ -67,13 +67,17 @@ def _status(broken: bool, *, incomplete: bool = False) -> Status:
     return "fail" if broken else "unknown" if incomplete else "pass"
 
 
+def _rows_missing(profile: Profile) -> str:
+    return ", with rows missing" if profile.partial else ""
+
+
 def _unanswered(budget: str, limit: str, profile: Profile, what: str, topic: str) -> Verdict:
     how = profile.traits.how_to_get.get(topic)
     why = f"the report gives no {what}" + (f"; to get it: {how}" if how else "")
     return Verdict(budget, "unknown", limit, figure=why)
 
 
-def _blame(layers: pl.DataFrame, column: str | None, kind: Kind | None = None) -> tuple[str, ...]:
+def _blame(layers: pl.DataFrame, column: str | None) -> tuple[str, ...]:
     """The worst layers by a column, with their values."""
     if column is not None and column not in layers.columns:
         return ()
@@ -81,8 +85,9 @@ def _blame(layers: pl.DataFrame, column: str | None, kind: Kind | None = None) -
         layers = layers.sort(column, descending=column != "cosine", nulls_last=True)
     lines: list[str] = []
     for row in layers.head(_BLAMED).iter_rows(named=True):
-        known = column and row[column] is not None
-        value = f": {exact(row[column], kind or COLUMNS[column].kind)}" if column and known else ""
+        value = ""
+        if column and row[column] is not None:
+            value = f": {exact(row[column], COLUMNS[column].kind)}"
         op = f" ({row['op']})" if row["op"] else ""
         lines.append(f"#{row['index']} {row['name']}{op}{value}")
     return tuple(lines)
@@ -99,7 +104,7 @@ def _speed(profile: Profile, column: str) -> tuple[float | None, str, bool]:
     gap = f", without {counted(unknown, 'layer')} of unknown cost" if unknown else ""
     if column == "latency_us":
         return profile.latency_us, f"{estimated}latency{gap}", bool(gap)
-    gap += ", with rows missing" if profile.partial else ""
+    gap += _rows_missing(profile)
     what = "layer times" if column == "time_us" else "layer cycles"
     return profile.total(column), f"sum of {estimated}{what}{gap}", bool(gap)
 
@@ -121,7 +126,7 @@ def _fallbacks(profile: Profile, limit: int) -> Verdict:
     figure = "layers on a slower unit than the accelerator"
     if set(profile.layers["unit"].drop_nulls()) == {"CPU"}:
         figure = "the whole model runs on the CPU, which is no fallback"
-    figure += ", with rows missing" if profile.partial else ""
+    figure += _rows_missing(profile)
     status = _status(fallen.height > limit, incomplete=profile.partial)
     blame = _blame(fallen, profile.cost)
     return Verdict("max-fallbacks", status, str(limit), str(fallen.height), figure, blame)
@@ -159,7 +164,7 @@ def _cosine(profile: Profile, limit: float) -> Verdict:
         return _unanswered("min-cosine", f"{limit:g}", profile, "cosine", "accuracy")
     value, owner = min(figures)
     figure = f"lowest cosine of all layers and outputs, at {owner}"
-    figure += ", with rows missing" if profile.partial else ""
+    figure += _rows_missing(profile)
     invalid = bool(profile.invalid_outputs) or profile.has("invalid")
     figure += ", but some are nan or inf" * invalid
     blame = _blame(profile.layers.filter(pl.col("cosine") < limit), "cosine")
@@ -176,7 +181,7 @@ def _findings(profile: Profile, severity: Severity) -> Verdict:
         blame.append(f"{finding.severity} {finding.id}: {finding.message}")
         blame += (f"  {line}" for line in _blame(behind, profile.cost)[:3])
     figure = f"findings of severity {' or '.join(levels)}"
-    figure += ", with rows missing" if profile.partial else ""
+    figure += _rows_missing(profile)
     status = _status(bool(found), incomplete=profile.partial)
     return Verdict("fail-on", status, "0", str(len(found)), figure, (*blame,))
 

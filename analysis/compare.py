@@ -32,6 +32,7 @@ _SIDE_COLUMNS = (
     *("index", "name", "op", "op_family", "module", "role", "unit", "fallback", "dtype", "kernel"),
     *("input_shapes", "output_shapes", *COST_COLUMNS, "cosine", "live_bytes"),
 )
+_SUMMABLE = (*COST_COLUMNS, "layers")
 _MODULE_DEPTH = 2
 _ABSENT = "(absent)"
 
@@ -50,7 +51,7 @@ class Comparison:
     @property
     def cost(self) -> str:
         """The best figure that both have and that can be added up."""
-        return next(name for name in self.shared if name in (*COST_COLUMNS, "layers"))
+        return _cost(self.shared)
 
     @property
     def delta(self) -> float:
@@ -97,12 +98,11 @@ def grouped(comparison: Comparison, by: str) -> pl.DataFrame:
     well the layers were paired. Only a kernel group is a group of pairs: A's kernel to B's.
     """
     column, pairs = GROUPINGS[by], _keyed(comparison, by)
-    summable = (*COST_COLUMNS, "layers")
     sides = [
         pairs.drop_nulls(f"index_{side}")
         .group_by(pl.col(f"key_{side}").alias(column))
         .agg(
-            *(known_sum(pl.col(f"{n}_{side}")).round(6).alias(f"{n}_{side}") for n in summable),
+            *(known_sum(pl.col(f"{n}_{side}")).round(6).alias(f"{n}_{side}") for n in _SUMMABLE),
             pl.col(f"fallback_{side}").sum().cast(pl.Int64).alias(f"fallback_layers_{side}"),
             pl.col(f"cosine_{side}").min().alias(f"min_cosine_{side}"),
         )
@@ -111,7 +111,7 @@ def grouped(comparison: Comparison, by: str) -> pl.DataFrame:
     rows = sides[0].join(sides[1], column, "full", coalesce=True)
     counts = pl.col("layers_a", "layers_b", "fallback_layers_a", "fallback_layers_b")
     rows = rows.with_columns(counts.fill_null(0))
-    rows = rows.with_columns(_deltas(summable, comparison.shared))
+    rows = rows.with_columns(_deltas(_SUMMABLE, comparison.shared))
     return rows.sort(pl.col(DELTAS[comparison.cost]).abs(), column, descending=(True, False))
 
 
@@ -119,6 +119,10 @@ def pairs_in_group(comparison: Comparison, by: str, group: str) -> list[int]:
     """The `pair` numbers of the rows that have a layer in this group."""
     inside = (pl.col("key_a") == group) | (pl.col("key_b") == group)
     return _keyed(comparison, by).filter(inside)["pair"].to_list()
+
+
+def _cost(shared: tuple[str, ...]) -> str:
+    return next(name for name in shared if name in _SUMMABLE)
 
 
 def _side(profile: Profile, side: str) -> pl.DataFrame:
@@ -143,7 +147,7 @@ def _deltas(names: tuple[str, ...], shared: tuple[str, ...]) -> list[pl.Expr]:
         a, b = pl.col(f"{name}_a"), pl.col(f"{name}_b")
         delta = b - a if name in ("cosine", "live_bytes") else b.fill_null(0) - a.fill_null(0)
         columns.append(pl.when(name in shared).then(delta.round(9)).alias(DELTAS[name]))
-    cost = next(name for name in shared if name in (*COST_COLUMNS, "layers"))
+    cost = _cost(shared)
     a, b = pl.col(f"{cost}_a"), pl.col(f"{cost}_b")
     return [*columns, pl.when(a > 0).then(b / a).round(6).alias("ratio")]
 

@@ -6,6 +6,7 @@ import polars as pl
 
 from ..model import Profile
 from .input import Document
+from .tables import left_out
 
 _ELISION = r"(?i)^\s*[\[(<]?(?:(?:\. ?){3,}|snip|(?:\d+ )?(?:lines|rows) omitted)[\])>]?[\s,;]*$"
 
@@ -22,5 +23,5 @@ def _with_elision(profile: Profile, dots: list[int]) -> Profile:
     inside = [number for number in dots if first and first < number < last]
     if profile.partial or not inside:
         return profile
-    warning = f"line {inside[0]}: rows are left out of the paste"
+    warning = left_out(inside[0])
     return replace(profile, warnings=(*profile.warnings, warning), partial=True)

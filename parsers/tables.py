@@ -82,6 +82,10 @@ def cut_off(line: int) -> str:
     return f"line {line}: the table seems cut off here, so later layers may be missing"
 
 
+def left_out(line: int) -> str:
+    return f"line {line}: rows are left out of the paste"
+
+
 def total_mismatch(
     found: float, printed: float, line: int, unit: str = "us", tolerance: float = 0.0
 ) -> list[str]:

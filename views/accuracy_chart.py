@@ -5,6 +5,7 @@ from rich.text import Text
 
 from ..analysis import first_collapse
 from ..analysis.accuracy import COLLAPSE_COSINE, trial_table
+from ..analysis.findings.accuracy import GOOD_OUTPUT
 from ..model import Profile, Tuning
 from ..model.units import counted, exact, short
 from . import style
@@ -13,7 +14,6 @@ from .cells import cut, flowed
 
 GUTTER = 8
 _MARKS = (("●", style.ACCENT), ("+", "magenta"), ("○", style.GOOD))
-_GOOD_OUTPUT = 0.99
 
 
 class CosineChart:
@@ -83,7 +83,7 @@ def accuracy_facts(profile: Profile, width: int) -> list[Text]:
         text = f"Collapse at #{collapse.index}" + ", recovers" * collapse.recovers
         items.append(Text(text, style.CAUTION if collapse.recovers else f"bold {style.BAD}"))
     for number, output in enumerate(sorted(profile.outputs, key=lambda output: output.cosine)):
-        look = style.GOOD if output.cosine >= _GOOD_OUTPUT else style.CAUTION
+        look = style.GOOD if output.cosine >= GOOD_OUTPUT else style.CAUTION
         value = (
             short(output.cosine, "cosine"),
             style.BAD if output.cosine < COLLAPSE_COSINE else look,

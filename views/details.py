@@ -14,7 +14,7 @@ from ..model import RECORD, Column, Profile
 from ..model.units import exact, short, signed
 from . import style
 from .cells import beside, cell_text, cut, pad, wrapped
-from .layer_tables import COST_NAMES, layer_columns
+from .layer_tables import COST_NAMES, cost_words, layer_columns
 from .memory_tables import BUFFER_COLUMNS, buffers_table
 from .page import BufferLink, LayerLink, Row, heading, rows
 
@@ -110,7 +110,7 @@ def _title(lead: str, name: str, width: int, *, fallback: bool = False) -> list[
 def _standing(profile: Profile, layer: Mapping[str, Any]) -> str:
     parts = [f"Fell back to the {layer['unit'] or 'CPU'}."] * layer["fallback"]
     if profile.cost and layer["rank"]:
-        what = "estimated " * (profile.cost in profile.traits.estimates) + COST_NAMES[profile.cost]
+        what = cost_words(profile)
         share = short(layer["share_pct"] or 0, "percent")
         parts.append(
             f"Rank {layer['rank']} of {profile.layers.height:,} by {what}, {share} of the sum."

@@ -39,6 +39,13 @@ GROUP_COLUMNS = by_name(
 )
 
 
+def cost_words(profile: Profile) -> str:
+    """What a profile's shares are of: `time`, `estimated cycles`."""
+    if profile.cost is None:
+        return "layer count"
+    return "estimated " * (profile.cost in profile.traits.estimates) + COST_NAMES[profile.cost]
+
+
 def layer_columns(profile: Profile) -> dict[str, Column]:
     """What each column of `ranked_layers` holds."""
     known = profile.columns | _DERIVED | {"live_bytes": COLUMNS["live_bytes"]}

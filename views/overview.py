@@ -11,7 +11,7 @@ from ..model.units import counted, exact, plain, short
 from . import style
 from .axis import Window
 from .cells import bar, beside, column_cell, cut, flowed, pad, wrapped
-from .layer_tables import COST_NAMES, GROUP_COLUMNS, layers_table
+from .layer_tables import COST_NAMES, GROUP_COLUMNS, cost_words, layers_table
 from .layout import Layout
 from .page import LayerLink, Row, heading, rows
 from .profile_tables import TOTAL_COLUMNS, total_text
@@ -105,12 +105,6 @@ def _totals(profile: Profile, width: int) -> list[Text]:
     return [heading("Totals", width, ", ".join(notes)), *flowed(items, width)] if items else []
 
 
-def _measure(profile: Profile) -> str:
-    if profile.cost is None:
-        return "layer count"
-    return "estimated " * (profile.cost in profile.traits.estimates) + COST_NAMES[profile.cost]
-
-
 def _strip(profile: Profile, width: int) -> list[Text]:
     """The whole network from first layer to last, with `!` under the fallbacks."""
     figure = profile.cost or ("cosine" if profile.has("cosine") else None)
@@ -125,7 +119,7 @@ def _strip(profile: Profile, width: int) -> list[Text]:
         values: list[float] = profile.layers.select(value.fill_null(0)).to_series().to_list()
         peak = max(values) if profile.cost else max(*values, 0.1)
         heights = [max(values[s.start : s.stop]) / (peak or 1) for s in columns]
-        height, what = 2, _measure(profile) if profile.cost else "cosine lost so far"
+        height, what = 2, cost_words(profile) if profile.cost else "cosine lost so far"
     lines = [heading("Run order", width, what + ", ! marks fallbacks" * any(marks))]
     for row in range(height):
         cells = zip(heights, marks, strict=True)
@@ -139,7 +133,7 @@ def _strip(profile: Profile, width: int) -> list[Text]:
 def _top_layers(profile: Profile, width: int, count: int) -> list[Row]:
     table = layers_table(profile)
     if profile.cost:
-        title = heading("Costliest layers", width, f"by {_measure(profile)}")
+        title = heading("Costliest layers", width, f"by {cost_words(profile)}")
         chosen = table.frame.top_k(count, by=(profile.cost, "index"), reverse=(False, True))
         chosen = arrange(table.with_frame(chosen.sort("index")), sort=table.sort)
     elif profile.has("cosine"):
@@ -188,7 +182,7 @@ def _bars(profile: Profile, key: str, width: int, count: int) -> list[Text]:
     title = "By op family" if key == "op_family" else "By unit"
     # Otherwise the CPU's bar and the fallback total would seem to disagree.
     with_io = key == "unit" and profile.layers["fallback"].any() and "io" in profile.layers["role"]
-    lines = [heading(title, width, _measure(profile) + ", I/O rows too" * with_io)]
+    lines = [heading(title, width, cost_words(profile) + ", I/O rows too" * with_io)]
     for (name, _, share, fell), value in zip(shown, values, strict=True):
         percent = "" if share is None else short(share, "percent")
         text = f"{pad(name, name_width)} {value:>{value_width}} {percent:>6} "

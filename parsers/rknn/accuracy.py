@@ -7,7 +7,7 @@ from typing import Any
 
 from ...model import RECORD, Column, OutputCosine, Profile, build_layers
 from ..input import Document, Line, to_number
-from ..tables import cut_off, unreadable_rows
+from ..tables import cut_off, left_out, unreadable_rows
 from .traits import TRAITS
 
 HEADER = r"^\s*layer_name\s+(?:simulator|quant)_error"
@@ -92,7 +92,7 @@ def _read_table(lines: list[Line]) -> Profile | None:
     found = [name for name in ("runtime", "simulator") if any(f"{name}_cosine" in r for r in rows)]
     for row in rows:
         row["cosine"] = row.get(f"{found[0]}_cosine") if found else None
-    warnings = unreadable_rows(bad) + [f"line {n}: rows are left out of the paste" for n in elided]
+    warnings = unreadable_rows(bad) + [left_out(n) for n in elided]
     last = rows[-1]
     # The last row is a model output, and so has every figure.
     if last["cosine"] is None and "invalid" not in last:

@@ -103,6 +103,8 @@ def _speed(profile: Profile, column: str) -> tuple[float | None, str, bool]:
         unknown = uncosted(profile, column).height
     gap = f", without {counted(unknown, 'layer')} of unknown cost" if unknown else ""
     if column == "latency_us":
+        # A missing row can be a fallback, which an estimate would leave out.
+        gap += _rows_missing(profile) if estimated else ""
         return profile.latency_us, f"{estimated}latency{gap}", bool(gap)
     gap += _rows_missing(profile)
     what = "layer times" if column == "time_us" else "layer cycles"

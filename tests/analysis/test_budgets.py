@@ -34,6 +34,12 @@ def verdict(profile, **budget):
             {"max_latency_us": 9},
             "pass",
         ),
+        (
+            profile_of(NPU, latency_us=5, traits=ESTIMATED, partial=True),
+            {"max_latency_us": 9},
+            "unknown",
+        ),
+        (profile_of(NPU, latency_us=5, partial=True), {"max_latency_us": 9}, "pass"),
         (profile_of(NPU, CPU), {"max_fallbacks": 1}, "pass"),
         (profile_of(NPU, CPU), {"max_fallbacks": 0}, "fail"),
         (profile_of({"time_us": 1}), {"max_fallbacks": 0}, "unknown"),

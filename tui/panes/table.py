@@ -68,7 +68,9 @@ class TablePane(Pane):
             Key("N", lambda: self._next_fallback(-1), "previous fallback"),
         ]
         if not self._has_fallbacks:
-            fallbacks = [Key("c n N", lambda: self.host.say("Nothing here fell back."))]
+            fallbacks = [
+                Key("c n N", lambda: self.host.say("No row here is marked as a fallback."))
+            ]
         usual = [
             Key("s", grid.sort_by_column, "sort by the underlined column; again reverses", "Sort"),
             Key("/", self._ask_filter, "filter as you type", "Filter"),

@@ -142,12 +142,14 @@ def _one_spelling(ops: set[str]) -> dict[str, str]:
 
 def _deltas(names: tuple[str, ...], shared: tuple[str, ...]) -> list[pl.Expr]:
     """B minus A for each figure, and B over A for the cost. An absent side costs nothing."""
+    cost = _cost(shared)
     columns: list[pl.Expr] = []
     for name in names:
         a, b = pl.col(f"{name}_a"), pl.col(f"{name}_b")
         delta = b - a if name in ("cosine", "live_bytes") else b.fill_null(0) - a.fill_null(0)
-        columns.append(pl.when(name in shared).then(delta.round(9)).alias(DELTAS[name]))
-    cost = _cost(shared)
+        # Every row takes part in the cost's sum; any other figure that neither has stays unknown.
+        known = pl.lit(name == cost) | a.is_not_null() | b.is_not_null()
+        columns.append(pl.when(known & (name in shared)).then(delta.round(9)).alias(DELTAS[name]))
     a, b = pl.col(f"{cost}_a"), pl.col(f"{cost}_b")
     return [*columns, pl.when(a > 0).then(b / a).round(6).alias("ratio")]
 

@@ -67,7 +67,12 @@ def _table(
     comparison: Comparison, by: str, frame: pl.DataFrame, columns: dict[str, Column], figure: str
 ) -> Table:
     delta = DELTAS[figure]
-    estimates = {f"{name}_a" for name in comparison.a.traits.estimates}
+    estimates = {
+        column
+        for side, profile in (("a", comparison.a), ("b", comparison.b))
+        for name in profile.traits.estimates & set(DELTAS)
+        for column in (f"{name}_{side}", DELTAS[name])
+    }
     return Table(
         "diff",
         frame,
@@ -77,7 +82,7 @@ def _table(
         cost=DELTAS[comparison.cost],
         bar=(delta, "ratio" if figure in (*COST_COLUMNS, "layers") else delta),
         diverging=True,
-        estimates=frozenset(estimates | {f"{name}_b" for name in comparison.b.traits.estimates}),
+        estimates=frozenset(estimates),
         deltas=frozenset(DELTAS.values()),
         about={"by": by},
     )

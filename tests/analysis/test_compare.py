@@ -7,6 +7,7 @@ from edgetui.analysis import compare, grouped, totals
 from edgetui.analysis.compare import DELTAS, GROUPINGS, pairs_in_group
 from edgetui.analysis.explain import caveats, family_changes, kernel_changes
 from edgetui.parsers import load
+from edgetui.views import compare_table
 from support import corpus, profile_of
 
 layers = st.fixed_dictionaries(
@@ -165,3 +166,11 @@ def test_a_batch_of_one_and_an_ops_spelling_are_no_change():
 def test_fallbacks_are_unknown_not_zero_without_placement():
     assert totals(timed("a")).fallback_layers is None
     assert totals(timed("a", unit="CPU")).fallback_layers == 0
+
+
+def test_a_change_in_unknown_cycles_is_unknown_and_one_in_estimates_is_marked():
+    traits = {"estimates": frozenset({"cycles"})}
+    a, b = (profile_of({"time_us": 1, "cycles": n}, {"time_us": 5}, traits=traits) for n in (7, 9))
+    table = compare_table(compare(a, b), "layer")
+    assert table.frame["delta_cycles"].to_list() == [2, None]
+    assert (table.heading("delta_cycles"), table.heading("delta_us")) == ("~Cycles B-A", "Change")

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     "--baseline",
     type=options.SOURCE,
     metavar="FILE",
-    help="The report or folder to hold changes against.",
+    help="The report or folder to compare with.",
 )
 @options.statistic
 @options.page_form
@@ -49,7 +49,7 @@ def check(
     how: Loading,
     **given: str | None,
 ) -> int:
-    """Hold profiles against budgets. Exit 1 if one is broken, 2 if one has no answer."""
+    """Check profiles against budgets. Exit 1 if one is broken, 2 if one has no answer."""
     flags = {name.replace("_", "-"): text for name, text in given.items() if text is not None}
     if config is None:
         _require_budgets(flags)
@@ -136,7 +136,7 @@ class _Checker:
 def _counterpart(
     profile: "Profile", offered: Sequence["Profile"], *, is_alone: bool
 ) -> "Profile | None":
-    """Among many profiles, none is held against the baseline of another model."""
+    """Among many profiles, none is compared with the baseline of another model."""
     from ..analysis.history import are_versions
     from ..analysis.runs import are_runs_of_one_model, pooled
 

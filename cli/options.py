@@ -1,4 +1,4 @@
-"""Options that several commands share. A test holds these names against the code behind them."""
+"""Options that several commands share. A test checks these names against the code behind them."""
 
 import re
 from collections.abc import Callable
@@ -30,7 +30,7 @@ report_format = click.option(
     help=f"Skip detection and read as: {', '.join(FORMAT_NAMES)}.",
 )
 model = click.option(
-    "--model", type=SOURCE, metavar="FILE", help="The .onnx or .tflite file that the report is of."
+    "--model", type=SOURCE, metavar="FILE", help="The report's .onnx or .tflite model."
 )
 join = click.option(
     "--join", is_flag=True, help="Make one profile of a build's layer, time and accuracy tables."

@@ -122,7 +122,10 @@ class _OrderedSteps(click.Command):
 )
 @_plan_options
 def speed(target: str | None, **arguments: Any) -> int:
-    """Estimate the time after some steps, which count in the order given."""
+    """Estimate the time after removing or speeding up layers.
+
+    The steps count in the order given.
+    """
     values = {action: iter(arguments.pop(action)) for action in _STEP_OPTIONS}
     job = _Job(**arguments)
     from ..analysis.plans import plan_speed

@@ -117,7 +117,7 @@ def by_statistic(profiles: Sequence[Profile], statistic: str) -> list[Profile]:
 
     found = [with_statistic(profile, statistic) for profile in profiles]
     for profile in (one for one in found if one.statistic != statistic):
-        cause = f"has no {SUM_NAMES[statistic]}, so its figures stand as they are"
+        cause = f"has no {SUM_NAMES[statistic]}, so its figures are unchanged"
         click.echo(f"edgetui: {profile.source}: warning: {cause}", err=True)
     return found
 

@@ -22,7 +22,7 @@ class Evidence:
     unproven: tuple[Topic, ...] = ()
     #: The columns that edgetui worked out from shapes.
     derived: tuple[str, ...] = ()
-    #: How many runs the median is of.
+    #: The number of runs behind the median.
     samples: int | None = None
 
     def __str__(self) -> str:

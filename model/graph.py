@@ -97,7 +97,7 @@ class Network:
         return found
 
     def producers(self, at: int) -> list[int]:
-        """The nodes that feed a node, constant ones aside."""
+        """The nodes that feed a node, without constant ones."""
         writers = (self.writer[name] for name in self.nodes[at].inputs if name in self.writer)
         return [one for one in dict.fromkeys(writers) if not self.nodes[one].is_constant]
 

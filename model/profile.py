@@ -153,7 +153,7 @@ class Contents:
     #: The cost of each layer in each run, as `run`, `index` and `value`; None for a single table.
     #: Where a table is itself the mean of many runs, it is one sample.
     samples: pl.DataFrame | None = None
-    #: How many samples a layer's median is of. An export has the count without the samples.
+    #: The number of samples behind a layer's median. An export has the count without the samples.
     sample_count: int = 1
     #: The dataflow between the layers, in EDGE_SCHEMA; None where no file shows it.
     edges: pl.DataFrame | None = None

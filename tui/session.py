@@ -36,7 +36,7 @@ class Session:
     pooled: set[int] = field(default_factory=set[int])
     #: Whether wide screens have a panel beside their table.
     shows_aside: bool = True
-    #: What plans hold a profile against, once somebody has set it.
+    #: The target of the plans, once the user has set it.
     ram_budget_bytes: int | None = None
     target_us: float | None = None
     #: The steps of each profile's speed plan.

@@ -1,4 +1,4 @@
-"""Hold a profile against limits, for CI. What a report cannot answer is never a pass."""
+"""Check a profile against limits, for CI. What a report cannot answer is never a pass."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace

@@ -54,7 +54,7 @@ def layout_padding(profile: Profile) -> Finding | None:
     padded = blocks.filter(size >= PADDED_FACTOR * pl.col("logical_bytes"), size >= peak / 20)
     at_peak = pl.lit(step).is_between("first_step", "last_step")
     culprits = padded.filter(at_peak).sort("size_bytes", descending=True)
-    # Scratch space is as large as the padded tensor that it is for, so it is left aside.
+    # Scratch space is as large as the padded tensor that it is for, so it is left out.
     tensors = blocks.filter(at_peak, pl.col("kind") != "scratch")
     if culprits.is_empty() or culprits["size_bytes"].sum() < PADDING_SHARE * float(
         tensors["size_bytes"].sum()

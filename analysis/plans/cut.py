@@ -239,7 +239,7 @@ def _verdict(profile: Profile, at_ends: Set[int], cuts: list[Cut]) -> str:
     if profile.model is None and profile.edges is None:
         return (
             f"By run order, {removable:,} of {counted(total, 'fallback')} can go with a cut. "
-            "Only the model shows whether others stand at the end of a branch."
+            "Only the model shows whether others are at the end of a branch."
         )
     middle = f"{'is' if total - removable == 1 else 'are'} between layers with weights"
     if not removable:

@@ -27,7 +27,7 @@ class Plan:
     #: The answer, in a sentence or two.
     verdict: str
     assumes: tuple[str, ...] = ()
-    #: What the plan has no ground for, each with the file or command that would give it.
+    #: What the plan lacks data for, each with the file or command that would give it.
     needs: tuple[str, ...] = ()
 
 

@@ -46,7 +46,7 @@ class Layout:
     endings: Sequence[str] = ()
     #: Lines that belong to the row above them. They go into its record.
     continuation: str = ""
-    #: Starts the name of an unknown column where its own would clash. Such columns ride along.
+    #: Starts the name of an unknown column where its own would clash. Such columns are kept.
     prefix: str = "column"
     #: The names of the parser's own columns, which no unknown column may take.
     reserved: Sequence[str] = ()

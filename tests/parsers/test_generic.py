@@ -41,7 +41,7 @@ def test_a_number_that_reads_two_ways_is_not_guessed():
         load_one('name,time_ms\na,"1,500"\n')
 
 
-def test_other_columns_are_mapped_or_ride_along():
+def test_other_columns_are_mapped_or_kept():
     profile = load_one(
         "Layer,Type,Device,Cycles,Power mW,index,Note\nc1,Conv,npu,900,1.5,7,ok\ns,Softmax,cpu,100,2,8,\n"
     )

@@ -82,7 +82,7 @@ def _read_run(table: CsvTable, rows: list[CsvRow], mapping: Mapping) -> Part | N
             totals.append(cells)
     if not good:
         return None
-    extras = _ride_along(table, good, set(mapping.positions.values()))
+    extras = _extra_columns(table, good, set(mapping.positions.values()))
     layers = build_layers([cells for _, cells in good], extras)
     faults = unreadable_rows([row.line for row, cells in read if cells is None])
     for total in totals[-1:]:
@@ -178,7 +178,9 @@ def _figure(table: CsvTable, row: CsvRow, name: str, mapping: Mapping) -> float 
     return None if value is None or scale is None else round(value * scale, 9)
 
 
-def _ride_along(table: CsvTable, rows: list[tuple[CsvRow, Cells]], known: set[int]) -> list[Column]:
+def _extra_columns(
+    table: CsvTable, rows: list[tuple[CsvRow, Cells]], known: set[int]
+) -> list[Column]:
     extras: list[Column] = []
     for position, title in enumerate(table.header):
         if title and position not in known:

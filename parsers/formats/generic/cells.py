@@ -42,7 +42,7 @@ def read_unknown(table: CsvTable, rows: Sequence[CsvRow], position: int) -> list
 
 
 def describe(name: str, label: str, values: Sequence[Any]) -> Column:
-    """A column that rides along, with its kind told from its values and its name."""
+    """An unknown column. Its kind comes from its values and its name."""
     filled = [value for value in values if value is not None]
     types = set(map(type, filled))
     kind: Kind = "flag" if types <= {bool} else "text"

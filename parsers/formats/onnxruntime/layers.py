@@ -22,7 +22,7 @@ COLUMNS = (
 )
 
 _CPU_UNITS = ("CPU", "XNNPACK", "DNNL", "ACL")
-# Any other provider can drive several kinds of hardware, and so stands as a unit of its own.
+# Any other provider can drive several kinds of hardware, and so counts as a unit of its own.
 _GPU_UNITS = ("CUDA", "TENSORRT", "NVTENSORRTRTX", "ROCM", "MIGRAPHX", "WEBGPU", "DML")
 _DTYPES = {"float": "FP32", "float16": "FP16", "bfloat16": "BF16", "double": "FP64"}
 _COPIES = ("MemcpyFromHost", "MemcpyToHost")

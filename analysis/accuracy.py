@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from ..model import Profile, Tuning
+from .cache import per_profile
 
 COLLAPSE_COSINE = 0.8
 #: An output whose cosine is under this is harmed.
@@ -56,6 +57,7 @@ def layer_numbers(profile: Profile) -> pl.Series:
     return profile.layers.select(layer_number(profile.layers)).to_series()
 
 
+@per_profile
 def measured(profile: Profile) -> pl.DataFrame:
     """The layers that have a cosine, in run order."""
     layers = profile.layers.drop_nulls("cosine")

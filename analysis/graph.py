@@ -3,14 +3,13 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..model import Edge, Profile
 from .cache import per_profile
 
 
-@dataclass(frozen=True)
-class Flow:
+class Flow(NamedTuple):
     """The edges into and out of each layer, by its `index`."""
 
     incoming: dict[int, list[Edge]]

@@ -7,7 +7,6 @@ profiles gives the same pairs.
 import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
 from functools import partial
 from typing import Literal, NamedTuple
 
@@ -37,8 +36,7 @@ class _Layer(NamedTuple):
 _Key = Callable[[_Layer], Hashable | None]
 
 
-@dataclass(frozen=True)
-class Matching:
+class Matching(NamedTuple):
     #: The `index` in A, the `index` in B and how they were paired, in B's order, with each
     #: layer that only A has after the layer that it follows in A.
     rows: list[_Row]

@@ -46,9 +46,9 @@ def steps(profile: Profile) -> pl.DataFrame:
 @per_profile
 def timelines(profile: Profile) -> tuple[Timeline, ...]:
     """One timeline per pool; none where the report has no memory plan."""
-    epochs = steps(profile)["epoch"]
-    if profile.buffers is None or epochs.is_empty():
+    if profile.buffers is None or not profile.has("epoch"):
         return ()
+    epochs = steps(profile)["epoch"]
     placed = profile.buffers.with_row_index("buffer", 1).drop_nulls(
         ["pool", "offset_bytes", "size_bytes", "first_epoch", "last_epoch"]
     )

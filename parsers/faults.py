@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import Enum, auto
+from typing import NamedTuple
 
 from ..model import Topic
 from .input import Document
@@ -26,8 +26,7 @@ class Harm(Enum):
     FIGURES_MISSING = auto()
 
 
-@dataclass(frozen=True)
-class Fault:
+class Fault(NamedTuple):
     harm: Harm
     #: The warning to show. Empty where the user knows already, as with a filtered export.
     message: str

@@ -1,7 +1,7 @@
 """Take the reports out of a long log, so that its other lines cost no memory."""
 
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import polars as pl
 
@@ -18,8 +18,7 @@ _DENSE_BLOCKS = 8
 _PER_SEARCHED_BYTE = 40
 
 
-@dataclass(frozen=True)
-class Shortened:
+class Shortened(NamedTuple):
     #: The lines that are kept, with the numbers that they have in the file.
     doc: Document
     #: The line numbers of each block after which lines are left out.

@@ -7,7 +7,7 @@ import sys
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from ..model import InputError
 from .input.decode import read_utf8
@@ -16,8 +16,7 @@ Source = str | os.PathLike[str] | IO[bytes] | IO[str]
 Stamp = tuple[int, int, int, int]
 
 
-@dataclass(frozen=True)
-class File:
+class File(NamedTuple):
     label: str
     content: Path | IO[Any]
 

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import polars as pl
 
-from ..model import OutputError
+from ..model import OutputError, Profile
 from ..model.units import counted
 from ..views import Table
 from ..views.cells import cut
-from ..views.reports import Report, as_plain_text, form_of, table_report
+from ..views.layer_tables import findings_table
+from ..views.reports import Report, as_plain_text, form_of, summary_report, table_report
 from ..views.save import refuse_inputs, save
 from .pane import Host, Key, Question
 
@@ -27,6 +28,18 @@ def export(
         return table_report(table, rows, form, EXPORT_WIDTH, columns)
 
     export_report(host, counted(rows.height, "row"), subject, f"{table.view}.csv", report)
+
+
+def export_summary(host: Host, profile: Profile) -> None:
+    """Offer to write the Overview as a page, or its findings as data."""
+
+    def report(form: str) -> Report:
+        if form in ("md", "table"):
+            return summary_report([profile], form, 100)
+        table = findings_table(profile)
+        return table_report(table, table.frame, form, EXPORT_WIDTH)
+
+    export_report(host, "the summary", profile.name, "summary.md", report)
 
 
 def export_report(

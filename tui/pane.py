@@ -5,8 +5,7 @@ mounting, so a key typed ahead always reaches the pane that the key before it op
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from rich.text import Text
 
@@ -15,8 +14,7 @@ from ..views.page import Link
 from .session import Session
 
 
-@dataclass(frozen=True)
-class Key:
+class Key(NamedTuple):
     #: Characters or Textual's key names, with spaces between. The first is the one shown.
     names: str
     action: Callable[[], object]
@@ -25,8 +23,7 @@ class Key:
     label: str = ""
 
 
-@dataclass(frozen=True)
-class Question:
+class Question(NamedTuple):
     """A line of text to be typed."""
 
     label: str

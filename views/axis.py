@@ -1,7 +1,7 @@
 """Spread a run of steps over the columns of a chart, with zoom and pan."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from rich.cells import cell_len
 from rich.text import Text
@@ -12,8 +12,7 @@ from .cells import cut, pad
 _MIN_SPAN = 6
 
 
-@dataclass(frozen=True)
-class Window:
+class Window(NamedTuple):
     """The `span` steps from `start` that a chart shows, out of `steps`."""
 
     steps: int
@@ -31,10 +30,10 @@ class Window:
 
     def zoomed(self, factor: float, around: int) -> "Window":
         span = min(max(round(self.span * factor), _MIN_SPAN), self.steps)
-        return replace(self, span=span).moved_to(around - span // 2)
+        return self._replace(span=span).moved_to(around - span // 2)
 
     def moved_to(self, start: int) -> "Window":
-        return replace(self, start=min(max(start, 0), self.steps - self.span))
+        return self._replace(start=min(max(start, 0), self.steps - self.span))
 
     def showing(self, step: int) -> "Window":
         inside = self.start <= step < self.start + self.span

@@ -84,7 +84,7 @@ def total_label(profile: Profile, name: str) -> str:
 def is_lower_bound(profile: Profile) -> bool:
     """Whether the sum of the costs lacks rows or fallbacks."""
     cost = profile.cost or "index"
-    return profile.partial or not uncosted(profile, cost).filter("fallback").is_empty()
+    return profile.partial or uncosted(profile, cost)["fallback"].any()
 
 
 def status(profile: Profile) -> str:

@@ -144,9 +144,11 @@ def accuracy_collapse(profile: Profile) -> Finding | None:
 
 def input_range(profile: Profile) -> Finding | None:
     collapse = first_collapse(profile)
+    if collapse is None or profile.input_range is None:
+        return None
     # A tool's own preprocessing node sees raw pixels, so the first layer is the one after it.
     first = measured(profile).filter(~pl.col("op_family").is_in(["convert", "io"])).head(1)
-    if collapse is None or profile.input_range is None or first.is_empty():
+    if first.is_empty():
         return None
     index, threshold = first["index", "threshold"].row(0)
     if collapse.index > index:
@@ -168,8 +170,10 @@ def input_range(profile: Profile) -> Finding | None:
 
 def output_hides_loss(profile: Profile) -> Finding | None:
     output = min((output.cosine for output in profile.outputs), default=None)
+    if output is None or output < GOOD_LOOKING_OUTPUT:
+        return None
     low = measured(profile).tail(LAST_LAYERS).filter(pl.col("cosine") < HIDDEN_COSINE)
-    if output is None or output < GOOD_LOOKING_OUTPUT or low.is_empty():
+    if low.is_empty():
         return None
     # Only a layer that joins branches can hide one. In a chain, the loss is a plain collapse.
     after = profile.layers.filter(pl.col("index") >= low["index"][0])

@@ -1,5 +1,6 @@
 """What a rule returns, and the phrases that rules share."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -51,9 +52,12 @@ def cost_text(profile: Profile, column: str, value: float) -> str:
 
 def top_ops(layers: pl.DataFrame, cost: str | None) -> str:
     """The ops that matter most among some layers, in brackets after a space; or nothing."""
-    weight = pl.col(cost).sum() if cost else operators(layers).sum()
-    ranked = layers.drop_nulls("op").group_by("op").agg(weight=weight)
-    ops: list[str] = ranked.sort("weight", "op", descending=(True, False))["op"].to_list()
+    amounts = layers[cost] if cost else layers.select(operators(layers)).to_series()
+    weights: defaultdict[str, float] = defaultdict(float)
+    for op, amount in zip(layers["op"].to_list(), amounts.to_list(), strict=True):
+        if op is not None:
+            weights[op] += amount or 0
+    ops = sorted(weights, key=lambda op: (-weights[op], op))
     if len(ops) > 3:
         return f" ({', '.join(ops[:2])} and {len(ops) - 2} more)"
     unnamed = " and others" if layers["op"].null_count() else ""

@@ -1,10 +1,19 @@
 """Rules on which unit runs what."""
 
+from itertools import groupby
+
 import polars as pl
 
 from ...model import Profile
 from ...model.units import counted
-from ..totals import count_layers, fallback_cost, fallback_share, fallback_units, unused_accelerator
+from ..totals import (
+    cells_where,
+    count_layers,
+    fallback_cost,
+    fallback_share,
+    fallback_units,
+    unused_accelerator,
+)
 from .finding import Finding, cost_text, indexes, top_ops
 
 FALLBACK_SHARE, FALLBACK_PROBLEM_SHARE = 0.03, 0.10
@@ -106,9 +115,11 @@ def _reasons(profile: Profile, layers: pl.DataFrame) -> str:
 
 def _pieces(profile: Profile) -> int:
     """How many separate stretches the accelerator runs; 0 if the report cannot tell."""
-    placed = profile.layers.filter(pl.col("role") == "compute", pl.col("unit").is_not_null())
+    layers = profile.layers
+    is_placed = (layers["role"] == "compute") & layers["unit"].is_not_null()
     # Parallel branches interleave in a listing, so the tool's own numbering is better.
-    if subgraphs := placed.filter(~pl.col("fallback"))["subgraph"].drop_nulls().n_unique():
-        return subgraphs
-    starts = ~pl.col("fallback") & pl.col("fallback").shift(1).fill_null(True)
-    return placed.select(starts.sum()).item() if profile.traits.run_order else 0
+    subgraphs = cells_where(layers["subgraph"], is_placed & ~layers["fallback"]).drop_nulls()
+    if len(subgraphs):
+        return subgraphs.n_unique()
+    fallbacks = groupby(cells_where(layers["fallback"], is_placed))
+    return sum(not is_fallback for is_fallback, _ in fallbacks) if profile.traits.run_order else 0

@@ -84,7 +84,7 @@ def _measure_of_speed(profile: Profile) -> str | None:
     """The cost column, if it is time or cycles, and its sum lacks nothing that may be large."""
     if profile.cost in (None, "macs") or profile.partial:
         return None
-    return None if uncosted(profile, profile.cost).filter("fallback").height else profile.cost
+    return None if uncosted(profile, profile.cost)["fallback"].any() else profile.cost
 
 
 def _noun(cost: str) -> str:

@@ -14,8 +14,8 @@ from ..input.endings import stops_inside_line
 
 # Dots alone or around a remark, or a word that says the same.
 _ELISION = (
-    r"(?i)^\s*[\[(<]?(?:(?:\. ?){3,}(?:[^.\d]{0,60}(?:\. ?){3,})?|snip"
-    r"|(?:\d+ )?(?:lines|rows) omitted)[\])>]?[\s,;]*$"
+    r"(?i)^\s*[\[(<]?(?:(?:\. ?){3,}(?:[^.0-9]*(?:\. ?){3,})?|snip"
+    r"|(?:[0-9]+ )?(?:lines|rows) omitted)[\])>]?[\s,;]*$"
 )
 
 

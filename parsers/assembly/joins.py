@@ -169,7 +169,7 @@ def _credited(before: Part, joined: Part, source: str, faults: Iterable[Fault] =
     harmful = [fault for fault in faults if fault.harm is not Harm.NONE]
     if source != before.source:
         name = Path(source).name
-        harmful = [replace(fault, message=f"in {name}, {fault.message}") for fault in harmful]
+        harmful = [fault._replace(message=f"in {name}, {fault.message}") for fault in harmful]
     files = tuple(FileShare(*share) for share in shares.items())
     return replace(joined, files=files, faults=(*joined.faults, *harmful))
 

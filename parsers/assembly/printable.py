@@ -26,6 +26,8 @@ def strip_control_chars(value: T) -> T:
 
 def _strip(value: Any) -> Any:
     if isinstance(value, str):
+        if value.isprintable():
+            return value
         return _UNPRINTABLE.sub("", value).replace("\t", " ").replace("\n", " ")
     if isinstance(value, pl.DataFrame):
         return _strip_frame(value)

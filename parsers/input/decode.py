@@ -32,6 +32,10 @@ def read_utf8(stream: IO[bytes], size_bytes: int = 0) -> bytes:
     if size_bytes > MAX_BYTES:
         raise InputError(_TOO_LARGE)
     require_memory(size_bytes + size_bytes // 4)
+    if size_bytes > _CHUNK_BYTES and stream.seekable():
+        # One read spares two copies. A file that grows meanwhile is read as it was.
+        stream.seek(0)
+        return _recode(stream.read(size_bytes), encoding)
     return _recode(_read_rest(head, stream.read), encoding)
 
 

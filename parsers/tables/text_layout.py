@@ -6,7 +6,7 @@ reorder columns. So only the header says what a row looks like.
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from .names import free_name
 
@@ -17,8 +17,7 @@ PHRASE = r"\S(?:.*?\S)?"
 _REMARK = r"(?:[ \t]+(?:(?:<[-=]|[←⬅#]|//).*|[^ \t0-9|][^0-9]*))?"
 
 
-@dataclass(frozen=True)
-class Field:
+class Field(NamedTuple):
     """One column. Patterns are polars', and have no capturing groups."""
 
     name: str
@@ -35,8 +34,7 @@ class Field:
     by_position: bool = False
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     """A kind of text table."""
 
     fields: Sequence[Field]
@@ -52,8 +50,7 @@ class Layout:
     reserved: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(NamedTuple):
     text: str
     fields: tuple[Field, ...]
     #: Where each title starts in the text.
@@ -112,7 +109,7 @@ def row_pattern(header: Header) -> str:
     first, *others = header.fields
     pattern = rf"^[ \t]*(?P<{first.name}>{first.cell}){'?' if first.optional else ''}"
     if first.optional:
-        others[0] = replace(others[0], may_touch=True)
+        others[0] = others[0]._replace(may_touch=True)
     for item in others:
         gap = r"[ \t]*" if item.may_touch else r"[ \t]+"
         cell = f"(?:{gap}(?P<{item.name}>{item.cell}){item.trailer})"

@@ -1,7 +1,7 @@
 """Read the rows of a text table, whatever a terminal or a forum did to them."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import polars as pl
 
@@ -18,8 +18,7 @@ _MAX_WRAPS = 4
 _ARROW_REMARK = r"[ \t]+(?:<[-=]+|[←⬅]).*$"
 
 
-@dataclass(frozen=True, eq=False)
-class TextTable:
+class TextTable(NamedTuple):
     #: A text column for each field of the layout and of the header, with `line` and `record`.
     rows: pl.DataFrame
     header: Header

@@ -37,8 +37,8 @@ def test_tables_read_together_are_those_read_one_by_one():
         log = Document(damaged.encode())
         together = read_tables(log, log.positions(perf_table.HEADER), perf_table._LAYOUT)
         alone = [read_table(one, perf_table._LAYOUT) for one in log.sections(perf_table.HEADER)]
-        assert [vars(one) | {"rows": one.rows.to_dicts()} for one in together] == [
-            vars(one) | {"rows": one.rows.to_dicts()} for one in alone
+        assert [one._asdict() | {"rows": one.rows.to_dicts()} for one in together] == [
+            one._asdict() | {"rows": one.rows.to_dicts()} for one in alone
         ]
 
 

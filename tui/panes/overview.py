@@ -4,11 +4,8 @@ from rich.text import Text
 
 from ...analysis import Finding
 from ...model import Profile
-from ...views.layer_tables import findings_table
 from ...views.overview import overview_for_screen
 from ...views.page import LayerLink, Link, Row
-from ...views.reports import Report, summary_report, table_report
-from ..exporting import EXPORT_WIDTH, export_report
 from ..pane import Host, Key
 from ..planning import finding_plan_keys
 from .details import LayerPane
@@ -50,13 +47,9 @@ class OverviewPane(PagePane):
         )
 
     def _export(self) -> None:
-        def report(form: str) -> Report:
-            if form in ("md", "table"):
-                return summary_report([self._profile], form, 100)
-            table = findings_table(self._profile)
-            return table_report(table, table.frame, form, EXPORT_WIDTH)
+        from ..exporting import export_summary
 
-        export_report(self.host, "the summary", self._profile.name, "summary.md", report)
+        export_summary(self.host, self._profile)
 
     def follow(self, link: Link) -> None:
         if isinstance(link, Finding):

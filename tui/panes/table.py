@@ -12,7 +12,6 @@ from ...views.cells import beside, cell_text
 from ...views.layer_tables import COST_NAMES
 from ...views.query import check_filter
 from ...views.writers import to_csv
-from ..exporting import export
 from ..grid import Grid
 from ..pane import Host, Key, Pane, Question, moving_keys
 from .columns import ColumnsPane
@@ -185,6 +184,9 @@ class TablePane(Pane):
         self.refilter()
 
     def export(self) -> None:
+        # The writers are a good part of start-up, and most visits never need them.
+        from ..exporting import export
+
         export(self.host, self.subject, self.grid.table, *self.exported())
 
     def exported(self) -> tuple[pl.DataFrame, list[str]]:

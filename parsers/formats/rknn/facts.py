@@ -18,11 +18,12 @@ MEMORY_LINES = (
     "the size of model, current model size is: 1 MiB",
 )
 
+_VERSION = r"([0-9A-Za-z_.]+)"
 _VERSIONS = {
-    "device": r"target platform: (\w+)",
-    "runtime_version": r"(?:librknnrt version|rknnrt): ([\w.]+)",
-    "driver_version": r"RKNN Driver Information, version: ([\w.]+)",
-    "toolkit_version": r"toolkit2? version: ([\w.]+)",
+    "device": r"target platform: ([0-9A-Za-z_]+)",
+    "runtime_version": rf"(?:librknnrt version|rknnrt): {_VERSION}",
+    "driver_version": rf"RKNN Driver Information, version: {_VERSION}",
+    "toolkit_version": rf"toolkit2? version: {_VERSION}",
 }
 _MEMORY = (
     r"(Weight|Internal|Other|Total|model)(?: Tensor)?(?: Memory(?: Size)?| size is): *"

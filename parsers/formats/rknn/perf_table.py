@@ -6,7 +6,7 @@ ID OpType   DataType Target InputShape OutputShape Cycles(DDR/NPU/Total) Time(us
 
 import re
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import groupby
 
 import polars as pl
 
@@ -56,8 +56,8 @@ def read(log: Document) -> list[Part]:
 
 def numbering_faults(layers: pl.DataFrame) -> list[Fault]:
     """IDs count up from 0 in a build table and from 1 at run time."""
-    ids: list[int] = layers["id"].to_list()
-    jumps = [at for at, (above, own) in enumerate(pairwise(ids), 1) if own != above + 1]
+    ids = layers["id"]
+    jumps: list[int] = (ids.diff() != 1).arg_true().to_list()
     if ids[0] > 1:
         jumps.insert(0, 0)
     return numbers_jump([layers["line"][at] for at in jumps])

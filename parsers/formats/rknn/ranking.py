@@ -16,6 +16,7 @@ from ...faults import Fault, cut_off, end_missing, figures_missing, rows_missing
 from ...format import Origin, Part
 from ...input import Document
 from ...tables import Field, Layout, TextTable, read_table
+from ...tables.text_table import RULE
 from . import perf_table
 from .traits import TRAITS
 
@@ -53,7 +54,7 @@ def read(log: Document) -> list[Part]:
 
 def cut_inside(log: Document) -> list[Fault]:
     """A fault if the text stops inside a row of a ranking."""
-    if not log.lacks_final_newline:
+    if not log.lacks_final_newline or re.search(RULE, log.frame["text"][-1]):
         return []
     for start in log.positions(HEADER)[-1:]:
         table = read_table(log[start:], _LAYOUT)

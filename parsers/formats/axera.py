@@ -6,7 +6,6 @@
 """
 
 from dataclasses import replace
-from typing import Any
 
 import polars as pl
 
@@ -22,15 +21,13 @@ _COLUMNS = (
     Column("output_tensor", "Tensor", "text", "The tensor that was compared."),
     Column("mse", "MSE", "number", "Mean squared error against the float model."),
 )
-_TITLES = {
+_TEXT_TITLES = {
     "name": ("Operator",),
     "op": ("Type",),
-    "tensor": ("Output Tensor",),
-    "shape": ("Shape",),
     # The other type column says FP32 for quantized layers too.
     "dtype": ("QDType",),
-    "cosine": ("Cosin", "Cosin Distance"),
-    "mse": ("MSE",),
+    "output_shapes": ("Shape",),
+    "output_tensor": ("Output Tensor",),
 }
 _HOW = 'set "precision_analysis": true and "precision_analysis_method": "EndToEnd" under quant'
 _RAISE_PRECISION = "Give the layers that lose most the data_type U16, under layer_configs."
@@ -71,18 +68,18 @@ def _read(doc: Document) -> list[Part]:
 
 
 def _part(table: CsvTable, mode: str | None) -> Part:
-    rows: list[dict[str, Any]] = []
+    rows: list[CsvRow] = []
     unreadable: list[int] = []
     is_closed = False
-    places = {key: table.find(*titles) for key, titles in _TITLES.items()}
     for row in table.rows:
-        if is_closed := row.text.lstrip().startswith("└"):
+        text = row.text.strip()
+        if is_closed := text.startswith("└"):
             break
         # A framed row that is cut off lacks a cell. In Markdown, it only lacks its last bar.
-        has_end = row.text.lstrip().startswith("│") or row.text.rstrip().endswith(("│", "|"))
+        has_end = text.startswith("│") or text.endswith(("│", "|"))
         if len(row.cells) == len(table.header) and has_end:
-            _add_row(table, places, row, rows, "cosine" if mode == "EndToEnd" else "cosine_own")
-        elif row.text.lstrip().startswith(("│", "|")):
+            rows.append(row)
+        elif text.startswith(("│", "|")):
             unreadable.append(row.line)
     faults = unreadable_rows(unreadable)
     if not is_closed:
@@ -91,7 +88,7 @@ def _part(table: CsvTable, mode: str | None) -> Part:
         faults.append(
             note("the table's title is missing, so each cosine is taken as the layer's own")
         )
-    layers = build_layers(rows, _COLUMNS)
+    layers = _layers(replace(table, rows=rows), "cosine" if mode == "EndToEnd" else "cosine_own")
     outputs = _output_rows(layers) if mode == "EndToEnd" and not faults else layers.clear()
     return Part(
         layers,
@@ -104,37 +101,37 @@ def _part(table: CsvTable, mode: str | None) -> Part:
     )
 
 
-def _add_row(
-    table: CsvTable,
-    places: dict[str, int | None],
-    row: CsvRow,
-    rows: list[dict[str, Any]],
-    cosine_column: str,
-) -> None:
-    texts = {key: table.text(row, place) for key, place in places.items()}
-    shape = (texts["shape"] or "").replace(" ", "")
-    if texts["cosine"] is None and rows:
-        # In a narrow terminal, a shape goes on in the next line.
-        rows[-1]["output_shapes"] = (rows[-1]["output_shapes"] or "") + shape or None
-        return
-    cosine = table.number(row, places["cosine"])
-    # A further output of an operator has no name of its own.
-    above = rows[-1] if rows else {}
-    op = (texts["op"] or above.get("op") or "").removeprefix("AxQuantized").removeprefix("Ax")
-    rows.append(
-        {
-            "name": texts["name"] or above.get("name"),
-            "op": op or None,
-            "dtype": texts["dtype"],
-            "output_shapes": shape or None,
-            "output_tensor": texts["tensor"],
-            cosine_column: cosine,
-            "invalid": texts["cosine"] if cosine is None else None,
-            "mse": table.number(row, places["mse"]),
-            "line": row.line,
-            RECORD: row.text,
-        }
+def _layers(table: CsvTable, cosine_column: str) -> pl.DataFrame:
+    texts = {name: table.texts(table.find(*titles)) for name, titles in _TEXT_TITLES.items()}
+    cosines = table.find("Cosin", "Cosin Distance")
+    rows = pl.DataFrame(
+        [
+            *(pl.Series(name, cells, pl.String) for name, cells in texts.items()),
+            pl.Series("cosine_text", table.texts(cosines), pl.String),
+            pl.Series(cosine_column, table.numbers(cosines), pl.Float64),
+            pl.Series("mse", table.numbers(table.find("MSE")), pl.Float64),
+            pl.Series("line", [row.line for row in table.rows], pl.Int64),
+            pl.Series(RECORD, [row.text for row in table.rows], pl.String),
+        ]
     )
+    op = pl.col("op").str.strip_prefix("AxQuantized").str.strip_prefix("Ax")
+    layers = _with_wrapped_shapes_joined(rows).with_columns(
+        # A further output of an operator has no name of its own.
+        pl.col("name").forward_fill(),
+        op.forward_fill().replace("", None),
+        pl.col("output_shapes").str.replace_all(" ", "").replace("", None),
+        invalid=pl.when(pl.col(cosine_column).is_null()).then("cosine_text"),
+    )
+    return build_layers(layers.drop("cosine_text"), _COLUMNS)
+
+
+def _with_wrapped_shapes_joined(rows: pl.DataFrame) -> pl.DataFrame:
+    """In a narrow terminal, a shape goes on in the next line, which has no cosine."""
+    if not rows["cosine_text"].has_nulls():
+        return rows
+    starts_row = pl.col("cosine_text").is_not_null() | (pl.int_range(pl.len()) == 0)
+    whole_shape = pl.col("output_shapes").str.join("").over(starts_row.cum_sum())
+    return rows.with_columns(whole_shape).filter(starts_row)
 
 
 def _output_rows(layers: pl.DataFrame) -> pl.DataFrame:

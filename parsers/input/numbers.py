@@ -6,6 +6,8 @@ import unicodedata
 from collections.abc import Iterable
 from functools import cached_property
 
+import polars as pl
+
 from ...model import InputError
 
 _PLAIN = re.compile(r"[+-]?(?:\d{1,40}(?:\.\d{0,40})?|\.\d{1,40})(?:[eE][+-]?\d{1,3})?", re.ASCII)
@@ -14,6 +16,7 @@ _SPACED = re.compile(r"(?<=\d)[ '\u00a0\u202f](?=\d{3}(?!\d))")
 #: A number that reads the same in any locale. A point before three digits may not.
 UNAMBIGUOUS = r"[0-9]{1,40}(?:\.(?:[0-9]{1,2}|[0-9]{4,40}))?|0\.[0-9]{3}"
 _UNAMBIGUOUS = re.compile(UNAMBIGUOUS)
+_THREE_DECIMALS = r"^[0-9]{1,40}\.[0-9]{3}$"
 _OTHER = {".": ",", ",": "."}
 
 
@@ -57,6 +60,14 @@ class NumberStyle:
                 readable = [mark for mark in ".," if _read_as(cell, mark) is not None]
                 marks.update(readable if len(readable) == 1 else ())
         return marks
+
+    def read_plain(self, cells: pl.Series, *, whole: bool = False) -> pl.Series:
+        """Read all plain decimal numbers at once. The other cells give null, and need `read`."""
+        is_plain = cells.str.contains(f"^(?:{UNAMBIGUOUS})$")
+        in_doubt = cells.str.contains(_THREE_DECIMALS) & ~is_plain
+        if not whole and in_doubt.any() and "," not in self._marks:
+            is_plain |= in_doubt
+        return pl.select(pl.when(is_plain).then(cells).cast(pl.Float64)).to_series()
 
     def read(self, cell: str, line: int, *, whole: bool = False) -> float | None:
         """The cell's number, or None. `whole` says that the tool writes only integers here."""

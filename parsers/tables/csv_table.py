@@ -16,7 +16,7 @@ from typing import NamedTuple
 import polars as pl
 
 from ..input import Document, Line
-from ..input.numbers import UNAMBIGUOUS, NumberStyle
+from ..input.numbers import NumberStyle
 from .names import header_key
 
 DELIMITERS = (",", ";", "\t", "|", "│")
@@ -25,6 +25,9 @@ _MAX_HEADER_TRIES = 200
 _MAX_CELL_LINES = 20
 _MARKDOWN_RULE = re.compile(r"[\s|:-]*-[\s|:-]*")
 _HAS_NUMBER = re.compile(r"\s*[+-]?[.,]?[0-9]")
+
+#: What a `Line` holds. A plain tuple is several times quicker to make.
+_NumberedText = tuple[int, str]
 
 
 class CsvRow(NamedTuple):
@@ -97,12 +100,20 @@ class CsvTable:
         cell = row.cells[position].strip()
         return self._style.read(cell, row.line, whole=whole) if cell else None
 
-    def numbers(self, position: int, *, whole: bool = False) -> list[float | None]:
-        """`number` for every row. Polars reads the cells that can mean only one thing."""
-        texts = [row.cells[position] if position < len(row.cells) else "" for row in self.rows]
-        cells, cell = pl.DataFrame({"cell": texts}, {"cell": pl.String}), pl.col("cell")
-        is_plain = cell.str.contains(f"^(?:{UNAMBIGUOUS})$")
-        read = cells.select(pl.when(is_plain).then(cell).cast(pl.Float64)).to_series()
+    def texts(self, position: int | None) -> list[str | None]:
+        """`text` for every row."""
+        if position is None:
+            return [None] * len(self.rows)
+        return [
+            (row.cells[position].strip() or None) if position < len(row.cells) else None
+            for row in self.rows
+        ]
+
+    def numbers(self, position: int | None, *, whole: bool = False) -> list[float | None]:
+        """`number` for every row."""
+        if position is None:
+            return [None] * len(self.rows)
+        read = self._style.read_plain(pl.Series(self.texts(position), dtype=pl.String), whole=whole)
         values: list[float | None] = read.to_list()
         others: list[int] = read.is_null().arg_true().to_list()
         for at in others:
@@ -144,7 +155,7 @@ def find_table(
     if header is None:
         return None
     lines = _saved_lines(doc, header.line) if exact else None
-    lines = lines or doc.lines[doc.lines.index(header.line) :]
+    lines = lines or _lines_from(doc, header.line)
     if long_cells and header.delimiter in ",;\t":
         lines = _with_cells_joined(lines)
     first, *rows = read_rows(lines, header.delimiter)
@@ -152,19 +163,25 @@ def find_table(
     return _with_ending_checked(table) if doc.lacks_final_newline else table
 
 
-def _with_cells_joined(lines: Sequence[Line]) -> list[Line]:
+def _lines_from(doc: Document, first: Line) -> list[_NumberedText]:
+    lines = list(zip(doc.frame["line"].to_list(), doc.frame["text"].to_list(), strict=True))
+    return lines[lines.index(first) :]
+
+
+def _with_cells_joined(lines: Sequence[_NumberedText]) -> list[_NumberedText]:
     """Join each line that ends inside quotes with the lines up to where they close."""
-    joined: list[Line] = []
-    pieces: list[Line] = []
+    joined: list[_NumberedText] = []
+    pieces: list[_NumberedText] = []
     is_open = False
     for line in lines:
-        is_open ^= line.text.count('"') % 2 == 1
+        is_open ^= line[1].count('"') % 2 == 1
         if not is_open and not pieces:
             joined.append(line)
             continue
         pieces.append(line)
         if not is_open:
-            joined.append(Line(pieces[0].number, " ".join(piece.text for piece in pieces)))
+            numbers, texts = zip(*pieces, strict=True)
+            joined.append((numbers[0], " ".join(texts)))
             pieces = []
     return joined + pieces[:1]
 
@@ -191,11 +208,11 @@ def _with_ending_checked(table: CsvTable) -> CsvTable:
     return table
 
 
-def _saved_lines(doc: Document, header: Line) -> list[Line] | None:
+def _saved_lines(doc: Document, header: Line) -> list[_NumberedText] | None:
     texts = doc.saved_lines[header.number - 1 :]
     if not texts or texts[0].rstrip("\r ") != header.text:
         return None
-    return [Line(number, text.rstrip("\r")) for number, text in enumerate(texts, header.number)]
+    return [(number, text.rstrip("\r")) for number, text in enumerate(texts, header.number)]
 
 
 def split_cells(text: str, delimiter: str) -> list[str]:
@@ -231,14 +248,14 @@ def _markdown_cells(text: str) -> list[str]:
     return [re.sub(r"\\([^\w\s]|_)", r"\1", cell.strip().strip("`*")) for cell in cells]
 
 
-def read_rows(lines: Sequence[Line], delimiter: str) -> Iterator[CsvRow]:
+def read_rows(lines: Sequence[_NumberedText], delimiter: str) -> Iterator[CsvRow]:
     """Yield the non-empty rows. A quoted cell may span lines, but a stray quote swallows none."""
     position = 0
     while position < len(lines):
         number, text = lines[position]
         position += 1
-        if text.count('"') % 2:
-            ahead = [line.text for line in lines[position : position + _MAX_CELL_LINES]]
+        if '"' in text and text.count('"') % 2:
+            ahead = [more for _, more in lines[position : position + _MAX_CELL_LINES]]
             end = next((n for n, more in enumerate(ahead, 1) if more.count('"') % 2), 0)
             # Lines with several cells before their first quote are rows of their own.
             if end and (" ".join(ahead[:end]).partition('"')[0].count(delimiter) < 2):

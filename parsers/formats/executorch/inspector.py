@@ -9,7 +9,10 @@ Execute,Method::execute,0.37,False                        the latency
 """
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -17,7 +20,7 @@ import polars as pl
 from ....model import RECORD, InputError, build_layers
 from ...faults import Fault, cut_off, note, unreadable_rows
 from ...format import Part
-from ...input import Document, to_number
+from ...input import Document
 from ...input.values import amount
 from ...tables import CsvRow, CsvTable, find_table
 from .traits import TRAITS
@@ -32,6 +35,8 @@ _SPREAD = {
 }
 _LOADING = ("Method::init", "Program::load_method")
 _NATIVE = "native_call_"
+_RUNTIME = (_NATIVE, "OPERATOR_CALL", "DELEGATE_CALL", "Method::")
+_AFTER_OP = re.compile(r" \(.*| #[0-9]+$|\.\w*out$")
 _UNITS = {"xnnpack": "CPU", "vulkan|mps|cuda": "GPU", "qnn|ethos|neuro": "NPU"}
 #: A backend can count in a unit of its own, which shows as parts that outlast their whole.
 _MAX_PARTS_RATIO = 1.5
@@ -58,7 +63,8 @@ def read(doc: Document) -> list[Part]:
 
 class _Reader:
     def __init__(self, table: CsvTable) -> None:
-        self._table = table
+        rows = takewhile(lambda row: not row.text.lstrip().startswith("╘"), table.rows)
+        self._table = replace(table, rows=list(rows))
         units = [unit for unit in _SCALES if table.find(f"avg({unit})") is not None]
         if not units:
             raise InputError('has no column such as "avg (ms)"; write it with include_units=True')
@@ -70,50 +76,52 @@ class _Reader:
         parts: list[Part] = []
         events: list[_Event] = []
         unreadable: list[int] = []
-        for row in self._table.rows:
-            if row.text.lstrip().startswith("╘"):
-                break
-            event = self._event(row)
+        blocks = self._texts("event_block_name")
+        for row, block, event in zip(self._table.rows, blocks, self._events(), strict=True):
             if event is None:
                 unreadable += [row.line] if len(row.cells) > 2 else []
             elif event.name == "Method::execute":
                 parts.append(self._part(events, event, unreadable_rows(unreadable)))
                 events, unreadable = [], []
-            elif event.name not in _LOADING and self._text(row, "event_block_name") != "Default":
+            elif event.name not in _LOADING and block != "Default":
                 events.append(event)
         if events:
             faults = [*unreadable_rows(unreadable), cut_off(events[-1].row.line)]
             parts.append(self._part(events, None, faults))
         return parts
 
-    def _text(self, row: CsvRow, title: str) -> str | None:
-        return self._table.text(row, self._table.find(title))
+    def _texts(self, title: str) -> list[str | None]:
+        return self._table.texts(self._table.find(title))
 
     def _figure(self, row: CsvRow, title: str) -> float | None:
         return amount(
             self._table.number(row, self._table.find(f"{title}({self._unit})")), self._scale
         )
 
-    def _event(self, row: CsvRow) -> _Event | None:
-        name = self._text(row, "event_name")
-        if name is None or len(row.cells) != len(self._table.header):
-            return None
-        if (cost := self._figure(row, "avg")) is None:
-            return None
-        flag = self._text(row, "is_delegated_op")
-        is_runtime = name.startswith((_NATIVE, "OPERATOR_CALL", "DELEGATE_CALL", "Method::"))
-        is_delegated = not is_runtime if flag is None else flag.lower() == "true"
-        values = (amount(to_number(one), self._scale) for one in self._list(row, "raw"))
-        runs = [value for value in values if value is not None]
-        return _Event(name, is_delegated, self._text(row, "delegate_backend_name"), cost, runs, row)
+    def _events(self) -> Iterator[_Event | None]:
+        """For each row, its event; None if it has none."""
+        table = self._table
+        titles = ("event_name", "is_delegated_op", "delegate_backend_name", "raw")
+        averages = table.numbers(table.find(f"avg({self._unit})"))
+        for row, average, name, flag, backend, raw in zip(
+            table.rows, averages, *map(self._texts, titles), strict=True
+        ):
+            cost = amount(average, self._scale)
+            if name is None or cost is None or len(row.cells) != len(table.header):
+                yield None
+                continue
+            is_delegated = not name.startswith(_RUNTIME) if flag is None else flag.lower() == "true"
+            yield _Event(name, is_delegated, backend, cost, self._runs(raw) if raw else [], row)
 
-    def _list(self, row: CsvRow, title: str) -> list[str]:
-        return (self._text(row, title) or "").strip("[]").replace(",", " ").split()
+    def _runs(self, raw: str) -> list[float]:
+        values = (amount(one, self._scale) for one in _items(raw))
+        return [value for value in values if value is not None]
 
     def _part(self, events: list[_Event], whole: _Event | None, faults: list[Fault]) -> Part:
         layers, notes = _layer_events(events)
         has_delegate = any(one.is_delegated or one.name == "DELEGATE_CALL" for one in events)
-        counts = (len(one.runs or self._list(one.row, "start_time")) for one in layers)
+        starts = self._table.find("start_time")
+        counts = (len(one.runs or _items(self._table.text(one.row, starts))) for one in layers)
         runs = max(counts, default=1) or 1
         rows = [self._layer(event, has_delegate, runs) for event in layers]
         samples = None
@@ -137,15 +145,10 @@ class _Reader:
     def _layer(self, event: _Event, has_delegate: bool, runs: int) -> dict[str, Any]:
         name = event.name.removeprefix(_NATIVE)
         is_native = not event.is_delegated and name != "DELEGATE_CALL"
-        units = (
-            unit
-            for pattern, unit in _UNITS.items()
-            if re.search(pattern, event.backend or "", re.I)
-        )
         row = {
             "name": name,
-            "op": re.sub(r" \(.*| #[0-9]+$|\.\w*out$", "", name),
-            "unit": "CPU" if is_native else next(units, "delegate"),
+            "op": _AFTER_OP.sub("", name),
+            "unit": "CPU" if is_native else _unit_of(event.backend or ""),
             "kernel": "runtime" if is_native else event.backend or "delegate",
             "fallback": is_native and has_delegate,
             self._cost: event.cost,
@@ -155,6 +158,17 @@ class _Reader:
         if runs > 1 and self._cost == "time_us":
             row |= {column: self._figure(event.row, title) for title, column in _SPREAD.items()}
         return row
+
+
+def _items(cell: str | None) -> list[str]:
+    """The items of a list such as `[0.27, 0.31]`."""
+    return cell.strip("[]").replace(",", " ").split() if cell else []
+
+
+@lru_cache(maxsize=64)
+def _unit_of(backend: str) -> str:
+    units = (unit for pattern, unit in _UNITS.items() if re.search(pattern, backend, re.I))
+    return next(units, "delegate")
 
 
 def _layer_events(events: list[_Event]) -> tuple[list[_Event], list[Fault]]:

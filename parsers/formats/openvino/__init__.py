@@ -20,7 +20,7 @@ def _claims(doc: Document) -> bool:
     if report_json.claims(doc) or _is_json_summary(doc):
         return True
     marks = "|".join(f"(?:{mark})" for mark in _WITHOUT_LAYERS)
-    return doc.has(marks) or report_csv.find(doc) is not None
+    return doc.has(marks) or report_csv.claims(doc)
 
 
 def _is_json_summary(doc: Document) -> bool:

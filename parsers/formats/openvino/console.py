@@ -8,7 +8,7 @@ Releases order the cells differently and let them touch, so each is found by its
 import re
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
+from typing import NamedTuple
 
 import polars as pl
 
@@ -37,7 +37,21 @@ _LINE_START = (
 _TIMEDELTA = re.compile(r"(\d{1,3}):(\d\d):(\d\d(?:\.\d{1,9})?)", re.ASCII)
 _SECOND_US = 1e6
 
-Cells = dict[str, Any]
+
+class Cells(NamedTuple):
+    """What was found in a row, a heading or a total. A cell that is absent is empty."""
+
+    line: int
+    text: str
+    name: str
+    status: str
+    op: str
+    kernel: str
+    time: str
+    cpu_time: str
+    is_heading: bool
+    #: Whether other lines stand before it.
+    follows_gap: bool
 
 
 def read(doc: Document) -> list[Part]:
@@ -76,24 +90,21 @@ def _unjoined(lines: pl.DataFrame) -> pl.DataFrame:
 
 
 def _cells(lines: pl.DataFrame) -> list[Cells]:
-    """The rows, headings and totals. `gap` tells that other lines stand before one."""
     text = pl.col("text")
     marks = (ROW, r"layerType:.*realTime|realTime[^:]{0,5}:.*execType:", _TOTAL, _HEADING)
-    return (
+    marked = text.str.replace_all(_LABEL, "\x01$0")
+    found = (
         lines.with_columns(position=pl.int_range(pl.len()))
         .filter(text.str.contains("|".join(f"(?:{mark})" for mark in marks)))
-        .with_columns(marked=text.str.replace_all(_LABEL, "\x01$0"))
-        .select(
-            "line",
-            "text",
-            text.str.extract_groups(_NAME).struct.unnest(),
-            text.str.extract_groups(_TOTAL).struct.unnest(),
+        .with_columns(text.str.extract_groups(_NAME).struct.unnest(), marked=marked)
+        .with_columns(
             *(pl.col("marked").str.extract(mark).alias(key) for key, mark in _CELLS.items()),
-            heading=text.str.contains(_HEADING),
-            gap=pl.col("position").diff() != 1,
+            is_heading=text.str.contains(_HEADING),
+            follows_gap=(pl.col("position").diff() != 1).fill_null(False),
         )
-        .to_dicts()
+        .fill_null("")
     )
+    return list(map(Cells, *(found[name].to_list() for name in Cells._fields)))
 
 
 def _tables(lines: list[Cells]) -> list[Table]:
@@ -102,18 +113,18 @@ def _tables(lines: list[Cells]) -> list[Table]:
     headed = False
     for cells in lines:
         table, row = tables[-1], _row(cells)
-        if cells["heading"] or (row and _starts_again(table, names, row, cells["gap"])):
+        if cells.is_heading or (row and _starts_again(table, names, row, cells.follows_gap)):
             table.cut = headed or not _has_output(table)
-            table, names, headed = Table(), set[str](), cells["heading"]
+            table, names, headed = Table(), set[str](), cells.is_heading
             tables.append(table)
         if row:
             table.rows.append(row)
             table.sortable |= "proportion:" in row.record
             names.add(row.name)
-        elif cells["total"]:
-            table.total = table.total or _total(table, cells)
-        elif not cells["heading"]:
-            table.unreadable.append(cells["line"])
+        elif printed := re.search(_TOTAL, cells.text):
+            table.total = table.total or _total(table, printed, cells.line)
+        elif not cells.is_heading:
+            table.unreadable.append(cells.line)
     tables[-1].cut = headed or not _has_output(tables[-1])
     return tables
 
@@ -133,13 +144,13 @@ def _has_output(table: Table) -> bool:
 
 
 def _row(cells: Cells) -> Row | None:
-    in_ms = "(ms):" in cells["text"]
-    time_us, cpu_time_us = (_to_us(cells[key] or "", in_ms) for key in ("time", "cpu_time"))
+    in_ms = "(ms):" in cells.text
+    time_us, cpu_time_us = _to_us(cells.time, in_ms), _to_us(cells.cpu_time, in_ms)
     # The cell after the time proves that the line was not cut inside the time.
-    if cells["status"] is None or time_us is None or cpu_time_us is None:
+    if not cells.status or time_us is None or cpu_time_us is None:
         return None
-    name, status, op, kernel = (cells[key] or "" for key in ("name", "status", "op", "kernel"))
-    return Row(name, status, op, kernel, time_us, cpu_time_us, cells["line"], cells["text"].strip())
+    texts = (cells.name, cells.status, cells.op, cells.kernel)
+    return Row(*texts, time_us, cpu_time_us, cells.line, cells.text.strip())
 
 
 @lru_cache(maxsize=4096)
@@ -151,7 +162,7 @@ def _to_us(cell: str, in_ms: bool) -> float | None:
     return read_time_us(cell, 1000 if in_ms or "." in cell else 1)
 
 
-def _total(table: Table, cells: Cells) -> Total | None:
+def _total(table: Table, printed: re.Match[str], line: int) -> Total | None:
     # Release 2022.3 calls milliseconds "seconds", and the first -pcsort "microseconds".
-    printed = _to_us(cells["total"], cells["total_unit"] != "micro" or table.sortable)
-    return None if printed is None else Total(printed, cells["line"])
+    time_us = _to_us(printed["total"], printed["total_unit"] != "micro" or table.sortable)
+    return None if time_us is None else Total(time_us, line)

@@ -11,7 +11,6 @@ from typing import NamedTuple
 import polars as pl
 
 from ....model import RECORD, Column, build_layers, op_family
-from ....model.layers import frame_of
 from ...faults import Fault, cut_off, total_mismatch, unreadable_rows
 from ...format import Origin, Part
 from ...input import to_number
@@ -136,8 +135,7 @@ def _alphabetical(rows: Sequence[Row]) -> bool:
 
 
 def _layers(rows: Sequence[Row]) -> pl.DataFrame:
-    cells = [_cells(row) for row in rows]
-    frame = frame_of(cells)
+    frame = pl.DataFrame(_columns(rows), strict=False)
     unit = pl.col("unit").cast(pl.String)
     # One device runs a whole subgraph, so its telling kernels speak for the others.
     shared = pl.when(unit.drop_nulls().n_unique() == 1).then(unit.max())
@@ -168,23 +166,36 @@ def _role(row: Row) -> str | None:
     return None if row.status == "EXECUTED" else "skipped"
 
 
-def _cells(row: Row) -> dict[str, object]:
-    prefix = _SUBGRAPH.match(row.name)
-    kernel = tidy(row.kernel)
-    # A GPU report times the device only, and so gives 0 for a layer that ran on the host.
-    untimed = kernel.upper() == "CPU" and not row.time_us and row.cpu_time_us
+def _unit(row: Row, kernel: str) -> str | None:
+    return "FPGA" if not kernel and "FPGA" in row.name else unit_of(kernel)
+
+
+def _time_us(row: Row, kernel: str) -> float | None:
+    """A GPU report times the device only, and so gives 0 for a layer that ran on the host."""
+    is_untimed = not row.time_us and row.cpu_time_us and kernel.upper() == "CPU"
+    return None if is_untimed else row.time_us
+
+
+def _columns(rows: Sequence[Row]) -> dict[str, Sequence[object]]:
+    names = [row.name for row in rows]
+    ops = [row.op for row in rows]
+    kernels = [tidy(row.kernel) for row in rows]
+    prefixes = list(map(_SUBGRAPH.match, names))
     return {
-        "name": row.name[prefix.end() :] if prefix else row.name,
-        "op": tidy(row.op) or None,
-        "op_family": _family(row.op, kernel),
-        "role": _role(row),
-        "unit": "FPGA" if not kernel and "FPGA" in row.name else unit_of(kernel),
-        "subgraph": int(prefix[1]) if prefix else None,
-        "dtype": dtype_of(kernel),
-        "kernel": kernel or None,
-        "time_us": None if untimed else row.time_us,
-        "line": row.line,
-        "status": row.status,
-        "cpu_time_us": row.cpu_time_us,
-        RECORD: row.record,
+        "name": [
+            name[prefix.end() :] if prefix else name
+            for name, prefix in zip(names, prefixes, strict=True)
+        ],
+        "op": [tidy(op) or None for op in ops],
+        "op_family": list(map(_family, ops, kernels)),
+        "role": list(map(_role, rows)),
+        "unit": list(map(_unit, rows, kernels)),
+        "subgraph": [int(prefix[1]) if prefix else None for prefix in prefixes],
+        "dtype": list(map(dtype_of, kernels)),
+        "kernel": [kernel or None for kernel in kernels],
+        "time_us": list(map(_time_us, rows, kernels)),
+        "line": [row.line for row in rows],
+        "status": [row.status for row in rows],
+        "cpu_time_us": [row.cpu_time_us for row in rows],
+        RECORD: [row.record for row in rows],
     }

@@ -5,25 +5,27 @@ layerName;execStatus;layerType;execType;realTime (ms);cpuTime (ms)
 """
 
 import re
+from dataclasses import replace
 
 from ....model import NoLayersError
 from ...format import Part
 from ...input import Document
-from ...tables import CsvRow, CsvTable, find_table
+from ...tables import CsvRow, CsvTable, find_header, find_table
 from .counters import Row, Table, Total, read_status, read_time_us, to_parts
 
+_HINT = r"exec[ _]?status"
 _KEYS = {"layername", "execstatus", "realtime(ms)"}
 # Python's sorted report closes with a sentence instead of a row.
 _TOTAL_SENTENCE = re.compile(r"total time: *(\d{1,12}(?:\.\d{1,9})?) milliseconds", re.IGNORECASE)
 _SENTENCE_ROUNDING_US = 5
 
 
-def find(doc: Document) -> CsvTable | None:
-    return find_table(doc, r"exec[ _]?status", _KEYS.issubset)
+def claims(doc: Document) -> bool:
+    return find_header(doc, _HINT, _KEYS.issubset) is not None
 
 
 def read(doc: Document) -> list[Part]:
-    csv = find(doc)
+    csv = find_table(doc, _HINT, _KEYS.issubset)
     if csv is None:
         return []
     sortable = any("%" in key for key in csv.keys)
@@ -33,9 +35,9 @@ def read(doc: Document) -> list[Part]:
     ]
     columns.append(csv.find("cpuTime (ms)"))
     tables = [Table(cut=True, sortable=sortable)]
-    for line in csv.rows:
+    for line, row in zip(csv.rows, _rows(csv, columns), strict=True):
         table = tables[-1]
-        if row := _row(csv, line, columns):
+        if row:
             if table.total:
                 tables.append(Table(cut=True, sortable=sortable))
             tables[-1].rows.append(row)
@@ -51,16 +53,23 @@ def read(doc: Document) -> list[Part]:
     return to_parts(tables)
 
 
-def _row(csv: CsvTable, line: CsvRow, columns: list[int | None]) -> Row | None:
-    line = _with_whole_name(csv, line, columns[1])
-    name, status, op, kernel = [csv.text(line, column) or "" for column in columns[:4]]
-    status = read_status(status)
-    if status is None or len(line.cells) <= max(filter(None, columns)):
-        return None
-    time_us, cpu_time_us = [read_time_us(csv.number(line, column)) for column in columns[4:]]
-    if time_us is None:
-        return None
-    return Row(name, status, op, kernel, time_us, cpu_time_us, line.line, line.text.strip())
+def _rows(saved: CsvTable, columns: list[int | None]) -> list[Row | None]:
+    """For each line, its counters; None if it has none."""
+    csv = replace(saved, rows=[_with_whole_name(saved, line, columns[1]) for line in saved.rows])
+    texts = [csv.texts(column) for column in columns[:4]]
+    times = [map(read_time_us, csv.numbers(column)) for column in columns[4:]]
+    last_column = max(filter(None, columns))
+    rows: list[Row | None] = []
+    for line, name, status, op, kernel, time_us, cpu_time_us in zip(
+        csv.rows, *texts, *times, strict=True
+    ):
+        status = read_status(status or "")
+        if status is None or time_us is None or len(line.cells) <= last_column:
+            rows.append(None)
+        else:
+            cells = (name or "", status, op or "", kernel or "", time_us, cpu_time_us)
+            rows.append(Row(*cells, line.line, line.text.strip()))
+    return rows
 
 
 def _with_whole_name(csv: CsvTable, line: CsvRow, status_column: int | None) -> CsvRow:

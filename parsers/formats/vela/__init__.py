@@ -14,7 +14,7 @@ _CONSOLE = rf"{console.SUMMARY}|{console.HEADER}|^\s*Performance for NPU (?:Subg
 def _claims(doc: Document) -> bool:
     if doc.starts_as_json:
         return False
-    return bool(per_layer.find(doc) or summary.find(doc)) or doc.has(_CONSOLE)
+    return per_layer.claims(doc) or summary.find(doc) is not None or doc.has(_CONSOLE)
 
 
 def _read(doc: Document) -> list[Part] | Companion:

@@ -15,7 +15,7 @@ from ...format import Part
 from ...input import Document, to_number
 from ...input.values import amount, whole
 from ...tables import Field, Layout, read_table
-from .layers import COLUMNS, FIGURES, Block, to_parts
+from .layers import COLUMNS, FIGURES, ROW_SCHEMA, Block, to_parts
 from .per_layer import FIGURE_TITLES, TEXT_TITLES
 from .summary import FLASH_AREAS, RAM_AREAS, Summary
 
@@ -70,9 +70,8 @@ def _builds(doc: Document) -> list[Document]:
 
 def _block(section: Document) -> Block:
     table = read_table(section, _LAYOUT)
-    cells = table.rows.select(*FIGURES, *TEXT_TITLES, "line", RECORD).to_dicts()
-    rows = [row | {name: amount(row[name]) for name in FIGURES} for row in cells]
-    return Block(rows, table.unreadable)
+    figures = (pl.Series(name, map(amount, table.rows[name]), pl.Float64) for name in FIGURES)
+    return Block(table.rows.with_columns(figures).cast(ROW_SCHEMA), table.unreadable)
 
 
 def _with_summary(part: Part, build: Document) -> Part:

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
-from ....model import Column, Traits, build_layers, op_family
+import polars as pl
+
+from ....model import RECORD, Column, Traits, build_layers, op_family
 from ...faults import Fault, rows_missing, unreadable_rows
 from ...format import Origin, Part
-
-Row = dict[str, Any]
 
 COLUMNS = (
     Column("bound", "Bound by", "text", "Compute, or the memory with most cycles.", prominent=True),
@@ -31,6 +30,13 @@ _BOUNDS = {
     "off_chip_flash_cycles": "off-chip flash",
 }
 FIGURES = ("cycles", "macs", "share", "mac_usage_pct", "sram_bytes", *_BOUNDS)
+ROW_SCHEMA = pl.Schema(
+    {
+        **dict.fromkeys(FIGURES, pl.Float64),
+        **dict.fromkeys(("name", "op", "kernel", "unit", RECORD), pl.String),
+        "line": pl.Int64,
+    }
+)
 _TRAITS = Traits(
     label="Vela",
     estimates=frozenset({"cycles", "time_us", "latency_us", "mac_usage_pct", *_BOUNDS}),
@@ -57,93 +63,111 @@ _TRAITS = Traits(
 class Block:
     """The rows under one header."""
 
-    rows: list[Row]
+    #: Has the columns of ROW_SCHEMA.
+    rows: pl.DataFrame
     unreadable: list[int]
 
 
 def to_parts(blocks: Iterable[Block]) -> list[Part]:
-    return [_part(model) for model in _models(blocks) if model.rows]
+    return [_part(model) for model in _models(blocks) if any(block.rows.height for block in model)]
 
 
-def _models(blocks: Iterable[Block]) -> Iterator[Block]:
-    """The rows of each model.
+def _models(blocks: Iterable[Block]) -> Iterator[list[Block]]:
+    """The blocks of each model.
 
     The old layout repeats the header for each NPU subgraph, and so do files that were joined.
     Only the shares tell the two apart: those of one model add up to 100%.
     """
-    model, shares, subgraph = Block([], []), 0.0, 0
+    model: list[Block] = []
+    shares = 0.0
     for block in blocks:
-        share = sum(row["share"] or 0 for row in block.rows)
+        share = float(block.rows["share"].sum())
         if shares + share > 101:
             yield model
-            model, shares, subgraph = Block([], []), 0.0, 0
-        for row in block.rows:
-            row["subgraph"] = subgraph
-        model.rows += block.rows
-        model.unreadable += block.unreadable
-        shares, subgraph = shares + share, subgraph + 1
+            model, shares = [], 0.0
+        model.append(block)
+        shares += share
     yield model
 
 
-def _part(model: Block) -> Part:
-    rows = _without_double_counts(model.rows)
-    layers = [_layer(row, above) for row, above in zip(rows, [None, *rows], strict=False)]
-    if rows[-1]["subgraph"] == 0:
-        for layer in layers:
-            layer["subgraph"] = None
+def _part(model: list[Block]) -> Part:
+    rows = pl.concat(
+        block.rows.select(*ROW_SCHEMA).with_columns(subgraph=number)
+        for number, block in enumerate(model)
+    )
+    if rows["subgraph"][-1] == 0:
+        rows = rows.drop("subgraph")
+    rows = _without_double_counts(rows.with_columns(is_fused=_is_fused(rows)))
+    unreadable = [line for block in model for line in block.unreadable]
     return Part(
-        build_layers(layers, COLUMNS),
+        build_layers(_layers(rows), COLUMNS),
         traits=_TRAITS,
-        faults=tuple(unreadable_rows(model.unreadable) or _share_faults(rows)),
+        faults=tuple(unreadable_rows(unreadable) or _share_faults(rows)),
         extra_columns=COLUMNS,
         origin=Origin.NEW_INVOCATION,
     )
 
 
-def _without_double_counts(rows: list[Row]) -> list[Row]:
+def _is_fused(rows: pl.DataFrame) -> pl.Expr:
+    """Whether a row is an activation that is fused into the layer above."""
+    activations = [name for name in rows["kernel"].unique() if op_family(name) == "activation"]
+    shares_name = (pl.col("name") == pl.col("name").shift()).fill_null(False)
+    return pl.col("kernel").is_in(activations) & (shares_name | ~_has_cycles())
+
+
+def _has_cycles() -> pl.Expr:
+    return pl.col("cycles").fill_null(0) > 0
+
+
+def _without_double_counts(rows: pl.DataFrame) -> pl.DataFrame:
     """For the U85, Vela up to 4.5 can give a fused activation figures that its totals leave out."""
     if not _share_faults(rows):
         return rows
-    zeros = {name: 0 for name in FIGURES if name != "sram_bytes"}
-    counted = [
-        row | zeros if _is_fused(row, above) else row
-        for row, above in zip(rows, [None, *rows], strict=False)
-    ]
+    counted = rows.with_columns(
+        pl.when("is_fused").then(0).otherwise(name).alias(name)
+        for name in FIGURES
+        if name != "sram_bytes"
+    )
     return rows if _share_faults(counted) else counted
 
 
-def _is_fused(row: Row, above: Row | None) -> bool:
-    shares_name = above is not None and above["name"] == row["name"]
-    return op_family(row["kernel"]) == "activation" and (shares_name or not row["cycles"])
-
-
-def _share_faults(rows: list[Row]) -> list[Fault]:
-    shares = [row["share"] for row in rows]
+def _share_faults(rows: pl.DataFrame) -> list[Fault]:
     # With no NPU work at all, every row claims 100%.
-    if None in shares or not any(row["cycles"] for row in rows):
+    if rows["share"].has_nulls() or not rows["cycles"].sum():
         return []
+    shares: list[float] = rows["share"].to_list()
     # The console and spreadsheets round the shares. The CSV itself has every digit.
     rounded = all(share == round(share, 4) for share in shares)
-    tolerance = 0.01 + min(0.005 * len(rows), 0.5) if rounded else 1e-4
+    tolerance = 0.01 + min(0.005 * len(shares), 0.5) if rounded else 1e-4
     if abs(sum(shares) - 100) <= tolerance:
         return []
     cause = f"the rows cover {sum(shares):.6g}% of the network's cycles"
-    return [rows_missing(f"line {rows[-1]['line']}: {cause}, so some are missing or repeated")]
+    return [rows_missing(f"line {rows['line'][-1]}: {cause}, so some are missing or repeated")]
 
 
-def _layer(row: Row, above: Row | None) -> Row:
+def _layers(rows: pl.DataFrame) -> pl.DataFrame:
     # The old layout leaves CPU operators out. Calling its rows NPU would report "no fallbacks".
-    unit = row["unit"] and row["unit"].upper()
+    target = pl.col("unit").str.to_uppercase()
     # Vela 4.2 calls a fused activation's row CPU. A real CPU row has no cycles.
-    if unit == "CPU" and row["cycles"]:
-        unit = "NPU"
-    unnamed = row["op"] in (None, "N/A", "None")
-    op = row["kernel"] if unnamed or _is_fused(row, above) else row["op"]
-    layer = row | {"op": op, "unit": unit, "fallback": unit == "CPU", "share": None}
-    if unit == "CPU":
-        # Vela writes zeros here because it estimates nothing for the CPU.
-        return layer | dict.fromkeys(FIGURES)
-    busiest = max(_BOUNDS, key=lambda name: row[name] or 0)
-    layer["bound"] = _BOUNDS[busiest] if row[busiest] else None
-    layer["mac_usage_pct"] = row["mac_usage_pct"] if row["cycles"] else None
-    return layer
+    unit = pl.when((target == "CPU") & _has_cycles()).then(pl.lit("NPU")).otherwise(target)
+    on_cpu = (unit == "CPU").fill_null(False)
+    is_unnamed = pl.col("op").is_null() | pl.col("op").is_in(["N/A", "None"])
+    layers = rows.with_columns(
+        op=pl.when(is_unnamed | pl.col("is_fused")).then("kernel").otherwise("op"),
+        unit=unit,
+        fallback=on_cpu,
+        mac_usage_pct=pl.when(_has_cycles()).then("mac_usage_pct"),
+        bound=pl.when(~on_cpu).then(_bound()),
+    )
+    # Vela writes zeros for the CPU because it estimates nothing there.
+    layers = layers.with_columns(pl.when(~pl.col("fallback")).then(name) for name in FIGURES)
+    return layers.drop("share", "is_fused")
+
+
+def _bound() -> pl.Expr:
+    """What takes the most cycles, if anything takes some."""
+    most = pl.max_horizontal(*_BOUNDS)
+    return pl.coalesce(
+        pl.when(pl.col(name) == most, most > 0).then(pl.lit(label))
+        for name, label in _BOUNDS.items()
+    )

@@ -5,13 +5,15 @@ Conv2D,Conv2D,NPU,4096,...,3000,75.0,...,net/conv/BiasAdd
 """
 
 from dataclasses import replace
-from typing import Any
+
+import polars as pl
 
 from ....model import RECORD
 from ...input import Document
-from ...tables import CsvRow, CsvTable, find_table, header_key
-from .layers import Block
+from ...tables import CsvRow, CsvTable, find_header, find_table, header_key
+from .layers import ROW_SCHEMA, Block
 
+_HINT = "NNG.?Operator"
 FIGURE_TITLES = {
     "cycles": ("Op Cycles",),
     "macs": ("MAC Count",),
@@ -33,8 +35,12 @@ TEXT_TITLES = {
 }
 
 
+def claims(doc: Document) -> bool:
+    return find_header(doc, _HINT, _is_header) is not None
+
+
 def find(doc: Document) -> CsvTable | None:
-    return find_table(doc, "NNG.?Operator", _is_header)
+    return find_table(doc, _HINT, _is_header)
 
 
 def read(table: CsvTable) -> list[Block]:
@@ -59,20 +65,18 @@ def _block(saved: CsvTable) -> Block:
     table = replace(
         saved, rows=[_with_whole_name(row, last, saved.delimiter) for row in saved.rows]
     )
-    columns: dict[str, list[Any]] = {
+    columns = {
         **{name: _figures(table, name) for name in FIGURE_TITLES},
-        **{name: _texts(table, name) for name in TEXT_TITLES},
+        **{name: table.texts(table.find(*titles)) for name, titles in TEXT_TITLES.items()},
         "line": [row.line for row in table.rows],
         RECORD: [row.text for row in table.rows],
     }
-    block = Block([], [])
-    for row, cells in zip(saved.rows, zip(*columns.values(), strict=True), strict=True):
-        values = dict(zip(columns, cells, strict=True))
-        if len(row.cells) > last and values["cycles"] is not None and values["kernel"]:
-            block.rows.append(values)
-        elif _looks_like_row(row):
-            block.unreadable.append(row.line)
-    return block
+    rows = pl.DataFrame(columns, schema_overrides=ROW_SCHEMA)
+    has_all_cells = pl.Series([len(row.cells) > last for row in saved.rows], dtype=pl.Boolean)
+    is_layer = has_all_cells & rows["cycles"].is_not_null() & rows["kernel"].is_not_null()
+    others: list[int] = (~is_layer).arg_true().to_list()
+    unreadable = [saved.rows[at].line for at in others if _looks_like_row(saved.rows[at])]
+    return Block(rows.filter(is_layer), unreadable)
 
 
 def _with_whole_name(row: CsvRow, last: int, delimiter: str) -> CsvRow:
@@ -93,14 +97,6 @@ def _looks_like_row(row: CsvRow) -> bool:
 
 
 def _figures(table: CsvTable, name: str) -> list[float | None]:
-    place = table.find(*FIGURE_TITLES[name])
-    if place is None:
-        return [None] * len(table.rows)
     # The old layout writes cycles with a fraction, so "whole" holds only for MACs and bytes.
-    values = table.numbers(place, whole=name in ("macs", "sram_bytes"))
+    values = table.numbers(table.find(*FIGURE_TITLES[name]), whole=name in ("macs", "sram_bytes"))
     return [value if value is not None and 0 <= value < 1e13 else None for value in values]
-
-
-def _texts(table: CsvTable, name: str) -> list[str | None]:
-    place = table.find(*TEXT_TITLES[name])
-    return [table.text(row, place) for row in table.rows]

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+_QNN_TOTAL = "Accelerator (execute) time (cycles)"
+
 
 class Layout(NamedTuple):
     head: str
@@ -73,6 +75,42 @@ LAYOUTS = {
         "Quant Precision Table【PerLayer Reference】\n┃ Operator ┃ Type ┃ Shape ┃ Cosin ┃ MSE ┃",
         lambda n, name, us: f"│ {name} │ AxQuantizedConv │ (1, 8, 4, 4) │ 0.9{us:04} │ 0.00003 │",
         lambda rows, total_us: "└───┴───┴───┴───┴───┘",
+    ),
+    "ST times": Layout(
+        "c_id  m_id  type  dur (ms)  %  cumul  CPU cycles  name",
+        lambda n, name, us: (
+            f"{n}  {n}  Conv2D (0x103)  {us / 1e3:.3f}  0.1%  0.1%  [ {us * 480:,} ]  ai_node_{n}"
+        ),
+        lambda rows, total_us: f"total  {total_us / 1e3:.3f}",
+    ),
+    "ST layers, two lines each": Layout(
+        "c_id  name (*_layer)  id  layer_type  macc  rom  tensors  shape (array id)",
+        lambda n, name, us: (
+            f"{n}  conv2d_{n}  {n}  Conv2D  {us * 99}  {us}  I: t{n}  int8(1x8x8x4) ({n})\n"
+            f"{'':40}O: t{n + 1}  int8(1x8x8x4) ({n + 1})"
+        ),
+    ),
+    "ST epochs": Layout(
+        "Epochs details",
+        lambda n, name, us: f"epoch {n + 1}  {'HW' if n % 9 else '-SW-  (  Softmax  )'}",
+    ),
+    "QNN CSV": Layout(
+        "Msg Timestamp,Message,Time,Unit of Measurement,Timing Source,Event Level,Event Identifier",
+        lambda n, name, us: f"0,NODE,{us},CYCLES,BACKEND,SUB-EVENT,{name}:OpId_{n} (cycles)",
+        lambda rows, total: f"0,BACKEND,{total},CYCLES,BACKEND,ROOT,{_QNN_TOTAL}",
+    ),
+    "QNN text": Layout(
+        "Execute Stats (Average):\nGraph 0 (net):",
+        lambda n, name, us: f"{name}:OpId_{n} (cycles): {us}  cycles",
+        lambda rows, total: f"Backend ({_QNN_TOTAL}): {total}  cycles",
+    ),
+    "SNPE CSV": Layout(
+        ",, ,DSP_timing(2 runs), , ,\n,, ,avg (us),max (us),min (us),runtime",
+        lambda n, name, us: f",,layer_{n:03} (Name:{name} Type:convolutional),{us},{us},{us},DSP",
+    ),
+    "Edge TPU": Layout(
+        "Edge TPU Compiler version 16.0\nOperator   Count   Status",
+        lambda n, name, us: f"CONV_2D   {us}   Mapped to Edge TPU",
     ),
     "RKNN accuracy": Layout(
         "layer_name        simulator_error\n          entire      single\n"

@@ -48,14 +48,15 @@ FORMATS = (
         "qualcomm",
         "Qualcomm",
         "qualcomm",
-        "compute_unit execution_ inference_time measurement stats qnn_op snpe {} per-layer times:",
+        "compute_unit execution_ inference_time measurement stats qnn_op snpe _timing {} per-layer "
+        "times:",
     ),
     Entry(
         "st",
         "ST Edge AI",
         "st",
         "stm32 c_id epoch mpool_id c_layers network_signature "
-        "aton_ ram_size clayer exec/report core",
+        "aton_ ram_size clayer exec/report core (type)",
     ),
     Entry("tflite", "TFLite", "tflite", "cdf timings benchmark"),
     Entry(

@@ -36,6 +36,16 @@ def test_exactly_one_detector_claims_it(path):
     assert detect(doc) == claims, "its markers must hit"
 
 
+@pytest.mark.parametrize(
+    ("name", "first_words", "format_name"),
+    [("snpe_bench.csv", ",, ,GPU", "qualcomm"), ("st_cubeai5_report.txt", "id  layer", "st")],
+)
+def test_a_table_is_detected_without_the_lines_above_it(name, first_words, format_name):
+    text = next(path for path in MADE_FILES if path.name == name).read_text()
+    table = text[text.index(first_words) :].splitlines()[:5]
+    assert [entry.name for entry in detect(Document("\n".join(table).encode()))] == [format_name]
+
+
 @every_file
 def test_it_follows_the_data_rules(path):
     try:

@@ -21,7 +21,7 @@ def _claims(doc: Document) -> bool:
         return True
     if doc.starts_as_json:
         return False
-    return doc.has("|".join(_TEXT_MARKS)) or snpe_bench.find(doc) is not None
+    return doc.has("|".join(_TEXT_MARKS)) or snpe_bench.claims(doc)
 
 
 def _read(doc: Document) -> list[Part]:

@@ -13,18 +13,24 @@ from ...faults import cut_off, numbers_jump, unreadable_rows
 from ...format import Part
 from ...input import Document
 from ...input.values import Json, amount, stated, whole
-from ...tables import CsvRow, CsvTable, find_table
+from ...tables import CsvTable, find_header, find_table
 from .traits import SNPE_TRAITS
 
+_HINT = r"_timing ?\([0-9]+ runs?\)"
 _RUNTIME = re.compile(r"(\w{1,60})_timing ?\(([0-9]{1,9}) runs?\)")
 _LAYER = re.compile(r"layer_([0-9]{1,9})(?: \(Name:(.*) Type:(.*)\))?")
-_TIMES = ("time_us", "time_max_us", "time_min_us")
+
+
+def claims(doc: Document) -> bool:
+    return find_header(doc, _HINT, _is_header) is not None
 
 
 def find(doc: Document) -> CsvTable | None:
-    return find_table(
-        doc, r"_timing ?\([0-9]+ runs?\)", lambda keys: any("timing(" in k for k in keys)
-    )
+    return find_table(doc, _HINT, _is_header)
+
+
+def _is_header(keys: list[str]) -> bool:
+    return any("timing(" in key for key in keys)
 
 
 def read(table: CsvTable, doc: Document) -> list[Part]:
@@ -32,7 +38,7 @@ def read(table: CsvTable, doc: Document) -> list[Part]:
         n: match for n, title in enumerate(table.header) if (match := _RUNTIME.fullmatch(title))
     }
     # The rows are named in the column before the first runtime's.
-    labels = [(table.text(row, min(starts, default=1) - 1) or "", row) for row in table.rows]
+    labels = [label or "" for label in table.texts(min(starts, default=1) - 1)]
     model = doc.first(r'^"?Name"?[,;\t]"?([^,;\t"]+)')
     version = doc.first(r"SNPE SDK version:.?[,;\t]([\w.]+)")
     parts: list[Part] = []
@@ -55,22 +61,20 @@ def _unit_asked_for(runtime: str) -> str | None:
     return runtime[:3] if runtime[:3] in ("GPU", "DSP") else None
 
 
-def _part(table: CsvTable, labels: list[tuple[str, CsvRow]], start: int) -> Part | None:
+def _part(table: CsvTable, labels: list[str], start: int) -> Part | None:
     rows: list[Json] = []
     numbers: list[int] = []
     bad: list[int] = []
     latency_us = None
     width = max(n for n, title in enumerate(table.header) if _RUNTIME.fullmatch(title)) + 4
-    for label, row in labels:
-        times = {
-            name: amount(table.number(row, start + n, whole=True)) for n, name in enumerate(_TIMES)
-        }
+    columns = [map(amount, table.numbers(start + n, whole=True)) for n in range(3)]
+    for label, row, time_us, max_us, min_us in zip(labels, table.rows, *columns, strict=True):
         layer = _LAYER.fullmatch(label[:2000])
-        unit = table.text(row, start + len(_TIMES))
         if label == "Total Inference Time":
-            latency_us = times["time_us"] or None
-        elif layer and times["time_us"] is not None and len(table.text(row, width - 1) or "") > 2:
-            names = {"name": layer[2] or label, "op": layer[3], "unit": unit}
+            latency_us = time_us or None
+        elif layer and time_us is not None and len(table.text(row, width - 1) or "") > 2:
+            times = {"time_us": time_us, "time_max_us": max_us, "time_min_us": min_us}
+            names = {"name": layer[2] or label, "op": layer[3], "unit": table.text(row, start + 3)}
             rows.append(times | names | {"line": row.line, RECORD: row.text})
             numbers.append(int(layer[1]))
         elif label.startswith("layer"):

@@ -7,6 +7,7 @@ c_id  name (*_layer)  id  layer_type  macc   rom   tensors        shape (array i
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from ....model import RECORD, shapes_text
 from ...faults import Fault, cut_off, numbers_jump
@@ -145,20 +146,28 @@ def _node(cells: Json) -> Json:
 
 
 def _tensors(record: str, sizes: dict[str, int]) -> Json:
-    found = [match for line in record.split("\n") if (match := _TENSOR.search(line[:2000]))]
-    shapes = {
-        kind: shapes_text(
-            re.findall("[0-9]+", m[4] or m[5]) for m in found if m[1] == kind and (m[4] or m[5])
-        )
-        for kind in "IO"
-    }
-    dtype = next((match[3] for match in found if match[3]), None)
+    shapes: dict[str, list[str]] = {"I": [], "O": []}
+    dtype, scratch_bytes = None, 0
+    for line in record.split("\n"):
+        if match := _TENSOR.search(line[:2000]):
+            kind, name, own_dtype, shape, old_shape = match.groups()
+            dtype = dtype or own_dtype
+            if kind == "S":
+                scratch_bytes += sizes.get(name, 0)
+            elif shape or old_shape:
+                shapes[kind].append(shape or old_shape)
     return {
-        "dtype": "float32" if dtype == "f32" else dtype,
-        "input_shapes": shapes["I"],
-        "output_shapes": shapes["O"],
-        "scratch_bytes": sum(sizes.get(match[2], 0) for match in found if match[1] == "S") or None,
+        "dtype": "float32" if dtype == "f32" else dtype or None,
+        "input_shapes": _shapes(*shapes["I"]),
+        "output_shapes": _shapes(*shapes["O"]),
+        "scratch_bytes": scratch_bytes or None,
     }
+
+
+@lru_cache(maxsize=1024)
+def _shapes(*printed: str) -> str | None:
+    """`1x8x8x4` or `1, 8, 8, 4` in the common form."""
+    return shapes_text(re.findall("[0-9]+", shape) for shape in printed)
 
 
 def _operations_row(cells: Json) -> Json:
@@ -175,7 +184,7 @@ def _model_layers(report: Document) -> Table:
     for cells in table.rows.to_dicts():
         # Layers that are fused share the id that the first of them has.
         m_id = cells["m_id"] or (rows[-1]["m_id"] if rows else None)
-        shape = shapes_text([re.findall("[0-9]+", cells["shape"] or "")])
+        shape = _shapes(cells["shape"] or "")
         rows.append(_node(cells) | {"c_id": None, "m_id": m_id, "output_shapes": shape})
     whole = table.ruled_off or table.ending
     return Table(rows, table.faults or ([] if whole else [cut_off(table.last_line)]))

@@ -3,6 +3,8 @@
 import re
 from functools import cached_property
 
+import polars as pl
+
 from ....model import Pool
 from ...input import Document, Line
 from ...input.values import Facts, amount, grouped, stated
@@ -14,6 +16,8 @@ EVALUATION = r"^\s*Evaluation report"
 
 # Longer than any line that is read, and short enough to bound the work of every pattern.
 _MAX_LINE_CHARS = 2000
+# Most lines are these, and they state nothing that is read here.
+_LAYER_ROW = r"^\s*(?:[0-9]+\s|[ISWO]: |epoch [0-9])"
 _SIZE = r"([0-9]{1,12}(?:\.[0-9]{1,6})?) {0,9}([kMG]?)B"
 _RANGE = r"0x([0-9A-Fa-f]{1,10}) ?-+ ?0x([0-9A-Fa-f]{1,10})"
 _BANK = rf"\s*(\S+)\s+\[{_RANGE}\]:\s+"
@@ -23,7 +27,8 @@ class Summary:
     """The lines of one report, by what they state."""
 
     def __init__(self, report: Document) -> None:
-        self._lines = [Line(number, text[:_MAX_LINE_CHARS]) for number, text in report.lines]
+        others = report.frame.filter(~pl.col("text").str.contains(_LAYER_ROW))
+        self._lines = [Line(number, text[:_MAX_LINE_CHARS]) for number, text in others.rows()]
         self._fields: dict[str, Line] = {}
         for number, text in self._lines:
             key, colon, value = text.partition(":")

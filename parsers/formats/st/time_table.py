@@ -5,6 +5,10 @@ c_id  m_id  type                        dur (ms)  %       cumul   CPU cycles   n
 """
 
 import re
+from functools import lru_cache
+from typing import NamedTuple
+
+import polars as pl
 
 from ....model import RECORD
 from ...faults import cut_off, total_mismatch
@@ -18,7 +22,7 @@ from .node_tables import COUNT, Table, first_table, numbering_faults, stated_cou
 
 HEADER = r"^\s*(?:c_id\s+m_id|Clayer\s+id)\s.{0,80}\s(?:dur ?\([mu]?s\)|ms)(?:\s|$)"
 
-_DURATION = r"\d{1,12}(?:\.\d+)?"
+_DURATION = r"[0-9]{1,12}(?:\.[0-9]+)?"
 _TOTAL = rf"^\s*(?:total\s+({_DURATION})|({_DURATION}) \(total\))"
 _TO_MICROSECONDS = {"seconds": 1e6, "milliseconds": 1e3, "microseconds": 1.0}
 _LAYOUT = Layout(
@@ -41,12 +45,26 @@ _LAYOUT = Layout(
 )
 
 
+class _Cells(NamedTuple):
+    c_id: str | None
+    m_id: str | None
+    kind: str | None
+    counters: str | None
+    name: str | None
+    duration: float | None
+    line: int
+    record: str
+
+
 def read(report: Document) -> Table:
     table = first_table(report, HEADER, _LAYOUT)
     if table is None:
         return Table()
     unit = next((f.name for f in table.header.fields if f.name in _TO_MICROSECONDS), "milliseconds")
-    rows = [_row(cells, unit) for cells in table.rows.to_dicts()]
+    read = table.rows.select(
+        "c_id", "m_id", "kind", "counters", "name", pl.col(unit).cast(pl.Float64), "line", RECORD
+    )
+    rows = [_row(_Cells(*cells), _TO_MICROSECONDS[unit]) for cells in read.iter_rows()]
     faults = table.faults or numbering_faults(rows, "c_id", 0)
     total = re.match(_TOTAL, table.ending.text) if table.ending else None
     if total and table.ending:
@@ -59,28 +77,34 @@ def read(report: Document) -> Table:
     return Table(rows, faults)
 
 
-def _row(cells: Json, unit: str) -> Json:
-    kind: str = cells["kind"] or ""
-    counters = [grouped(word) for word in (cells["counters"] or "").strip("[]").split()]
+def _row(cells: _Cells, to_microseconds: float) -> Json:
+    kind = cells.kind or ""
+    counters = [grouped(word) for word in (cells.counters or "").strip("[]").split()]
     row: Json = {
-        "c_id": grouped(cells["c_id"]) or 0,
-        "name": cells["name"] or f"node_{cells['c_id']}",
-        "time_us": amount(cells[unit], _TO_MICROSECONDS[unit]),
+        "c_id": grouped(cells.c_id) or 0,
+        "name": cells.name or f"node_{cells.c_id}",
+        "time_us": amount(cells.duration, to_microseconds),
         "cycles": counters[0] if counters else None,
-        "line": cells["line"],
-        RECORD: cells[RECORD],
+        "line": cells.line,
+        RECORD: cells.record,
     }
-    op, _, remark = kind.partition(" ")
-    if op.lower() == "epoch":
+    first_word, _, remark = kind.partition(" ")
+    if first_word.lower() == "epoch":
         number = re.match(r"EpochBlock_([0-9]{1,9})", row["name"])
         row["epoch"] = int(number[1]) if number else None
         # A bare "epoch" does not say where it ran.
         return row | split_cycles(counters) | epochs.placement(remark.strip("()"))
+    row["m_id"] = None if cells.m_id == "-" else cells.m_id
+    row.update(_cpu_operator(kind))
+    return row
+
+
+@lru_cache(maxsize=256)
+def _cpu_operator(kind: str) -> Json:
     # X-CUBE-AI 5 writes a number and the type in brackets: `10004/(2D Convolutional)`.
-    if old := re.fullmatch(r"[0-9]+/\((.*)\)", kind):
-        op = old[1]
+    old = re.fullmatch(r"[0-9]+/\((.*)\)", kind)
+    op = old[1] if old else kind.partition(" ")[0]
     family = "activation" if op == "NL" else None
     if " - Conversion" in kind:
         family = "convert"
-    m_id = None if cells["m_id"] == "-" else cells["m_id"]
-    return row | {"m_id": m_id, "op": op, "op_family": family, "runtime_type": kind, "unit": "CPU"}
+    return {"op": op, "op_family": family, "runtime_type": kind, "unit": "CPU"}

@@ -85,6 +85,10 @@ class Grid:
         self._layout = Layout(self.table.with_frame(self._numbered))
         self.rearrange(follow=True)
 
+    def as_in_column(self, name: str, value: float) -> str:
+        """A value in the unit that this column is shown in."""
+        return self._layout.text({name: value}, name)
+
     @property
     def current(self) -> dict[str, Any] | None:
         return self.rows.row(self.cursor, named=True) if self.cursor < self.rows.height else None

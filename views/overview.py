@@ -315,6 +315,8 @@ def fact_items(profile: Profile) -> list[tuple[str, str]]:
         label = " ".join(word.upper() if word in _ACRONYMS else word for word in words)
         if isinstance(value, str):
             text = cut(value, _MAX_FACT_CHARS)
+        elif key == "clock_mhz":
+            label, text = "clock", f"{exact(value, 'number')} MHz"
         elif kind == "bytes" and (profile.ram or profile.flash):
             text = size_writer(profile)(value)
         else:

@@ -4,8 +4,10 @@ import io
 
 import pytest
 
+from edgetui.analysis.findings import blind_spots
 from edgetui.model import NoLayersError
 from edgetui.parsers import load
+from edgetui.views.overview import fact_items
 from support import corpus, layer, load_one, load_text
 
 NEW = """\
@@ -103,6 +105,12 @@ def test_the_summary_gives_times_and_memory_in_either_order(step):
     )
     assert (profile.ram, profile.flash) == ({"sram": 4096}, {"off-chip flash": 10752})
     assert {"time_us", "latency_us"} <= profile.traits.estimates
+
+
+def test_the_overview_does_not_offer_the_summary_as_a_measurement():
+    (profile,) = load_all(NEW, SUMMARY)
+    assert dict(blind_spots(profile))["measured time per layer"].startswith("measure on the board")
+    assert ("Clock", "500 MHz") in fact_items(profile)
 
 
 @pytest.mark.parametrize(

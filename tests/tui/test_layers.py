@@ -45,6 +45,12 @@ async def test_two_keys_show_the_real_fallbacks():
         assert screen.status.startswith("2 of 141 layers, 9.43 ms, 16.1%")
 
 
+async def test_a_small_sum_keeps_the_unit_of_its_column():
+    async with explorer(NET) as screen:
+        await screen.press("2", "/", *"MatMul", "enter")
+        assert screen.status.startswith("1 of 5 layers, 0.50 ms, 5.0%")
+
+
 async def test_the_overview_leads_with_findings_and_enter_shows_their_layers():
     async with explorer(NET) as screen:
         assert screen.lines[0] == " Net  Test  5 layers  10.00 ms  on CPU: 2 layers, 6.50 ms, 65.0%"

@@ -129,7 +129,7 @@ class TablePane(Pane):
         if grid.query:
             line.append(f"  /{grid.query}", f"bold {style.ACCENT}")
         if grid.marked:
-            marked = f"  {len(grid.marked):,} marked{_subtotal(grid.table, grid.marked_rows())}"
+            marked = f"  {len(grid.marked):,} marked{_subtotal(grid, grid.marked_rows())}"
             line.append(marked, f"bold {style.GOOD}")
         if grid.query or grid.marked or self._fallbacks_only:
             return line, "Esc clears"
@@ -143,7 +143,7 @@ class TablePane(Pane):
         table, rows = self.grid.table, self.grid.rows
         if self._subtotal is None or self._subtotal[0] is not rows:
             text = f"{rows.height:,} of {counted(table.frame.height, table.noun)}"
-            self._subtotal = rows, text + _subtotal(table, rows)
+            self._subtotal = rows, text + _subtotal(self.grid, rows)
         return self._subtotal[1]
 
     def take_over(self, old: Pane) -> None:
@@ -245,14 +245,18 @@ class TablePane(Pane):
             self.host.say("Sent the row to the clipboard as CSV (the terminal must allow OSC 52).")
 
 
-def _subtotal(table: Table, rows: pl.DataFrame) -> str:
-    cost = table.cost
+def _subtotal(grid: Grid, rows: pl.DataFrame) -> str:
+    table, cost = grid.table, grid.table.cost
     if cost is None or rows[cost].null_count() == rows.height:
         return ""
     total, is_delta = round(float(rows[cost].sum()), 6), cost in table.deltas
-    text = table.sign(cost) + cell_text(total, table.columns[cost], delta=is_delta)
+    is_time = table.columns[cost].kind == "time"
+    text = cell_text(total, table.columns[cost], delta=is_delta)
+    if is_time and abs(total) < 1000:
+        # Otherwise a sum in us would stand under a column in ms.
+        text = grid.as_in_column(cost, total)
     noun = cost.removeprefix("delta_")
-    text += "" if table.columns[cost].kind == "time" else f" {COST_NAMES.get(noun, noun)}"
+    text = table.sign(cost) + text + ("" if is_time else f" {COST_NAMES.get(noun, noun)}")
     whole = round(float(table.frame[cost].sum()), 6)
     if whole and not is_delta and (rows.height < table.frame.height or total < whole - 1e-3):
         text += f", {short(total * 100 / whole, 'percent')}"

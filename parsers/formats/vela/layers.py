@@ -52,7 +52,7 @@ _TRAITS = Traits(
         "the model in NHWC.",
     },
     how_to_get={
-        "time": "edgetui MODEL_per-layer.csv MODEL_summary_CONFIG.csv",
+        "time": "measure on the board. Vela only estimates, and its summary gives that in ms",
         "memory": "edgetui MODEL_per-layer.csv MODEL_summary_CONFIG.csv",
         "placement": "vela --show-cpu-operations MODEL",
     },

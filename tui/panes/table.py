@@ -250,13 +250,16 @@ def _subtotal(grid: Grid, rows: pl.DataFrame) -> str:
     if cost is None or rows[cost].null_count() == rows.height:
         return ""
     total, is_delta = round(float(rows[cost].sum()), 6), cost in table.deltas
-    is_time = table.columns[cost].kind == "time"
-    text = cell_text(total, table.columns[cost], delta=is_delta)
-    if is_time and abs(total) < 1000:
+    column = table.columns[cost]
+    text = table.sign(cost)
+    if column.kind != "time":
+        noun = cost.removeprefix("delta_")
+        text += f"{cell_text(total, column, delta=is_delta)} {COST_NAMES.get(noun, noun)}"
+    elif abs(total) < 1000:
         # Otherwise a sum in us would stand under a column in ms.
-        text = grid.as_in_column(cost, total)
-    noun = cost.removeprefix("delta_")
-    text = table.sign(cost) + text + ("" if is_time else f" {COST_NAMES.get(noun, noun)}")
+        text += grid.as_in_column(cost, total)
+    else:
+        text += cell_text(total, column, delta=is_delta)
     whole = round(float(table.frame[cost].sum()), 6)
     if whole and not is_delta and (rows.height < table.frame.height or total < whole - 1e-3):
         text += f", {short(total * 100 / whole, 'percent')}"

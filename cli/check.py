@@ -15,7 +15,7 @@ from .sources import Loading, open_sources
 if TYPE_CHECKING:
     from ..model import Profile
     from ..parsers import Loaded
-    from ..views.check_reports import Checked
+    from ..views.writers.check import Checked
     from .budget_file import BudgetFile
 
 
@@ -55,7 +55,7 @@ def check(
         _require_budgets(flags)
     if click.get_current_context().get_parameter_source("statistic") != ParameterSource.DEFAULT:
         flags["stat"] = statistic
-    from ..views.check_reports import CheckRun, check_report
+    from ..views.writers.check import CheckRun, check_report
     from .budget_file import read_budget_file
 
     parse_limits(flags)
@@ -90,7 +90,7 @@ class _Checker:
     def check(self, profile: "Profile", flags: dict[str, str]) -> "Checked":
         from ..analysis import Budgets
         from ..analysis import check as check_budgets
-        from ..views.check_reports import Checked
+        from ..views.writers.check import Checked
 
         texts = (self._file.settings_for(profile) if self._file else {}) | flags
         baseline = None

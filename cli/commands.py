@@ -128,7 +128,7 @@ def _summary(
     files: Sequence[str], how: Loading, statistic: str, printer: Printer, form: str
 ) -> int:
     loaded = open_sources(files, how)
-    from ..views.reports import summary_report
+    from ..views.writers.reports import summary_report
 
     report = summary_report(by_statistic(loaded.profiles, statistic), form, printer.width(100))
     replace(printer, inputs=loaded.paths).write(report)
@@ -168,9 +168,9 @@ def export(
     """Write a view as CSV (the default), JSON, Markdown or a table."""
     loaded = open_sources(files, how)
     from ..views import arrange, view
-    from ..views.query import parse_sort
-    from ..views.reports import table_report
-    from ..views.suggestions import why_no_match
+    from ..views.tables.query import parse_sort
+    from ..views.tables.suggestions import why_no_match
+    from ..views.writers.reports import table_report
 
     printer = Printer(output, loaded.paths, ascii_only)
     table = view(name, by_statistic(loaded.profiles, statistic))
@@ -232,9 +232,9 @@ def diff(
     from ..analysis.runs import SUM_NAMES, has_statistic
     from ..model import UsageError
     from ..views import arrange, compare_table
-    from ..views.query import parse_sort
-    from ..views.reports import diff_report
-    from ..views.suggestions import why_no_match
+    from ..views.tables.query import parse_sort
+    from ..views.tables.suggestions import why_no_match
+    from ..views.writers.reports import diff_report
 
     for side in sides.profiles:
         if not has_statistic(side, statistic):

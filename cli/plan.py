@@ -45,7 +45,7 @@ class _Job:
         self._as_json, self._output, self._ascii_only = as_json, output, ascii_only
 
     def print(self, result: "Plan") -> int:
-        from ..views.plans import plan_json, plan_page
+        from ..views.pages.plans import plan_json, plan_page
 
         printer = Printer(self._output, self.paths, self._ascii_only)
         if self._as_json or printer.form("table") == "json":
@@ -140,8 +140,8 @@ def speed(target: str | None, **arguments: Any) -> int:
 def _step(job: _Job, action: str, value: Any) -> "Step":
     from ..analysis.plans import Step
     from ..model.units import parse_factor
-    from ..views.layer_tables import layers_table
-    from ..views.suggestions import matching_layers
+    from ..views.tables.layers import layers_table
+    from ..views.tables.suggestions import matching_layers
 
     query: str = value if action == "remove" else value[0]
     layers = matching_layers(layers_table(job.profile), query)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ..views.reports import Report
+    from ..views.writers.reports import Report
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Printer:
         return self._path is None and sys.stdout is not None and sys.stdout.isatty()
 
     def form(self, default: str) -> str:
-        from ..views.reports import form_of
+        from ..views.writers.reports import form_of
 
         return form_of(Path(self.output or ""), default)
 
@@ -47,7 +47,7 @@ class Printer:
         return max(shutil.get_terminal_size().columns - 1, 40) if self._on_terminal else default
 
     def write(self, report: Report) -> None:
-        from ..views.save import save
+        from ..views.writers.files import save
 
         text = self._as_text(report)
         if self._path:
@@ -58,8 +58,8 @@ class Printer:
     def _as_text(self, report: Report) -> str:
         from rich.console import Console
 
-        from ..views.reports import as_plain_text
         from ..views.style import needs_ascii, to_ascii
+        from ..views.writers.reports import as_plain_text
 
         if isinstance(report, str):
             return report

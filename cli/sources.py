@@ -104,7 +104,7 @@ def open_sides(*sides: tuple[Sequence[str], Loading]) -> Loaded:
 def one_side(profiles: Sequence[Profile]) -> Profile:
     """The only profile, or several runs of one model as one."""
     from ..analysis.runs import are_runs_of_one_model, pooled
-    from ..views.catalog import only_profile
+    from ..views.tables.catalog import only_profile
 
     if len(profiles) > 1 and are_runs_of_one_model(profiles):
         return pooled(profiles)

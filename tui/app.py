@@ -16,7 +16,7 @@ from ..model import STATISTICS, Profile
 from ..model.names import printable
 from ..views import style
 from ..views.cells import cut
-from ..views.page import BufferLink, LayerLink
+from ..views.pages.page import BufferLink, LayerLink
 from .footer import Footer
 from .lines import Lines
 from .navigator import TABS, Navigator

@@ -11,9 +11,9 @@ from ..model import OutputError, Profile
 from ..model.units import counted
 from ..views import Table
 from ..views.cells import cut
-from ..views.layer_tables import findings_table
-from ..views.reports import Report, as_plain_text, form_of, summary_report, table_report
-from ..views.save import refuse_inputs, save
+from ..views.tables.layers import findings_table
+from ..views.writers.files import refuse_inputs, save
+from ..views.writers.reports import Report, as_plain_text, form_of, summary_report, table_report
 from .pane import Host, Key, Question
 
 EXPORT_WIDTH = 160

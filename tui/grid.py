@@ -11,9 +11,9 @@ from ..model import UsageError
 from ..model.names import printable
 from ..views import Sort, Table, arrange, style
 from ..views.cells import wrapped
-from ..views.layout import BAR, GAP, Layout, Slot
-from ..views.query import check_filter, filter_members
-from ..views.suggestions import why_no_match
+from ..views.tables.layout import BAR, GAP, Layout, Slot
+from ..views.tables.query import check_filter, filter_members
+from ..views.tables.suggestions import why_no_match
 from .scrollbar import with_scrollbar
 
 

@@ -10,10 +10,10 @@ from ..analysis import timelines
 from ..model import Profile
 from ..model.units import counted
 from ..views import style
-from ..views.accuracy_tables import accuracy_tables
 from ..views.cells import cut
-from ..views.group_tables import groupings
-from ..views.overview import headline
+from ..views.pages.overview import headline
+from ..views.tables.accuracy import accuracy_tables
+from ..views.tables.groups import groupings
 from .choices import choice_at, choice_line
 from .pane import Host, Pane
 from .panes.profiles import ProfilesPane

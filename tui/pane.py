@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 from rich.text import Text
 
 from ..model import Profile
-from ..views.page import Link
+from ..views.pages.page import Link
 from .session import Session
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from ..analysis import with_statistic
 from ..analysis.history import are_versions
 from ..model import Profile
-from ..views.change_line import change_line
+from ..views.pages.change_line import change_line
 from .reloading import Snapshot
 from .session import Session
 

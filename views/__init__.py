@@ -6,16 +6,20 @@ The catalog and the comparison are imported on first use, so that the explorer s
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from .query import arrange
-from .table import Sort, Table
+from .tables.query import arrange
+from .tables.table import Sort, Table
 
 if TYPE_CHECKING:
-    from .catalog import VIEWS, view
-    from .compare_tables import compare_table
+    from .tables.catalog import VIEWS, view
+    from .tables.comparison import compare_table
 
 __all__ = ["VIEWS", "Sort", "Table", "arrange", "compare_table", "view"]
 
-_MODULE_OF = {"VIEWS": ".catalog", "view": ".catalog", "compare_table": ".compare_tables"}
+_MODULE_OF = {
+    "VIEWS": ".tables.catalog",
+    "view": ".tables.catalog",
+    "compare_table": ".tables.comparison",
+}
 
 
 def __getattr__(name: str) -> object:

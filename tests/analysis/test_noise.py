@@ -8,7 +8,7 @@ from edgetui.analysis.explain import caveats, family_changes
 from edgetui.analysis.history import history, versions_of
 from edgetui.model import UsageError
 from edgetui.parsers import load
-from edgetui.views.compare_text import reasons
+from edgetui.views.pages.comparison import reasons
 from support import SAMPLES, field
 from support.runs import LAYERS, write_trace
 

@@ -1,10 +1,10 @@
 import polars as pl
 
 from edgetui.analysis import timelines
-from edgetui.views.accuracy_chart import GUTTER, CosineChart
-from edgetui.views.axis import Window
-from edgetui.views.icicle import icicle_boxes, icicle_lines
-from edgetui.views.memory_charts import PoolCharts
+from edgetui.views.charts.accuracy import GUTTER, CosineChart
+from edgetui.views.charts.axis import Window
+from edgetui.views.charts.icicle import icicle_boxes, icicle_lines
+from edgetui.views.charts.memory import PoolCharts
 from edgetui.views.style import to_ascii
 from support import profile_of
 from support.plans import planned

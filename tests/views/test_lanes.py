@@ -2,9 +2,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.text import Text
 
-from edgetui.views.graph_rows import graph_rows
-from edgetui.views.lanes import Lanes
+from edgetui.views.charts.lanes import Lanes
 from edgetui.views.style import to_ascii
+from edgetui.views.tables.graph import graph_rows
 from support.graphs import linked
 
 SKIP = [[], [0], [1], [0, 2], [3], []]

@@ -5,11 +5,11 @@ from rich.cells import cell_len
 
 from edgetui.model import UsageError
 from edgetui.views import Sort, arrange, view
-from edgetui.views.axis import Window
 from edgetui.views.cells import cut
-from edgetui.views.layout import Layout
+from edgetui.views.charts.axis import Window
 from edgetui.views.style import to_ascii
-from edgetui.views.writers import to_csv, to_json, to_lines, to_markdown
+from edgetui.views.tables.layout import Layout
+from edgetui.views.writers.rows import to_csv, to_json, to_lines, to_markdown
 from support import profile_of
 
 PROFILE = profile_of(

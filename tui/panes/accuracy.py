@@ -8,9 +8,9 @@ from rich.text import Text
 from ...analysis import first_collapse
 from ...analysis.accuracy import knows_accuracy
 from ...model import Profile
-from ...views.accuracy_chart import GUTTER, CosineChart, accuracy_facts, tuning_facts
-from ...views.accuracy_tables import accuracy_tables
-from ...views.axis import Window
+from ...views.charts.accuracy import GUTTER, CosineChart, accuracy_facts, tuning_facts
+from ...views.charts.axis import Window
+from ...views.tables.accuracy import accuracy_tables
 from ..pane import Host, Key
 from ..planning import open_plan, plan_key
 from .details import LayerPane

@@ -6,7 +6,7 @@ from rich.text import Text
 from ...model import Column
 from ...views import Table
 from ...views.cells import cell_text
-from ...views.table import by_name
+from ...views.tables.table import by_name
 from ..grid import Grid
 from ..pane import Host, Key, Pane, moving_keys
 

@@ -13,10 +13,10 @@ from ...analysis.history import versions_of
 from ...model import Profile
 from ...views import compare_table, style
 from ...views.cells import cut
-from ...views.compare_text import explanation
-from ...views.history_tables import history_table, version_lines
-from ...views.pair_details import MATCH_WORDS
-from ...views.reports import Report, diff_report, table_report
+from ...views.pages.comparison import explanation
+from ...views.pages.pair_details import MATCH_WORDS
+from ...views.tables.history import history_table, version_lines
+from ...views.writers.reports import Report, diff_report, table_report
 from ..exporting import export_report
 from ..grid import Grid
 from ..pane import Host, Key

@@ -6,9 +6,9 @@ from rich.text import Text
 
 from ...analysis import Comparison
 from ...model import Profile
-from ...views.details import buffer_details, layer_details
-from ...views.page import LayerLink, Link, Row
-from ...views.pair_details import pair_details
+from ...views.pages.details import buffer_details, layer_details
+from ...views.pages.page import LayerLink, Link, Row
+from ...views.pages.pair_details import pair_details
 from ..pane import Host, Key, Pane
 from .page import PagePane
 

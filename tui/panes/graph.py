@@ -12,9 +12,9 @@ from ...model import Profile, UsageError
 from ...model.units import counted
 from ...views import style
 from ...views.cells import cut
-from ...views.edge_table import edges_table
-from ...views.graph_rows import graph_rows, layer_modules
-from ...views.query import parse_filter
+from ...views.tables.edges import edges_table
+from ...views.tables.graph import graph_rows, layer_modules
+from ...views.tables.query import parse_filter
 from ..exporting import export
 from ..grid import Grid
 from ..pane import Host, Key, Pane, Question, moving_keys

@@ -11,18 +11,18 @@ from ...analysis.groups import in_group, module_path
 from ...model import Profile
 from ...views import Table, arrange
 from ...views.cells import cut
-from ...views.group_tables import (
+from ...views.charts.icicle import Box, icicle_boxes, icicle_lines
+from ...views.pages.layer_lists import listing
+from ...views.pages.page import heading
+from ...views.tables.groups import (
     GROUP_VIEWS,
     VIEW_OF_GROUPING,
     groupings,
     groups_table,
     tree_labels,
 )
-from ...views.icicle import Box, icicle_boxes, icicle_lines
-from ...views.layer_lists import listing
-from ...views.layer_tables import layers_table
-from ...views.page import heading
-from ...views.query import filter_members, parse_filter
+from ...views.tables.layers import layers_table
+from ...views.tables.query import filter_members, parse_filter
 from ..pane import Host, Key, Pane
 from .layers import LayersPane
 from .switching import SwitchingPane

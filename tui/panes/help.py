@@ -7,7 +7,7 @@ from rich.text import Text
 from ...model import Profile
 from ...views import style
 from ...views.cells import beside, wrapped
-from ...views.page import Row, heading, rows
+from ...views.pages.page import Row, heading, rows
 from ..footer import key_name
 from ..pane import Host, Key, Pane
 from .page import PagePane

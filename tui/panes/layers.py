@@ -9,9 +9,9 @@ from rich.text import Text
 from ...analysis import Finding, findings
 from ...model import Profile
 from ...views import Sort
-from ...views.details import layer_panel
-from ...views.layer_tables import layers_table
-from ...views.overview import finding_lines
+from ...views.pages.details import layer_panel
+from ...views.pages.overview import finding_lines
+from ...views.tables.layers import layers_table
 from ..pane import Host, Key, Pane
 from ..planning import finding_plan_keys, offer_speed_step, plan_key
 from .details import LayerPane

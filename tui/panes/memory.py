@@ -12,13 +12,13 @@ from ...analysis.plans.fit import pool_limit
 from ...model import Profile
 from ...model.units import counted
 from ...views import Table, style
-from ...views.axis import Window, axis_line, cursor_column, pointer_line
 from ...views.cells import cut
-from ...views.memory_charts import PoolCharts, map_legend
-from ...views.memory_tables import buffers_table, memory_table, pool_buffers_table, pools_table
-from ...views.overview import footprint_lines
-from ...views.table import flag
-from ...views.writers import to_lines
+from ...views.charts.axis import Window, axis_line, cursor_column, pointer_line
+from ...views.charts.memory import PoolCharts, map_legend
+from ...views.pages.overview import footprint_lines
+from ...views.tables.memory import buffers_table, memory_table, pool_buffers_table, pools_table
+from ...views.tables.table import flag
+from ...views.writers.rows import to_lines
 from ..exporting import export
 from ..pane import Host, Key, Pane
 from ..planning import open_plan, plan_key

@@ -4,8 +4,8 @@ from rich.text import Text
 
 from ...analysis import Finding
 from ...model import Profile
-from ...views.overview import overview_for_screen
-from ...views.page import LayerLink, Link, Row
+from ...views.pages.overview import overview_for_screen
+from ...views.pages.page import LayerLink, Link, Row
 from ..pane import Host, Key
 from ..planning import finding_plan_keys
 from .details import LayerPane

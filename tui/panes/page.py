@@ -4,7 +4,7 @@ from rich.text import Text
 
 from ...model.units import counted
 from ...views import style
-from ...views.page import Link, Row
+from ...views.pages.page import Link, Row
 from ..pane import Host, Key, Pane, moving_keys
 from ..scrollbar import with_scrollbar
 

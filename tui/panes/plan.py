@@ -16,9 +16,9 @@ from ...analysis.plans import (
 )
 from ...model import Profile
 from ...model.units import counted, parse_frame_time
-from ...views.page import Link, Row
-from ...views.plans import plan_json, plan_page, plan_snippets
-from ...views.reports import Report, as_plain_text
+from ...views.pages.page import Link, Row
+from ...views.pages.plans import plan_json, plan_page, plan_snippets
+from ...views.writers.reports import Report, as_plain_text
 from ..exporting import export_report
 from ..pane import Host, Key, Pane
 from ..questions import ask_ram_budget, ask_value

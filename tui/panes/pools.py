@@ -8,8 +8,8 @@ from rich.text import Text
 
 from ...analysis import Timeline
 from ...model import Profile
-from ...views.memory_tables import pools_table
-from ...views.overview import footprint_lines
+from ...views.pages.overview import footprint_lines
+from ...views.tables.memory import pools_table
 from ..pane import Host, Key
 from .table import TablePane
 

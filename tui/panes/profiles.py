@@ -10,8 +10,8 @@ from ...analysis import findings, pooled
 from ...model import Profile, UsageError
 from ...views import Table, style
 from ...views.cells import wrapped
-from ...views.overview import finding_lines
-from ...views.profile_tables import profiles_table
+from ...views.pages.overview import finding_lines
+from ...views.tables.profiles import profiles_table
 from ..pane import Host, Key, Pane
 from ..session import Session
 from .table import TablePane

@@ -9,9 +9,9 @@ from ...model import UsageError
 from ...model.units import counted, short
 from ...views import Table, style
 from ...views.cells import beside, cell_text
-from ...views.layer_tables import COST_NAMES
-from ...views.query import check_filter
-from ...views.writers import to_csv
+from ...views.tables.layers import COST_NAMES
+from ...views.tables.query import check_filter
+from ...views.writers.rows import to_csv
 from ..grid import Grid
 from ..pane import Host, Key, Pane, Question, moving_keys
 from .columns import ColumnsPane

@@ -1,0 +1,258 @@
+"""The pictures of one pool: occupancy, the address-by-time map, and buffer lifetimes."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from functools import cached_property
+from typing import NamedTuple
+
+from rich.text import Text
+
+from ...analysis import Timeline
+from ...model import Pool
+from ...model.units import Writer, in_bytes
+from .. import style
+from ..cells import column_cell, cut
+from ..names import NameShortener
+from ..tables.memory import KIND_SIGNS
+from .axis import Window, cursor_column
+
+#: A character and its style.
+Cell = tuple[str, str]
+
+# Activations that are too narrow for edges take turns with three shades.
+_SHADES: tuple[Cell, ...] = (("█", style.ACCENT), ("▓", style.ACCENT), ("▒", style.ACCENT))
+_KINDS: dict[str, Cell] = {
+    kind: (sign, "magenta" if kind == "scratch" else f"bold {style.GOOD}")
+    for kind, sign in KIND_SIGNS.items()
+}
+_OVERLAP: Cell = ("╳", f"bold {style.BAD}")
+_SELECTED: Cell = ("◆", f"bold {style.CAUTION}")
+_SLIVER: Cell = ("·", style.ACCENT)
+_EMPTY: Cell = (" ", "")
+_CURSOR: Cell = ("│", style.CAUTION)
+_USED: Cell = ("┄", style.QUIET)
+_LIMIT: Cell = ("═", f"bold {style.CAUTION}")
+_OVER: Cell = ("!", f"bold reverse {style.BAD}")
+_SLIVER_SHARE = 0.25
+_FILL, _TOP_EDGE, _RIGHT_EDGE = "█", "▇", "▌"
+_MIN_NAMED_CELLS = 10
+
+
+class Block(NamedTuple):
+    buffer: int
+    name: str | None
+    kind: str
+    size_bytes: int
+    start: int
+    end: int
+    first_step: int
+    last_step: int
+
+
+def map_legend(pool: Pool) -> Text:
+    items = (
+        (
+            ((_TOP_EDGE + _RIGHT_EDGE, style.ACCENT), *_SHADES[1:]),
+            "weights" if pool.kind == "flash" else "activation",
+        ),
+        ((_KINDS["scratch"],), "scratch"),
+        ((_KINDS["input"],), "in"),
+        ((_KINDS["output"],), "out"),
+        ((_OVERLAP,), "in place"),
+        ((_SELECTED,), "selected"),
+    )
+    return Text("  ").join(
+        Text.assemble(*cells, (f" {what}", style.QUIET)) for cells, what in items
+    )
+
+
+class PoolCharts:
+    """The charts of one pool for one window and width, all on the same columns."""
+
+    def __init__(
+        self,
+        timeline: Timeline,
+        window: Window,
+        width: int,
+        limit: int | None = None,
+        write: Writer = in_bytes,
+    ) -> None:
+        """`limit` is what a budget leaves for the pool."""
+        self.timeline, self.window, self.width, self.limit = timeline, window, width, limit
+        self._write = write
+        self._top = max(timeline.pool.used_bytes, timeline.peak_bytes, 1)
+        self.gutter = len(self._label(self._top)) + 1
+        self.columns = window.columns(max(width - self.gutter, 1))
+        #: The step that each column shows: the fullest of those under it.
+        self.shown = [max(steps, key=timeline.live_bytes.__getitem__) for steps in self.columns]
+        self._maps: dict[int, list[list[Cell]]] = {}
+
+    def occupancy(self, height: int, cursor: int) -> list[Text]:
+        """Live bytes as bars, under a line at the pool's used size with `▼` at the peak."""
+        sizes = [self.timeline.live_bytes[step] for step in self.shown]
+        peak = self.timeline.peak_bytes
+        flat = min(self.timeline.live_bytes) == peak
+        marks = [("▼", f"bold {style.BAD}") if s == peak and not flat else _USED for s in sizes]
+        is_under = self.limit is not None and self.limit >= self._top
+        caption = (
+            f"used size, {self._label(self.limit or 0).strip()} allowed"
+            if is_under
+            else "used size"
+        )
+        lines = [self._line(self._label(self._top), _captioned(marks, caption))]
+        limit_row = self._limit_row(height)
+        for row in range(height):
+            cells = [(column_cell(size / self._top, row, height), style.ACCENT) for size in sizes]
+            cells = [
+                (cell[0], style.CAUTION) if cursor in steps else cell
+                for cell, steps in zip(cells, self.columns, strict=True)
+            ]
+            label = "0" if row == height - 1 else "live" if row == 0 else ""
+            if row == limit_row:
+                label = self._label(self.limit or 0)
+                cells = [_OVER if size > (self.limit or 0) else _LIMIT for size in sizes]
+                cells = _captioned(cells, "budget", _LIMIT)
+            elif limit_row is not None and row < limit_row:
+                cells = [
+                    (char, style.BAD if look == style.ACCENT else look) for char, look in cells
+                ]
+            lines.append(self._line(label, self._with_cursor(cells, cursor)))
+        return lines
+
+    def address_map(self, height: int, cursor: int, selected: int | None) -> list[Text]:
+        """Addresses upwards and time to the right; blank cells are holes."""
+        if height not in self._maps:
+            self._maps[height] = self._paint(height)
+        rows = [list(row) for row in self._maps[height]]
+        for block in (block for block in self._blocks if block.buffer == selected):
+            self._draw_block(rows, block, self._columns_of(block), _SELECTED)
+        labels = {0: "0", height - 1: self._label(self._top)}
+        if height > 2:
+            labels[height // 2] = "address"
+        return [
+            self._line(labels.get(band, ""), self._with_cursor(rows[band], cursor))
+            for band in reversed(range(height))
+        ]
+
+    def lifetimes(self, height: int, cursor: int, selected: int | None) -> list[Text]:
+        """One named bar per buffer, scrolled to the selected one."""
+        blocks = [block for block in self._blocks if self._columns_of(block)]
+        focus = next((n for n, block in enumerate(blocks) if block.buffer == selected), 0)
+        first = max(min(focus - height // 2, len(blocks) - height), 0)
+        lines: list[Text] = []
+        for block in blocks[first : first + height]:
+            span = self._columns_of(block)
+            look = _SELECTED if block.buffer == selected else _KINDS.get(block.kind, _SHADES[0])
+            cells = [look if n in span else _EMPTY for n in range(len(self.columns))]
+            line = self._line(self._label(block.size_bytes), self._with_cursor(cells, cursor))
+            lines.append(self._named(line, block.name or "", span))
+        return lines + [Text()] * (height - len(lines))
+
+    def _limit_row(self, height: int) -> int | None:
+        if self.limit is None or self.limit >= self._top:
+            return None
+        return height - 1 - self.limit * height // self._top
+
+    def _named(self, line: Text, name: str, span: range) -> Text:
+        """Write a name after its bar, or before it, or else on it."""
+        before, after = span.start - 1, len(self.columns) - span.stop - 1
+        label = Text(cut(name, max(before, after, 24)))
+        if label.cell_len <= after or before < label.cell_len:
+            at = span.stop + 1 if label.cell_len <= after else span.start + 1
+        else:
+            at = before - label.cell_len
+        at += self.gutter
+        return Text.assemble(line[:at], label, line[at + label.cell_len :])
+
+    @cached_property
+    def _blocks(self) -> list[Block]:
+        blocks = self.timeline.blocks.sort("first_step", "start").select(Block._fields)
+        return [Block(*row) for row in blocks.iter_rows()]
+
+    def _columns_of(self, block: Block) -> range:
+        first = bisect_right(self.columns, block.first_step, key=lambda steps: steps.stop)
+        return range(first, bisect_right(self.columns, block.last_step, key=lambda s: s.start))
+
+    def _bands(self, block: Block, height: int) -> range:
+        """The rows that a block fills at least half of, or else the one that holds its middle."""
+        low, high = (
+            min(round(edge * height / self._top), height) for edge in (block.start, block.end)
+        )
+        middle = min((block.start + block.end) * height // (2 * self._top), height - 1)
+        return range(low, high) if low < high else range(middle, middle + 1)
+
+    def _paint(self, height: int) -> list[list[Cell]]:
+        rows = [[_EMPTY] * len(self.columns) for _ in range(height)]
+        live: defaultdict[int, list[Block]] = defaultdict(list)
+        shades = iter(range(len(self._blocks)))
+        looks = {b.buffer: _KINDS.get(b.kind) or _SHADES[next(shades) % 3] for b in self._blocks}
+        # Large blocks go first, so that small ones stay visible on top of them.
+        for block in sorted(self._blocks, key=lambda block: block.start - block.end):
+            sliver = (block.end - block.start) * height < _SLIVER_SHARE * self._top
+            bands = self._bands(block, height)
+            first = bisect_left(self.shown, block.first_step)
+            columns = range(first, bisect_right(self.shown, block.last_step))
+            if not sliver:
+                self._draw_block(rows, block, columns, looks[block.buffer])
+            for column in columns:
+                live[column].append(block)
+                if sliver:
+                    for band in bands:
+                        if rows[band][column] in (_EMPTY, _SLIVER):
+                            rows[band][column] = _KINDS.get(block.kind, _SLIVER)
+        for column, blocks in live.items():
+            for shared in _in_place(blocks, self.shown[column]):
+                for band in self._bands(shared, height):
+                    rows[band][column] = _OVERLAP
+        return rows
+
+    def _draw_block(self, rows: list[list[Cell]], block: Block, columns: range, look: Cell) -> None:
+        """A gap above and to the right parts a block from the next. A wide one gets its name."""
+        bands, width = self._bands(block, len(rows)), len(columns)
+        for band in bands:
+            cells = [look] * width
+            if look in _SHADES and width > 1:
+                fill = _TOP_EDGE if band == bands[-1] else _FILL
+                cells = [(char, look[1]) for char in fill * (width - 1) + _RIGHT_EDGE]
+            rows[band][columns.start : columns.stop] = cells
+        # Only ASCII is sure to take one cell for each character.
+        if width >= _MIN_NAMED_CELLS and block.name and block.name.isascii():
+            name = self._names.shorten(block.name, width - 2)
+            label = [(char, f"reverse {look[1]}") for char in name]
+            rows[bands[0]][columns.start + 1 : columns.start + 1 + len(name)] = label
+
+    @cached_property
+    def _names(self) -> NameShortener:
+        return NameShortener(block.name for block in self._blocks if block.name)
+
+    def _with_cursor(self, cells: list[Cell], cursor: int) -> list[Cell]:
+        column = cursor_column(self.columns, cursor)
+        if column is not None and cells[column][0] == " ":
+            cells[column] = _CURSOR
+        return cells
+
+    def _line(self, label: str, cells: list[Cell]) -> Text:
+        return Text.assemble((f"{label:>{self.gutter - 1}} ", style.QUIET), *cells)
+
+    def _label(self, size_bytes: int) -> str:
+        return self._write(size_bytes).rjust(len("address"))
+
+
+def _in_place(blocks: list[Block], step: int) -> list[Block]:
+    """The bytes that a step writes over a buffer that it reads for the last time."""
+    ending = [block for block in blocks if block.first_step < step == block.last_step]
+    return [
+        new._replace(start=max(new.start, old.start), end=min(new.end, old.end))
+        for new in blocks
+        if new.first_step == step
+        for old in ending
+        if max(new.start, old.start) < min(new.end, old.end)
+    ]
+
+
+def _captioned(marks: list[Cell], caption: str, line: Cell = _USED) -> list[Cell]:
+    """Write a caption into the last stretch of a line that has no marks."""
+    at = "".join(char for char, _ in marks).rfind(line[0] * (len(caption) + 3))
+    if at >= 0:
+        marks[at + 1 : at + len(caption) + 3] = [(char, line[1]) for char in f" {caption} "]
+    return marks

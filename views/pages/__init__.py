@@ -1,0 +1,1 @@
+"""Pages of text, in which some lines lead somewhere."""

@@ -1,0 +1,42 @@
+"""What changed from one version of a profile to the next, in one line."""
+
+from ...analysis import findings, totals
+from ...analysis.noise import judge
+from ...model import Profile
+from ...model.units import short
+from ..tables.layers import COST_NAMES
+from ..tables.profiles import inference_time, total_text
+
+_FIGURES = {
+    "fallback_layers": "fallbacks",
+    "ram_bytes": "RAM",
+    "flash_bytes": "flash",
+    "layers": "layers",
+}
+
+
+def change_line(old: Profile, new: Profile) -> str:
+    parts: list[str] = []
+    before, after = inference_time(old)[1], inference_time(new)[1]
+    if before and after:
+        noise = judge(old, new)
+        verdict = f" ({noise.verdict.replace('-', ' ')})" if noise.is_judged else ""
+        parts.append(f"{before} -> {after}{verdict}")
+    labels = dict(_FIGURES)
+    if not parts and new.cost:
+        labels = {new.cost: COST_NAMES[new.cost]} | labels
+    for name, label in labels.items():
+        if getattr(totals(old), name) != getattr(totals(new), name):
+            parts.append(
+                f"{label} {total_text(old, name) or '?'} -> {total_text(new, name) or '?'}"
+            )
+    cosines = [min((output.cosine for output in one.outputs), default=None) for one in (old, new)]
+    if cosines[0] != cosines[1]:
+        parts.append(
+            "cosine " + " -> ".join("?" if c is None else short(c, "cosine") for c in cosines)
+        )
+    had = {finding.id for finding in findings(old)}
+    parts += (
+        f"now {one.id}" for one in findings(new) if one.id not in had and one.severity != "note"
+    )
+    return ", ".join(parts) or "the totals are the same"

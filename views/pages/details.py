@@ -1,0 +1,240 @@
+"""Everything about one layer or one buffer."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import orjson
+import polars as pl
+from rich.text import Text
+
+from ...analysis import ranked_layers
+from ...analysis.cache import per_profile
+from ...analysis.graph import flow
+from ...model import RECORD, Column, Profile, Traits
+from ...model.names import printable
+from ...model.units import Writer, exact, in_one_unit, short
+from .. import style
+from ..cells import cell_text, cut, pad, wrapped
+from ..charts.distribution import distribution
+from ..tables.layers import COST_NAMES, cost_words, derived_columns, layer_columns
+from ..tables.memory import BUFFER_COLUMNS, buffers_table
+from .page import BufferLink, LayerLink, Row, heading, rows
+
+_MAX_TEXT_CHARS = 4000
+_MAX_SOURCE_LINES = 300
+MAX_LINKS = 50
+# These stand above the fields, or repeat another field.
+_NO_FIELDS = ("index", "name", "reason", "common_dtype")
+_NOT_IN_PANEL = ("fallback", "rank", "share_pct", "role", "line", "full_name")
+_BUFFER_FIELDS = (
+    *("kind", "pool", "offset_bytes", "size_bytes", "logical_bytes", "shape", "dtype"),
+    *("first_epoch", "last_epoch"),
+)
+
+
+def layer_panel(profile: Profile, index: int, width: int) -> list[Text]:
+    """The details in short, to stand beside a table."""
+    layer = _layer(profile, index)
+    lines = [row.text for row in _introduction(profile, layer, width)]
+    columns = [c for c in layer_columns(profile).values() if c.name not in _NO_FIELDS]
+    columns.sort(key=lambda column: column.name not in (profile.cost, "cosine", "op", "unit"))
+    traits = replace(profile.traits, derived=derived_columns(profile))
+    lines.append(heading("Fields", width, "Enter explains them"))
+    for column in columns:
+        if layer[column.name] is not None and column.name not in _NOT_IN_PANEL:
+            value = field_text(layer[column.name], column, traits.sign(column.name))
+            lines += wrapped(value, width, Text(pad(column.label, 15) + " ", style.QUIET))
+    return lines
+
+
+def _layer(profile: Profile, index: int) -> dict[str, Any]:
+    position = profile.position(index)
+    layer = ranked_layers(profile).row(position, named=True)
+    if profile.with_means:
+        layer["time_us"] = profile.with_means.layers["time_us"][position]
+    return layer
+
+
+def _introduction(profile: Profile, layer: Mapping[str, Any], width: int) -> list[Row]:
+    """The name, how much the layer matters, and its neighbours."""
+    index = layer["index"]
+    name = " ".join(filter(None, (layer["name"], layer.get(profile.traits.second_name or ""))))
+    page = rows(_title(f"#{index} ", name, width, fallback=layer["fallback"]))
+    page += rows(wrapped(_standing(profile, layer), width))
+    if profile.edges is not None:
+        return page + _edges(profile, index, width)
+    return page + _rows_beside(profile, profile.position(index), width)
+
+
+def layer_details(profile: Profile, index: int, width: int) -> list[Row]:
+    layer = _layer(profile, index)
+    page = _introduction(profile, layer, width)
+    page += rows(distribution(profile, index, width))
+    page += _layer_buffers(profile, index, width)
+    columns = [c for c in layer_columns(profile).values() if c.name not in _NO_FIELDS]
+    traits = replace(profile.traits, derived=derived_columns(profile))
+    # The figures are what people come for, so they go before the description.
+    columns.sort(key=lambda column: column.name not in (profile.cost, "cosine", "op", "unit"))
+    page += rows([heading("Fields", width), *_fields(layer, columns, width, traits)])
+    if record := layer.get(RECORD):
+        where = f"line {layer['line']} of the report" if layer["line"] else "as the report has it"
+        page += rows([heading("Source", width, where), *_source(record, width)])
+    return page
+
+
+def buffer_details(profile: Profile, number: int, width: int) -> list[Row]:
+    buffer = buffers_table(profile).frame.row(number - 1, named=True)
+    page = rows(_title("Buffer ", buffer["name"] or "", width))
+    users = [("Written by", buffer["producer_index"])]
+    users += (("Read by", index) for index in (buffer["consumers"] or ())[:MAX_LINKS])
+    indexes = profile.layers["index"]
+    page += (layer_link(profile, n, why, width) for why, n in users if n and n in indexes)
+    columns = [BUFFER_COLUMNS[name] for name in _BUFFER_FIELDS]
+    return page + rows([heading("Fields", width), *_fields(buffer, columns, width, Traits())])
+
+
+def _title(lead: str, name: str, width: int, *, fallback: bool = False) -> list[Text]:
+    look = f"bold {style.BAD}" if fallback else style.HEADING
+    return wrapped(
+        Text(cut(name, _MAX_TEXT_CHARS), look), width, Text(f"! {lead}" if fallback else lead, look)
+    )
+
+
+def _standing(profile: Profile, layer: Mapping[str, Any]) -> str:
+    parts = [f"Fell back to the {layer['unit'] or 'CPU'}."] if layer["fallback"] else []
+    if reason := layer.get("reason"):
+        parts.append(f'The log says: "{cut(reason, _MAX_TEXT_CHARS)}".')
+    if profile.cost and layer["rank"]:
+        what = cost_words(profile)
+        share = short(layer["share_pct"] or 0, "percent")
+        parts.append(
+            f"Rank {layer['rank']} of {profile.layers.height:,} by {what}, {share} of the sum."
+        )
+    elif profile.cost and profile.traits.why_uncosted:
+        parts.append(f"It has no {COST_NAMES[profile.cost]}: {profile.traits.why_uncosted}.")
+    else:
+        parts.append("The report gives no cost for this layer.")
+    return " ".join(parts)
+
+
+def _rows_beside(profile: Profile, position: int, width: int) -> list[Row]:
+    indexes = profile.layers["index"]
+    beside = (("Before", position - 1), ("After", position + 1)) if profile.traits.run_order else ()
+    page = [
+        layer_link(profile, indexes[at], why, width) for why, at in beside if 0 <= at < len(indexes)
+    ]
+    aside = "the report does not say which layer feeds which" if width >= 70 else "no edges known"
+    return [Row(heading("In run order", width, aside)), *page] if page else []
+
+
+def _edges(profile: Profile, index: int, width: int) -> list[Row]:
+    graph = flow(profile)
+    sides = (
+        [("Input", edge.producer_index, edge) for edge in graph.incoming.get(index, ())],
+        [("Output", edge.consumer_index, edge) for edge in graph.outgoing.get(index, ())],
+    )
+    links = [link for side in sides for link in side[:MAX_LINKS]]
+    page: list[Row] = []
+    for why, other, edge in links:
+        page.append(layer_link(profile, other, why, width))
+        size = "" if edge.size_bytes is None else f"  {short(edge.size_bytes, 'bytes')}"
+        if edge.tensor:
+            tensor = f"{'':7}{cut(edge.tensor, width - len(size) - 7)}{size}"
+            page.append(Row(Text(tensor, style.QUIET), page[-1].link))
+    inferred = sum(edge.inferred for *_, edge in links)
+    aside = "inferred" if inferred == len(links) else "partly inferred"
+    if not links:
+        return [Row(heading("Dataflow", width, "no edge of this layer is known"))]
+    return [Row(heading("Dataflow", width, aside if inferred else "")), *page]
+
+
+@per_profile
+def _figure_writer(profile: Profile) -> Writer:
+    """One unit for the figures of all layers, so that those in a list can be compared."""
+    figure = profile.cost or "cosine"
+    return in_one_unit(profile.layers[figure].drop_nulls().unique(), profile.columns[figure].kind)
+
+
+def layer_link(profile: Profile, index: int, why: str, width: int) -> Row:
+    layer = profile.layers.row(profile.position(index), named=True)
+    figure = profile.cost or "cosine"
+    value = "" if layer[figure] is None else _figure_writer(profile)(layer[figure])
+    value = profile.traits.sign(figure) + value
+    unit = {"time_us": "", "cosine": " cosine"}.get(figure, f" {COST_NAMES.get(figure)}")
+    facts = (layer["op"], layer["unit"], "" if layer[figure] is None else value + unit)
+    tail = cut("  " + "  ".join(filter(None, facts[-1:] if width < 70 else facts)), width // 2)
+    label = f"{why:<{6 if len(why) < 7 else 10}} "
+    name = cut(
+        f"{'! ' if layer['fallback'] else ''}#{index} {layer['name']}",
+        width - len(label) - len(tail),
+    )
+    look = style.BAD if layer["fallback"] else style.ACCENT
+    return Row(Text.assemble((label, style.QUIET), (name, look), tail), LayerLink(index, why))
+
+
+def _layer_buffers(profile: Profile, index: int, width: int) -> list[Row]:
+    if profile.buffers is None:
+        return []
+    writes = pl.col("producer_index").eq_missing(index)
+    used = buffers_table(profile).frame.filter(writes | pl.col("consumers").list.contains(index))
+    page: list[Row] = []
+    for buffer in used.sort(writes, maintain_order=True).head(MAX_LINKS).iter_rows(named=True):
+        verb = "Writes" if buffer["producer_index"] == index else "Reads"
+        if buffer["kind"] == "scratch":
+            verb = "Uses"
+        size = cell_text(buffer["size_bytes"], BUFFER_COLUMNS["size_bytes"])
+        tail = f" {size:>11}  {buffer['kind'] or '':<10}  {pad(buffer['pool'] or '', 18)}"
+        name = pad(buffer["name"] or "", max(min(width - len(tail) - 7, 50), 10))
+        text = Text.assemble((f"{verb:<7}", style.QUIET), (name, style.ACCENT), tail)
+        page.append(Row(text, BufferLink(buffer["buffer"])))
+    return [Row(heading("Buffers", width)), *page] if page else []
+
+
+def field_text(value: Any, column: Column, sign: str) -> str:
+    if value is None or not column.numeric:
+        # A space between shapes lets a long list wrap there.
+        text = cut(cell_text(value, column), _MAX_TEXT_CHARS)
+        if column.name == "source_nodes":
+            return text.replace(";", "; ")
+        return text.replace("),(", "), (") if column.name.endswith("shapes") else text
+    return sign + exact(value, column.kind)
+
+
+def _fields(
+    row: Mapping[str, Any], columns: list[Column], width: int, traits: Traits
+) -> list[Text]:
+    """Each field with its value, and beside it or below it what it means."""
+    known = [column for column in columns if row[column.name] is not None]
+    label_width = min(max((len(column.label) for column in known), default=0), 16) + 1
+    value_width = max(16, min(width - label_width - 72, 50))
+    lines: list[Text] = []
+    for column in known:
+        sign = traits.sign(column.name)
+        value = field_text(row[column.name], column, sign)
+        meaning = Text(
+            {"~": "Estimate. ", "^": "Derived. "}.get(sign, "") + column.meaning, style.QUIET
+        )
+        label = Text(pad(column.label, label_width - 1) + " ", style.HEADING)
+        if Text(value).cell_len < value_width:
+            lines += wrapped(meaning, width, Text.assemble(label, pad(value, value_width)))
+        else:
+            lines += wrapped(value, width, label)
+            lines += wrapped(meaning, width, " " * (label_width + value_width))
+    return lines
+
+
+def _source(record: str, width: int) -> list[Text]:
+    if record.startswith("{"):
+        with suppress(orjson.JSONDecodeError, orjson.JSONEncodeError):
+            record = orjson.dumps(orjson.loads(record), option=orjson.OPT_INDENT_2).decode()
+    source = record.split("\n")
+    lines = [
+        part
+        for line in source[:_MAX_SOURCE_LINES]
+        for part in wrapped(cut(printable(line.expandtabs(4)), _MAX_TEXT_CHARS), width)
+    ]
+    if len(source) > _MAX_SOURCE_LINES:
+        lines.append(Text(f"and {len(source) - _MAX_SOURCE_LINES:,} more lines", style.QUIET))
+    return lines

@@ -1,0 +1,61 @@
+"""A plan as a page of text, and as JSON."""
+
+from dataclasses import asdict
+
+from rich.text import Text
+
+from ....analysis.plans import CutPlan, FitPlan, Plan, PrecisionPlan, Snippet, SpeedPlan
+from ....model import Profile
+from ... import style
+from ...cells import wrapped
+from ...writers.rows import json_document
+from ..page import Row, rows
+from ..provenance import file_lines
+from .cut import cut_rows
+from .fit import fit_rows
+from .parts import listed_section
+from .precision import precision_rows
+from .speed import speed_rows
+
+__all__ = ["plan_json", "plan_name", "plan_page", "plan_snippets"]
+
+_NAMES = {CutPlan: "cut", PrecisionPlan: "precision", FitPlan: "fit", SpeedPlan: "speed"}
+
+
+def plan_name(plan: Plan) -> str:
+    return next(name for kind, name in _NAMES.items() if isinstance(plan, kind))
+
+
+def plan_snippets(plan: Plan) -> list[Snippet]:
+    if isinstance(plan, CutPlan):
+        return [snippet for cut in plan.cuts for snippet in cut.snippets]
+    return list(plan.snippets) if isinstance(plan, PrecisionPlan) else []
+
+
+def plan_page(profile: Profile, plan: Plan, width: int) -> list[Row]:
+    """The lines of a snippet are never wrapped, so they can be longer than the width."""
+    body: list[Row] = []
+    if isinstance(plan, CutPlan):
+        body = cut_rows(profile, plan, width)
+    elif isinstance(plan, PrecisionPlan):
+        body = precision_rows(profile, plan, width)
+    elif isinstance(plan, FitPlan):
+        body = fit_rows(plan, width)
+    elif isinstance(plan, SpeedPlan):
+        body = speed_rows(profile, plan, width)
+    joined = file_lines(profile, width)
+    return [
+        *rows(wrapped(Text(plan.verdict, style.HEADING), width)),
+        *body,
+        *listed_section("This plan needs", plan.needs, width),
+        *listed_section("This plan assumes", plan.assumes, width),
+        *rows([Text(), *joined] if joined else []),
+    ]
+
+
+def plan_json(profile: Profile, plan: Plan) -> str:
+    files = [share.source for share in profile.files] or [profile.source]
+    content = {"plan": plan_name(plan), "name": profile.name, "files": files, **asdict(plan)}
+    if isinstance(plan, FitPlan):
+        content["fixed"] = dict(plan.fixed)
+    return json_document(content)

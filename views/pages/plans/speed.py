@@ -1,0 +1,72 @@
+"""The page of `plan speed`."""
+
+import polars as pl
+from rich.text import Text
+
+from ....analysis import groups
+from ....analysis.plans import SpeedPlan
+from ....analysis.totals import fallback_cost
+from ....model import Profile
+from ....model.units import counted, in_one_unit, short
+from ... import style
+from ...cells import wrapped
+from ..page import Row, rows
+from .parts import grid_rows, section
+
+_SUGGESTED = 3
+
+
+def speed_rows(profile: Profile, plan: SpeedPlan, width: int) -> list[Row]:
+    if plan.before_us is None:
+        return []
+    if not plan.steps:
+        return _where_the_time_is(profile, width)
+    time = in_one_unit([plan.before_us], "time")
+
+    def totals(sum_us: float) -> list[str]:
+        total_us = sum_us + plan.outside_us
+        if plan.target_us is None:
+            return [time(total_us)]
+        gap_us = total_us - plan.target_us
+        return [time(total_us), f"{time(abs(gap_us))} {'over' if gap_us > 0 else 'under'}"]
+
+    grid = [["Step", "Saves", "Total", *(["Target"] if plan.target_us is not None else [])]]
+    grid.append(["Now", "", *totals(plan.before_us)])
+    for number, step in enumerate(plan.steps, 1):
+        name = f"{number} {step.action.capitalize()} {step.label}"
+        grid.append([name, time(step.before_us - step.after_us), *totals(step.total_us)])
+    page = [Row(Text()), *grid_rows(grid, "<".ljust(len(grid[0]), ">"), width)]
+    if plan.outside_us:
+        text = (
+            f"Each total includes {time(plan.outside_us)} that the latency has beyond the layers."
+        )
+        page += rows(wrapped(Text(text, style.QUIET), width))
+    page += section("What each saving rests on", width)
+    basis = "estimated by the compiler" if "time_us" in profile.traits.estimates else "measured"
+    for number, step in enumerate(plan.steps, 1):
+        shares = (
+            (step.measured_us, basis, len(step.layers) - step.extrapolated_layers),
+            (step.extrapolated_us, "extrapolated", step.extrapolated_layers),
+        )
+        parts = [f"{time(us)} {how}, in {counted(n, 'layer')}" for us, how, n in shares if n]
+        text = "; ".join(parts) or "These layers have no time left"
+        detail = f" ({step.detail})" if step.detail else ""
+        page += rows(wrapped(f"{text}{detail}.", width, f"{number} "))
+    return page
+
+
+def _where_the_time_is(profile: Profile, width: int) -> list[Row]:
+    """Filters to start from."""
+    found: list[tuple[str, float]] = []
+    if fallback_us := fallback_cost(profile, "time_us"):
+        found.append(("fallback:yes", fallback_us))
+    for column in ("op", "module"):
+        # Groups in brackets, such as (none), are no values that a filter could find.
+        is_plain = ~pl.col(column).str.contains(r'^\(|[\s"]')
+        costliest = groups(profile, column).filter(is_plain, pl.col("time_us") > 0).head(_SUGGESTED)
+        found += ((f"{column}={name}", us) for name, us in costliest[column, "time_us"].rows())
+    total_us = profile.total("time_us") or 1
+    write = in_one_unit((us for _, us in found), "time")
+    grid = [("Filter", "Time", "Share")]
+    grid += ((term, write(us), short(us * 100 / total_us, "percent")) for term, us in found)
+    return section("Where the time is", width) + grid_rows(grid, "<>>", width) if found else []

@@ -1,0 +1,113 @@
+"""The tables of the Accuracy tab: each layer's error, and a tuning log's trials."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import polars as pl
+
+from ...analysis.accuracy import knows_accuracy, layer_number, trial_table
+from ...model import Column, Profile, Tuning
+from .layers import NOISE_COLUMNS, layers_table
+from .table import Sort, Table, by_name
+
+
+def accuracy_table(profile: Profile) -> Table:
+    """The layers with their accuracy figures only; of a joined profile, every row."""
+    profile = profile.accuracy
+    layers = layers_table(profile)
+    if profile.has("layer_index"):
+        number = layer_number(layers.frame).cast(pl.String)
+        layers = layers.with_frame(layers.frame.with_columns(_show_index=number))
+    # `cosine` and `cosine_own` are each a copy of one series, which need not be shown twice.
+    others = [
+        name
+        for name, column in layers.columns.items()
+        if column.kind == "cosine" and name not in ("cosine", "cosine_lost", "cosine_own")
+    ]
+    own = ("cosine_own",) if profile.has("cosine_own") else ()
+    shown = [layers.frame[name] for name in ("cosine", *own)]
+    distinct = [name for name in others if not any(map(layers.frame[name].equals, shown))]
+    figures = ("cosine", "cosine_lost", *others, "threshold", "accuracy_drop_pct", "invalid")
+    names = (
+        "index",
+        "name",
+        "op",
+        "unit",
+        "fallback",
+        "dtype",
+        *figures,
+        "evidence",
+        *own,
+        "layer_index",
+        *NOISE_COLUMNS,
+    )
+    table = replace(
+        layers,
+        view="accuracy",
+        columns={name: layers.columns[name] for name in names if name in layers.columns},
+        lead=("index", "name", "op", "cosine", *(own or ["cosine_lost"])),
+        more=("invalid", "cosine_lost", *distinct, "threshold", "dtype", "unit"),
+        sort=Sort("index"),
+        cost=None,
+        bar=None,
+        summed=(),
+        about={},
+    )
+    if profile.has("cosine"):
+        return table
+    if worst := own_error_order(profile):
+        bar = (worst.column, worst.column) if worst.descending else None
+        return replace(
+            table, lead=("index", "name", "op", *own, *NOISE_COLUMNS), sort=worst, bar=bar
+        )
+    drop = "accuracy_drop_pct"
+    if not profile.has(drop):
+        return table.only(pl.lit(False))
+    table = table.only(pl.col(drop).is_not_null())
+    lead = ("index", "name", "op", drop)
+    return replace(table, lead=lead, sort=Sort(drop, True), bar=(drop, drop), diverging=True)
+
+
+def accuracy_tables(profile: Profile) -> dict[str, Callable[[], Table]]:
+    """The tables of the Accuracy tab, by the word that chooses them."""
+    tables: dict[str, Callable[[], Table]] = {}
+    if profile.tuning and profile.tuning.trials:
+        tables["trials"] = partial(trials_table, profile)
+    if knows_accuracy(profile) or profile.has("accuracy_drop_pct"):
+        tables["layers" if knows_accuracy(profile) else "drop per layer"] = partial(
+            accuracy_table, profile
+        )
+    return tables
+
+
+def own_error_order(profile: Profile) -> Sort | None:
+    """The order that puts the layers with the most error first, by their own error if possible."""
+    for column in ("cosine_own", "noise_own_pct", "noise_pct"):
+        if profile.has(column):
+            return Sort(column, descending=column != "cosine_own")
+    return None
+
+
+def trials_table(profile: Profile) -> Table:
+    columns = by_name(
+        Column("trial", "#", "id", "Position in the log."),
+        Column("kind", "Kind", "text", "What the tool varied."),
+        Column("setting", "Setting", "text", "The value, or the layer, that it tried."),
+        Column("metric", "Metric", "number", "The tool's accuracy metric."),
+        Column("loss_pct", "Loss", "percent", "How much worse the metric is than the baseline's."),
+        Column("latency_us", "Latency", "time", "Latency of the whole network in this trial."),
+        Column("latency_ratio", "vs base", "number", "Latency over the baseline's."),
+        Column("best", "Best", "flag", "Whether the tool named this trial its best."),
+    )
+    frame = trial_table(profile.tuning or Tuning(()))
+    return Table(
+        "trials",
+        frame.with_columns(_show_best=pl.when("best").then(pl.lit("best")).otherwise(pl.lit(""))),
+        columns,
+        lead=tuple(columns),
+        names=("setting",),
+        noun="trial",
+        sort=Sort("trial"),
+        bar=("loss_pct", "loss_pct"),
+    )

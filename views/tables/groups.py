@@ -1,0 +1,94 @@
+"""Layers added up by op, family, module, kernel or unit, as tables."""
+
+from functools import cache, partial
+
+import polars as pl
+
+from ...analysis import groups, module_tree
+from ...model import COLUMNS, COST_COLUMNS, Column, Profile
+from .layers import layers_table, time_column
+from .table import Members, Sort, Table, by_name, flag
+
+#: The group views, and the layer column that each groups by.
+GROUP_VIEWS = {
+    "ops": "op",
+    "families": "op_family",
+    "modules": "module",
+    "kernels": "kernel",
+    "units": "unit",
+}
+
+#: The same views, by the word that the Groups tab shows.
+VIEW_OF_GROUPING = {
+    "op": "ops",
+    "family": "families",
+    "module": "modules",
+    "kernel": "kernels",
+    "unit": "units",
+}
+
+GROUP_COLUMNS = by_name(
+    Column("layers", "Layers", "count", "Layers in the group."),
+    Column("fallback_layers", "Fallbacks", "count", "Those of them that fell back."),
+    *(COLUMNS[name] for name in ("time_us", "cycles", "macs")),
+    Column("share_pct", "Share", "percent", "Part of the layer sum; without costs, of the count."),
+    Column("min_cosine", "Min cosine", "cosine", "Lowest similarity to the float model."),
+    COLUMNS["ticks"],
+)
+
+
+def groupings(profile: Profile) -> list[str]:
+    """What the profile's layers can be grouped by."""
+    return [word for word in VIEW_OF_GROUPING if profile.has("op" if word == "family" else word)]
+
+
+def groups_table(profile: Profile, view: str) -> Table:
+    key, tree = GROUP_VIEWS[view], view == "modules"
+
+    def added_up(some: pl.DataFrame | None = None) -> pl.DataFrame:
+        layers = profile.layers
+        if some is not None:
+            layers = layers.filter(pl.col("index").is_in(some["index"].to_list()))
+        frame = module_tree(profile, layers) if tree else groups(profile, key, layers)
+        frame = frame.with_columns(tree_labels(pl.lit(True))) if tree else frame
+        return frame.with_columns(flag(pl.col("fallback_layers") > 0))
+
+    nesting = by_name(
+        Column("parent", "Parent", "text", "The module that this one is part of."),
+        Column("depth", "Depth", "id", "1 for a top-level module; each includes those below it."),
+    )
+    cost = profile.cost or "layers"
+    fallbacks = ("fallback_layers",) if profile.layers["fallback"].any() else ()
+    return Table(
+        view,
+        added_up(),
+        {key: COLUMNS[key]}
+        | (nesting if tree else {})
+        | GROUP_COLUMNS
+        | {"time_us": time_column(profile)},
+        lead=(key, "layers", *fallbacks, cost, "share_pct"),
+        more=("min_cosine", *COST_COLUMNS),
+        names=(key,),
+        noun="module" if tree else "group",
+        sort=Sort(cost, descending=True),
+        cost=None if tree else cost,
+        bar=(cost, "share_pct"),
+        estimates=profile.traits.estimates,
+        derived=profile.traits.derived,
+        summed=("layers", "fallback_layers", *COST_COLUMNS, "share_pct"),
+        members=Members(cache(partial(layers_table, profile)), added_up),
+        tree=tree,
+        about={"stat": profile.statistic} if profile.with_means else {},
+    )
+
+
+def tree_labels(is_open: pl.Expr) -> pl.Expr:
+    """Modules indented by depth, with a sign on those that have others inside."""
+    sign = pl.when(is_open).then(pl.lit("▾ ")).otherwise(pl.lit("▸ "))
+    sign = (
+        pl.when(pl.col("module").is_in(pl.col("parent").implode()))
+        .then(sign)
+        .otherwise(pl.lit("  "))
+    )
+    indent = pl.lit("").str.pad_end(2 * (pl.col("depth") - 1))
+    return pl.concat_str(indent, sign, "module").alias("_show_module")

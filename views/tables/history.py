@@ -1,0 +1,87 @@
+"""Layers or modules by version, as a table with a sparkline."""
+
+from collections.abc import Sequence
+
+import polars as pl
+from rich.text import Text
+
+from ...analysis.history import history, shared_cost
+from ...analysis.noise import judge
+from ...model import COLUMNS, Column, Profile
+from .. import style
+from ..cells import column_cell, cut, flowed
+from .profiles import is_lower_bound, total_text
+from .table import Sort, Table, by_name
+
+
+def history_table(versions: Sequence[Profile], by: str) -> Table:
+    """`by` is `layer` or `module`. It has no rows unless several versions share a cost."""
+    cost = shared_cost(versions) or "time_us"
+    found, kind = history(versions, cost, by), COLUMNS[cost].kind
+    names = [f"v{number}" for number in range(1, len(versions) + 1)]
+    first, last = pl.col(names[0]).fill_null(0), pl.col(names[-1]).fill_null(0)
+    frame = found.rows.with_columns(
+        trend=pl.Series(
+            [_sparkline(row) for row in found.rows[names].iter_rows()], dtype=pl.String
+        ),
+        changed_at=pl.col("changed").cast(pl.List(pl.String)).list.join(" "),
+        change=(last - first).round(6),
+        _noise=pl.col("changed").list.len() == 0,
+    )
+    if len(versions) < 2 or shared_cost(versions) is None:
+        frame = frame.clear()
+    columns = by_name(
+        Column("name", by.capitalize(), "text", "Its name in the last version that has it."),
+        COLUMNS["op"],
+        *(Column(n, n, kind, f"In {one.name}.") for n, one in zip(names, versions, strict=True)),
+        Column("trend", "Trend", "text", "A bar for each version; blank where it has no such row."),
+        Column(
+            "changed_at", "Changed at", "text", "The versions at which it changed beyond noise."
+        ),
+        Column("change", "Change", kind, "The last version minus the first."),
+    )
+    return Table(
+        "history" if by == "layer" else "module-history",
+        frame.with_columns(_quiet="_noise"),
+        columns,
+        lead=("name", "trend", "changed_at", "change", *dict.fromkeys((names[0], names[-1]))),
+        more=(*reversed(names[1:-1]), "op"),
+        order=("name", "op", "trend", "changed_at", "change", *names),
+        names=("name",),
+        noun=by,
+        sort=Sort("change", descending=True, by_size=True, noise_last=True),
+        cost="change",
+        estimates=frozenset(
+            n for n, one in zip(names, versions, strict=True) if cost in one.traits.estimates
+        ),
+        deltas=frozenset({"change"}),
+        summed=(*names, "change") if by == "layer" else (),
+        lists=("changed_at",),
+        about={
+            "measure": cost,
+            "stat": versions[0].statistic,
+            "versions": [p.name for p in versions],
+        },
+    )
+
+
+def _sparkline(values: Sequence[float | None]) -> str:
+    top = max((value for value in values if value is not None), default=0) or 1
+    return "".join(
+        " " if value is None else column_cell(max(value / top, 1e-9), 0, 1) for value in values
+    )
+
+
+def version_lines(versions: Sequence[Profile], width: int) -> list[Text]:
+    """Each version with its sum, and its verdict against the one before."""
+    cost, items = shared_cost(versions) or "layers", list[Text]()
+    looks = {"slower": style.BAD, "faster": style.GOOD}
+    for number, profile in enumerate(versions, 1):
+        total = ("over " if is_lower_bound(profile) else "") + total_text(profile, cost)
+        item = Text.assemble((f"v{number} ", style.HEADING), f"{cut(profile.name, 16)} {total}")
+        if number > 1 and (noise := judge(versions[number - 2], profile)).is_judged:
+            item.append(
+                f" {noise.verdict.replace('-', ' ')}", looks.get(noise.verdict, style.QUIET)
+            )
+        items.append(item)
+    return flowed(items, width)

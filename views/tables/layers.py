@@ -1,0 +1,185 @@
+"""The table of a profile's layers, and that of the findings about them."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from ...analysis import findings, ranked_layers
+from ...analysis.budgets import evidence
+from ...analysis.cache import per_profile
+from ...model import COLUMNS, COST_COLUMNS, STATISTICS, Column, Profile
+from .table import Sort, Table, by_name, flag
+
+COST_NAMES = {"time_us": "time", "cycles": "cycles", "ticks": "ticks", "macs": "MACs"}
+
+_DERIVED = by_name(
+    Column("share_pct", "Share", "percent", "Part of the sum of all layers' cost."),
+    Column("rank", "Rank", "id", "Place by cost; 1 is the costliest."),
+    Column(
+        "cosine_lost", "Lost", "cosine", "Fall in cosine from its worst input, or the row before."
+    ),
+    Column("gmacs_per_s", "GMAC/s", "number", "Billions of multiply-accumulates in a second."),
+    Column(
+        "lost_us", "Time lost", "time", "Time beyond what it would take at the unit's good rate."
+    ),
+)
+# These say how to read the other columns, so that an export opens again as what it was.
+_PROVENANCE = by_name(
+    Column("estimates", "Estimates", "text", "Columns that hold estimates, not measurements."),
+    Column("run_order", "In order", "flag", "Whether the index follows the order of execution."),
+    Column("partial", "Partial", "flag", "Whether the report lacks rows."),
+    Column("evidence", "Evidence", "text", "What check needs to know beyond the rows."),
+)
+# An export keeps its first columns in their places, so these stand at its end.
+_LAST_COLUMNS = (
+    *("common_dtype", "count", "reason", "cosine_own", "source_nodes", "gmacs_per_s", "lost_us"),
+    *("time_median_us", "time_p90_us", "ticks", "noise_pct", "noise_own_pct"),
+)
+NOISE_COLUMNS = ("noise_pct", "noise_own_pct")
+
+
+def cost_words(profile: Profile) -> str:
+    """What a profile's shares are of: `time`, `estimated cycles`."""
+    if profile.cost is None:
+        return "layer count"
+    name = COST_NAMES[profile.cost]
+    if profile.statistic != "mean":
+        name = f"{profile.statistic} {name}"
+    return {"~": "estimated ", "^": "derived "}.get(profile.traits.sign(profile.cost), "") + name
+
+
+def time_column(profile: Profile) -> Column:
+    """`time_us`, under the heading of the statistic that it holds."""
+    return replace(COLUMNS[STATISTICS[profile.statistic]], name="time_us")
+
+
+def derived_columns(profile: Profile) -> frozenset[str]:
+    """The columns that come from shapes, and those that follow from them."""
+    derived = profile.traits.derived
+    return derived | {"gmacs_per_s", "lost_us"} if "macs" in derived else derived
+
+
+def layer_columns(profile: Profile) -> dict[str, Column]:
+    """What each column of `ranked_layers` holds."""
+    known = profile.columns | _DERIVED | {"live_bytes": COLUMNS["live_bytes"]}
+    return {name: known[name] for name in ranked_layers(profile).columns if name in known}
+
+
+def layers_table(profile: Profile) -> Table:
+    estimates = [name for name in profile.columns if name in profile.traits.estimates]
+    frame = ranked_layers(profile).with_columns(
+        flag(pl.col("fallback")),
+        _quiet=pl.col("role").is_in(["tap", "skipped"]),
+        estimates=pl.lit(" ".join(filter(profile.has, estimates)) or None, pl.String),
+        run_order=profile.traits.run_order,
+        partial=profile.partial,
+        evidence=pl.lit(_evidence_text(profile)),
+    )
+    if profile.with_means:
+        # `time_us` is the mean in every table of layers. The statistic has its own column.
+        frame = frame.with_columns(profile.with_means.layers["time_us"])
+    second_name = profile.traits.second_name
+    names = ("name", second_name) if second_name and profile.has(second_name) else ("name",)
+    if len(names) > 1:
+        frame = frame.with_columns(
+            _show_name=pl.concat_str(names, separator=" ", ignore_nulls=True)
+        )
+    columns = layer_columns(profile) | _PROVENANCE
+    columns |= {name: columns.pop(name) for name in _LAST_COLUMNS if name in columns}
+    cost = STATISTICS[profile.statistic] if profile.with_means else profile.cost
+    # A column that says the same in every row is the first to give up its place.
+    varied = frame.select(pl.col("unit", "dtype").drop_nulls().n_unique() > 1).row(0, named=True)
+    unit, dtype = (("unit",) if varied["unit"] else ()), (("dtype",) if varied["dtype"] else ())
+    prominent = [c.name for c in profile.extra_columns if c.prominent and c.name not in names]
+    own = ("cosine_own",) if profile.has("cosine_own") else ()
+    op = () if frame["op"].equals(frame["name"]) else ("op",)
+    count = ("count",) if profile.has("count") else ()
+    reason = ("reason",) if count and not cost else ()
+    # Weights matter where they fill a microcontroller's flash.
+    weights = ("weight_bytes",) if "weights" in profile.flash else ()
+    figures = (*count, cost, "share_pct") if cost else (*count, "cosine", *own, *NOISE_COLUMNS)
+    return Table(
+        "layers",
+        frame,
+        columns,
+        lead=("index", "name", *op, *unit, *figures, *reason),
+        more=(
+            *(
+                "invalid",
+                "live_bytes",
+                *weights,
+                "cosine",
+                *NOISE_COLUMNS,
+                "kernel",
+                "threshold",
+                "subgraph",
+            ),
+            *("output_shapes", "cores", *dtype, "gmacs_per_s", *prominent, "accuracy_drop_pct"),
+            *(*COST_COLUMNS, "weight_bytes", "lost_us"),
+            *("traffic_bytes", "input_shapes", "time_min_us", "time_median_us", "time_p90_us"),
+            *("time_max_us", "unit", "dtype"),
+            *("op_family", "reason"),
+        ),
+        names=("name", *reason),
+        searched=(*names[1:], *(["source_nodes"] if profile.model else [])),
+        noun="layer",
+        sort=Sort(cost, descending=True) if cost else Sort("index"),
+        cost=cost,
+        bar=(cost, "share_pct") if cost else None,
+        estimates=profile.traits.estimates,
+        derived=derived_columns(profile),
+        summed=(*COST_COLUMNS, *STATISTICS.values(), "share_pct", "count", "lost_us"),
+        exact_bytes=profile.traits.exact_bytes,
+        about={"profile": _about(profile)},
+    )
+
+
+@per_profile
+def _evidence_text(profile: Profile) -> str:
+    return str(evidence(profile.with_means or profile))
+
+
+def _about(profile: Profile) -> dict[str, object]:
+    return {
+        "name": profile.name,
+        "format": profile.format,
+        "runs": profile.runs,
+        "latency_us": (profile.with_means or profile).latency_us,
+        "estimates": sorted(profile.traits.estimates),
+        "sum_is_latency": profile.traits.sum_is_latency,
+        "facts": dict(profile.facts),
+        "evidence": _evidence_text(profile),
+    }
+
+
+def findings_table(*profiles: Profile) -> Table:
+    columns = by_name(
+        Column("id", "Finding", "text", "The rule that fired."),
+        Column("severity", "Severity", "text", "problem, warning or note."),
+        Column("message", "Message", "text", "What was observed."),
+        Column("layers", "Layers", "text", "The index of each layer behind it."),
+        Column("advice", "What to try", "text", "What to try."),
+        Column("profile", "Profile", "text", "The profile that it is about."),
+    )
+    rows = [
+        (
+            one.id,
+            one.severity,
+            one.message,
+            " ".join(map(str, one.layers)),
+            one.advice,
+            profile.name,
+        )
+        for profile in profiles
+        for one in findings(profile)
+    ]
+    return Table(
+        "findings",
+        pl.DataFrame(rows, schema=dict.fromkeys(columns, pl.String), orient="row"),
+        columns,
+        lead=(*(["profile"] if len(profiles) > 1 else []), "id", "severity", "message"),
+        more=("advice",),
+        names=("message", "advice"),
+        noun="finding",
+        lists=("layers",),
+    )

@@ -1,0 +1,270 @@
+"""Fit a table's columns to a width, and draw its rows."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import polars as pl
+from rich.cells import cell_len
+from rich.text import Text
+
+from ...model.units import Writer, in_bytes, in_one_unit, signed
+from .. import style
+from ..cells import bar, cell_text, cut_end, diverging_bar, pad
+from ..names import NameShortener
+from .table import Sort, Table
+
+GAP = 1
+BAR = "_bar"
+_BAR_WIDTHS = (5, 21)
+_NAME_WIDTHS = (22, 90)
+_TEXT_WIDTHS = (11, 36)
+_ROOMY = 90
+_FIRST_ROWS = 20
+_LAYER_NAMES = ("name", "name_a", "name_b", "layer", "module", "producer", "last_consumer")
+_SENTENCES = ("reason", "message", "advice", "finding")
+
+
+class Slot(NamedTuple):
+    name: str
+    width: int
+
+
+class Layout:
+    """The widths that a table's values need. They do not change with its filter or order."""
+
+    def __init__(self, table: Table, total: Mapping[str, Any] | None = None) -> None:
+        """`total` is a further row, for which there must be room too."""
+        self.table, self._total = table, total or {}
+        #: Room for the mark and the flag, and a gap where the first column is text.
+        self.margin = 2 + (not any(table.columns[name].numeric for name in table.lead[:1]))
+        self._needed: dict[str, int] = {}
+        self._defaults: dict[int, list[str]] = {}
+        self._usuals: dict[str, int] = {}
+        self._writers: dict[str, Writer] = {}
+        self._shorteners: dict[str, NameShortener] = {}
+
+    def default_columns(self, width: int) -> list[str]:
+        """The lead columns, and as many more as fit without squeezing the names."""
+        if width not in self._defaults:
+            self._defaults[width] = self._fitting_columns(width)
+        return list(self._defaults[width])
+
+    def _fitting_columns(self, width: int) -> list[str]:
+        table = self.table
+        chosen = table.filled(table.lead)
+
+        def claim(name: str) -> int:
+            return max(self._least(name), min(self._easy(name, width), self._usual(name))) + GAP
+
+        room = width - self.margin - sum(map(claim, chosen))
+        room -= self._easy(BAR, width) + GAP if table.bar else 0
+        for name in table.filled(name for name in table.more if name not in chosen):
+            if room >= claim(name):
+                chosen.append(name)
+                room -= claim(name)
+        return sorted(chosen, key=table.order.index) if table.order else chosen
+
+    def fit(self, names: Sequence[str], width: int, scrolled: int = 0) -> list[Slot]:
+        """The columns that fit, after `scrolled` of those right of the name have moved away."""
+        frozen = self.frozen(names)
+        shown = [*names[:frozen], *names[frozen + scrolled :]]
+        if after := [name for name in self.table.bar or () if name in shown]:
+            shown.insert(shown.index(after[-1]) + 1, BAR)
+        widths = {name: self._least(name) for name in shown}
+        while (room := width - self.margin - sum(widths.values()) - GAP * (len(widths) - 1)) < 0:
+            if len(widths) <= frozen + 1:
+                break
+            widths.pop(
+                BAR if len(widths) <= frozen + 2 and BAR in widths else next(reversed(widths))
+            )
+        # Spare width goes round the columns that can use it: first to ease, then to the full,
+        # then to set figures apart, and last to the bar.
+        for limits in (
+            {name: self._easy(name, width) for name in widths},
+            {name: self._most(name) for name in widths if name != BAR},
+            {name: self._need(name) + 1 for name in widths if self._is_figure(name)},
+            {name: self._most(name) for name in widths},
+        ):
+            while room > 0 and (short := [n for n in limits if widths[n] < limits[n]][:room]):
+                widths.update({name: widths[name] + 1 for name in short})
+                room -= len(short)
+        return [Slot(*item) for item in widths.items()]
+
+    def _is_figure(self, name: str) -> bool:
+        return name != BAR and self.table.columns[name].kind not in ("text", "flag", "id")
+
+    def frozen(self, names: Sequence[str]) -> int:
+        """How many columns, up to the name, stay put."""
+        first = self.table.names[0] if self.table.names else None
+        return names.index(first) + 1 if first in names else 1
+
+    def heading(self, slots: Sequence[Slot], sort: Sort | None, cursor: str = "") -> Text:
+        line = Text(" " * self.margin)
+        for name, width in slots:
+            label = "" if name == BAR else self.table.heading(name)
+            if sort and sort.column == name:
+                label += "▼" if sort.descending else "▲"
+            text = pad(label, width, right=name != BAR and self.table.columns[name].numeric)
+            look = f"bold underline {style.ACCENT}" if name == cursor else style.HEADING
+            start = len(line) + len(text) - len(text.lstrip())
+            line.append(text + " " * GAP)
+            line.stylize(look, start, start + len(text.strip()))
+        return line
+
+    def row(
+        self,
+        row: Mapping[str, Any],
+        slots: Sequence[Slot],
+        *,
+        marked: bool = False,
+        cursor: bool = False,
+    ) -> Text:
+        flag = row.get("_flag") or " "
+        base = style.BAD if flag == "!" else style.QUIET if row.get("_quiet") else ""
+        # A bar in reverse video would read as its own complement, so the cursor passes over it.
+        look = "reverse" if cursor else base
+        tick = ("✓" if marked else " ", f"bold {style.GOOD}")
+        line = Text.assemble(tick, (flag.ljust(self.margin - 1), f"bold {look}"))
+        for name, width in slots:
+            if name == BAR:
+                line.append(self._bar(row, width, base or style.ACCENT)).append(" " * GAP)
+            else:
+                text = self._fitted(self.text(row, name), name, width)
+                text = pad(text, width, right=self.table.columns[name].numeric)
+                line.append(text + " " * GAP, look)
+        return line
+
+    def text(self, row: Mapping[str, Any], name: str) -> str:
+        if (shown := row.get(f"_show_{name}")) is not None:
+            return shown
+        value, column = row.get(name), self.table.columns[name]
+        if value is None or not column.numeric or name.endswith("ratio"):
+            return cell_text(value, column)
+        text = self._writer(name)(value)
+        return signed(text, value) if name in self.table.deltas else text
+
+    def _bar(self, row: Mapping[str, Any], width: int, look: str) -> Text:
+        assert self.table.bar is not None
+        fraction = (row.get(self.table.bar[0]) or 0) / self._bar_scale
+        if row is self._total:
+            return Text(" " * width)
+        if not self.table.diverging:
+            return Text(bar(fraction, width), look)
+        fall, rise = diverging_bar(fraction, width)
+        # More cost is worse, but more similarity is better.
+        is_cosine = "cosine" in self.table.bar[0]
+        down, up = (style.BAD, style.GOOD) if is_cosine else (style.GOOD, style.BAD)
+        if row.get("_quiet"):
+            down = up = style.QUIET
+        return Text.assemble((fall, down), ("│", style.QUIET), (rise, up))
+
+    def _fitted(self, text: str, name: str, width: int) -> str:
+        if len(text) <= width and text.isascii():
+            return text
+        if name in _SENTENCES:
+            return cut_end(text, width)
+        if name not in _LAYER_NAMES or self.table.tree:
+            return text
+        if name not in self._shorteners:
+            frame = self.table.frame
+            texts = frame.get_column(f"_show_{name}", default=frame[name]).drop_nulls()
+            self._shorteners[name] = NameShortener(texts.to_list())
+        return self._shorteners[name].shorten(text, width)
+
+    def _writer(self, name: str) -> Writer:
+        if name not in self._writers:
+            table, kind = self.table, self.table.columns[name].kind
+            # Figures that stand side by side to be compared share their unit.
+            alike = [one for one in table.filled(table.lead) if table.columns[one].kind == kind]
+            names = alike if name in alike and kind in ("time", "bytes") else [name]
+            sizes = [size for one in names for size in _extremes(table.frame, one)]
+            sizes += [self._total[one] or 0 for one in names if one in self._total]
+            is_exact = kind == "bytes" and table.exact_bytes
+            self._writers[name] = in_bytes if is_exact else in_one_unit(sizes, kind)
+        return self._writers[name]
+
+    @cached_property
+    def _bar_scale(self) -> float:
+        assert self.table.bar is not None
+        return self.table.frame.select(pl.col(self.table.bar[0]).abs().max()).item() or 1
+
+    def _least(self, name: str) -> int:
+        if name == BAR:
+            return _BAR_WIDTHS[0]
+        if self.table.columns[name].numeric:
+            return self._need(name)
+        names = self.table.names
+        floor = _NAME_WIDTHS[0] // len(names) if name in names else _TEXT_WIDTHS[0]
+        return min(self._need(name), floor, max(self._usual(name), _TEXT_WIDTHS[0]))
+
+    def _usual(self, name: str) -> int:
+        """The width that suits the rows which a screen opens on."""
+        if self.table.columns[name].kind != "text":
+            return self._need(name) + 1
+        if name not in self._usuals:
+            texts = [
+                self.table.heading(name) + " ",
+                *(self.text(row, name) for row in self._first_rows),
+            ]
+            self._usuals[name] = max(cell_len(text[:200]) for text in texts)
+        return self._usuals[name]
+
+    @cached_property
+    def _first_rows(self) -> list[dict[str, Any]]:
+        frame, sort = self.table.frame, self.table.sort
+        if sort and sort.descending:
+            frame = frame.top_k(_FIRST_ROWS, by=pl.col(sort.column).abs())
+        return frame.head(_FIRST_ROWS).to_dicts()
+
+    def _easy(self, name: str, width: int) -> int:
+        """A width at which most values can be read."""
+        if name == BAR:
+            return _BAR_WIDTHS[0] + 2 * (not self.table.diverging)
+        if name not in self.table.names and self._need(name) <= self._least(name):
+            return self._need(name) + (width >= _ROOMY)
+        names = self.table.names
+        share = width // (2 + len(names)) if name in names else max(width // 7, 16)
+        return max(self._least(name), min(self._most(name), share))
+
+    def _most(self, name: str) -> int:
+        if name == BAR:
+            return _BAR_WIDTHS[1]
+        return min(
+            self._need(name), (_NAME_WIDTHS if name in self.table.names else _TEXT_WIDTHS)[1]
+        )
+
+    def _need(self, name: str) -> int:
+        if name not in self._needed:
+            # One cell beyond the heading leaves room for the sort arrow.
+            self._needed[name] = max(
+                cell_len(self.table.heading(name)) + 1,
+                self._widest(name),
+                cell_len(self.text(self._total, name)),
+            )
+        return self._needed[name]
+
+    def _widest(self, name: str) -> int:
+        frame, column = self.table.frame, self.table.columns[name]
+        source = f"_show_{name}" if f"_show_{name}" in frame.columns else name
+        value = pl.col(source)
+        if frame.schema[source] == pl.String:
+            # The widest text is among those with the most bytes, wide characters or not.
+            longest = frame.select(value.top_k_by(value.str.len_bytes(), 20))[source].drop_nulls()
+            return max((cell_len(text[:200]) for text in longest), default=0)
+        if column.kind == "flag":
+            return 3
+        return max((len(self.text({name: one}, name)) for one in _extremes(frame, name)), default=0)
+
+
+def _extremes(frame: pl.DataFrame, name: str) -> list[float]:
+    """The few values that decide the unit, the decimals and the width of a whole column."""
+    value = pl.col(name).cast(pl.Float64)
+    found = frame.select(
+        lowest=value.min(),
+        highest=value.max(),
+        least_above_zero=value.filter(value > 0).min(),
+        least_below_zero=value.filter(value < 0).max(),
+        fractional=value.filter(value != value.floor()).first(),
+    )
+    return [one for one in found.row(0) if one is not None]

@@ -1,0 +1,233 @@
+"""Whole profiles: the table of them, and the JSON summary."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+
+from ...analysis import findings, timelines, totals
+from ...analysis.memory import size_writer
+from ...analysis.runs import SUM_NAMES
+from ...analysis.totals import uncosted
+from ...model import DTYPES, Column, FileError, Profile
+from ...model.units import Writer, in_bytes, in_one_unit, short
+from .table import Table, by_name
+
+TOTAL_COLUMNS = by_name(
+    Column("layers", "Layers", "count", "Rows in the report, skipped ones too."),
+    Column("latency_us", "Latency", "time", "End-to-end time that the report gives."),
+    Column("time_us", "Layer sum", "time", "Sum of the layer times."),
+    Column("cycles", "Cycles", "number", "Sum of the layer cycles."),
+    Column("macs", "MACs", "count", "Sum of the layer MACs."),
+    Column("fallback_layers", "Fallbacks", "count", "Layers that fell back to a slower unit."),
+    Column("fallback_time_us", "Fallback time", "time", "Time in those layers."),
+    Column("min_cosine", "Min cosine", "cosine", "Lowest cosine of any layer."),
+    Column("ram_bytes", "RAM", "bytes", "RAM that the report gives, all parts together."),
+    Column("peak_live_bytes", "Peak RAM", "bytes", "Most RAM in live buffers at one step."),
+    Column("flash_bytes", "Flash", "bytes", "Flash or file size, all parts together."),
+    Column("ticks", "Ticks", "number", "Sum of the layer ticks."),
+)
+_COLUMNS = {
+    **by_name(
+        Column("number", "#", "id", "Position among the loaded profiles."),
+        Column("name", "Profile", "text", "The model's title, or the file's name."),
+        Column("format", "Format", "text", "The toolchain that wrote the report."),
+        Column("device", "Device", "text", "Chip or board."),
+        Column("runs", "Runs", "count", "Runs that the times are the mean of."),
+    ),
+    **{name: column for name, column in TOTAL_COLUMNS.items() if name != "ticks"},
+    **by_name(
+        Column("estimates", "Estimates", "text", "Those of these figures that are estimates."),
+        Column("source", "File", "text", "The file that it was read from."),
+        Column(
+            "status",
+            "Status",
+            "text",
+            "cut, problem, warning or ok; cut if rows or the end are missing.",
+        ),
+        Column("finding", "Worst finding", "text", "The id of the worst finding."),
+        Column(
+            "inference_us", "Time", "time", "The latency, or else a layer sum that lacks nothing."
+        ),
+        Column("fps", "fps", "number", "Inferences in a second, one at a time."),
+        TOTAL_COLUMNS["ticks"],
+    ),
+}
+
+
+def total_text(profile: Profile, name: str, write: Writer | None = None) -> str:
+    """One of TOTAL_COLUMNS as text, with the sign of an estimate or a derived figure."""
+    value, kind = getattr(totals(profile), name), TOTAL_COLUMNS[name].kind
+    if value is None:
+        return ""
+    write = write or (size_writer(profile) if kind == "bytes" else partial(short, kind=kind))
+    return profile.traits.sign(name.removeprefix("fallback_")) + write(value)
+
+
+def total_writer(profiles: Sequence[Profile], *names: str) -> Writer:
+    """One unit for these totals of all the profiles."""
+    kind = TOTAL_COLUMNS[names[0]].kind
+    if kind == "bytes" and any(profile.traits.exact_bytes for profile in profiles):
+        return in_bytes
+    values = (getattr(totals(profile), name) for profile in profiles for name in names)
+    return in_one_unit((value for value in values if value is not None), kind)
+
+
+def total_label(profile: Profile, name: str) -> str:
+    if name == "time_us" and profile.with_means:
+        return SUM_NAMES[profile.statistic].capitalize()
+    return TOTAL_COLUMNS[name].label
+
+
+def is_lower_bound(profile: Profile) -> bool:
+    """Whether the sum of the costs lacks rows or fallbacks."""
+    cost = profile.cost or "index"
+    return profile.partial or uncosted(profile, cost)["fallback"].any()
+
+
+def status(profile: Profile) -> str:
+    """`cut`, `problem`, `warning` or `ok`."""
+    if profile.is_cut:
+        return "cut"
+    worst = next(iter(findings(profile)), None)
+    return worst.severity if worst and worst.severity != "note" else "ok"
+
+
+def inference_time(profile: Profile, write: Writer | None = None) -> tuple[float | None, str]:
+    """The time of an inference, and its text. A lower bound has only the text."""
+    name = "time_us" if profile.latency_us is None else "latency_us"
+    time_us, text = getattr(totals(profile), name), total_text(profile, name, write)
+    is_measured_whole = name == "latency_us" and name not in profile.traits.estimates
+    if time_us is not None and not is_measured_whole and is_lower_bound(profile):
+        return None, f"over {text}"
+    return time_us, text
+
+
+def _triage(profile: Profile, write: Writer) -> dict[str, object]:
+    time_us, text = inference_time(profile, write)
+    worst = next((one for one in findings(profile) if one.severity != "note"), None)
+    return {
+        "status": status(profile),
+        "finding": worst and worst.id,
+        "inference_us": time_us,
+        "fps": round(1e6 / time_us, 3) if time_us else None,
+        "_show_inference_us": text,
+        "_show_fps": f"{1e6 / time_us:,.1f}" if time_us else "",
+    }
+
+
+def _unreadable(error: FileError) -> dict[str, object]:
+    path = Path(error.source)
+    row: dict[str, object] = {
+        "name": path.stem,
+        "status": "unread",
+        "finding": error.cause,
+        "source": error.source,
+    }
+    return row | {"_show_source": path.name, "_quiet": True}
+
+
+def _estimates(profile: Profile) -> list[str]:
+    known = (name for name, value in asdict(totals(profile)).items() if value is not None)
+    return [name for name in known if name.removeprefix("fallback_") in profile.traits.estimates]
+
+
+def profiles_table(profiles: Sequence[Profile], errors: Sequence[FileError] = ()) -> Table:
+    marked = ("latency_us", "time_us", "cycles", "macs", "fallback_time_us")
+    writers = {name: total_writer(profiles, name) for name in marked}
+    time_writer = total_writer(profiles, "latency_us", "time_us")
+    rows = [
+        {
+            "number": number,
+            "name": profile.name,
+            "format": profile.format,
+            "device": str(profile.facts.get("device", "")) or None,
+            "runs": profile.runs,
+            **asdict(totals(profile)),
+            "estimates": " ".join(_estimates(profile)) or None,
+            "source": profile.source,
+            **{f"_show_{name}": _bounded_text(profile, name, writers[name]) for name in marked},
+            "_show_source": Path(profile.source).name,
+            **_triage(profile, time_writer),
+        }
+        for number, profile in enumerate(profiles, 1)
+    ]
+    schema = {name: DTYPES[column.kind] for name, column in _COLUMNS.items()}
+    schema |= {f"_show_{name}": pl.String() for name in (*marked, "inference_us", "fps", "source")}
+    frame = pl.DataFrame([*rows, *map(_unreadable, errors)], schema | {"_quiet": pl.Boolean()})
+    signs = {"problem": "!", "cut": "?", "unread": "?"}
+    several_files = ("source",) if frame["source"].n_unique() > 1 else ()
+    return Table(
+        "profiles",
+        frame.with_columns(_flag=pl.col("status").replace_strict(signs, default=None)),
+        _COLUMNS,
+        lead=("number", "name", "status", "finding", "inference_us", "fps", *several_files),
+        more=(
+            *("fallback_layers", "layers", "min_cosine", "ram_bytes", "flash_bytes", "macs"),
+            *("device", "cycles", "ticks", "format", "fallback_time_us"),
+        ),
+        names=("name",),
+        searched=("status", "finding", "source"),
+        noun="profile",
+        exact_bytes=all(profile.traits.exact_bytes for profile in profiles),
+    )
+
+
+def _bounded_text(profile: Profile, name: str, write: Writer) -> str:
+    text = total_text(profile, name, write)
+    return f"over {text}" if text and profile.partial and name != "latency_us" else text
+
+
+def _model(profile: Profile) -> dict[str, object] | None:
+    if profile.model is None:
+        return None
+    return {
+        "source": profile.model.network.source,
+        "nodes": len(profile.model.network.nodes),
+        "matched_pct": profile.model.matched_pct,
+        "checked_by": profile.model.checked_by,
+    }
+
+
+def summary(profile: Profile) -> dict[str, object]:
+    """One profile of `summary --json`."""
+    peaks = {timeline.pool.name: timeline.peak_bytes for timeline in timelines(profile)}
+    return {
+        "name": profile.name,
+        "format": profile.format,
+        "source": profile.source,
+        "runs": profile.runs,
+        "stat": profile.statistic,
+        **asdict(totals(profile)),
+        "estimates": _estimates(profile),
+        "derived": sorted(profile.traits.derived),
+        "partial": profile.partial,
+        "model": _model(profile),
+        "files": [asdict(share) for share in profile.files],
+        "facts": dict(profile.facts),
+        "ram": dict(profile.ram),
+        "flash": dict(profile.flash),
+        "outputs": [asdict(output) for output in profile.outputs],
+        "invalid_outputs": list(profile.invalid_outputs),
+        "pools": [
+            {
+                "name": pool.name,
+                "kind": pool.kind,
+                "on_chip": pool.on_chip,
+                "capacity_bytes": pool.capacity_bytes,
+                "used_bytes": pool.used_bytes,
+                "peak_live_bytes": peaks.get(pool.name),
+            }
+            for pool in profile.pools
+        ],
+        "findings": [
+            {
+                key: getattr(finding, key)
+                for key in ("id", "severity", "message", "layers", "advice")
+            }
+            for finding in findings(profile)
+        ],
+        "warnings": list(profile.warnings),
+    }

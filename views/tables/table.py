@@ -1,0 +1,98 @@
+"""A named table: what a screen shows and an export writes."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import polars as pl
+
+from ...model import Column, Traits
+
+
+class Sort(NamedTuple):
+    column: str
+    descending: bool = False
+    #: Ignore the sign, so that the largest changes come first whichever way they go.
+    by_size: bool = False
+    #: Put the rows whose `_noise` is set after the others.
+    noise_last: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Rows, with what is needed to show them. Frame columns that start with `_` are private.
+
+    Two private columns have a meaning: `_flag` is a sign for the left margin (`!` for a
+    fallback), and `_show_NAME` is what a screen shows in place of column NAME.
+    """
+
+    view: str
+    frame: pl.DataFrame
+    #: Every public column, in the order of an export.
+    columns: Mapping[str, Column]
+    #: The columns always shown, and then those shown as far as there is room.
+    lead: tuple[str, ...]
+    more: tuple[str, ...] = ()
+    #: The order of the shown columns, if it is not that of `lead` and `more`.
+    order: tuple[str, ...] = ()
+    #: The columns that name a row. They take the spare width, and the first never scrolls away.
+    names: tuple[str, ...] = ()
+    #: What one row is, for counts.
+    noun: str = "row"
+    #: The order that a screen opens with.
+    sort: Sort | None = None
+    #: The column to add up under a filter.
+    cost: str | None = None
+    #: The column drawn as a bar, and the column that the bar stands after.
+    bar: tuple[str, str] | None = None
+    #: Whether the bar grows both ways from its middle.
+    diverging: bool = False
+    estimates: frozenset[str] = frozenset()
+    derived: frozenset[str] = frozenset()
+    #: Columns of differences, which show their sign.
+    deltas: frozenset[str] = frozenset()
+    #: Further text columns that a plain word in a filter looks at.
+    searched: tuple[str, ...] = ()
+    #: Text columns of numbers with spaces between, which JSON writes as lists.
+    lists: tuple[str, ...] = ()
+    #: Whether `module` and `parent` make the rows a tree.
+    tree: bool = False
+    #: The columns that a total row adds up.
+    summed: tuple[str, ...] = ()
+    exact_bytes: bool = False
+    #: For a table of groups, the rows that it adds up.
+    members: "Members | None" = None
+    #: Further top-level keys of the JSON form.
+    about: Mapping[str, object] = field(default_factory=dict[str, object])
+
+    def filled(self, names: Iterable[str]) -> list[str]:
+        """Those of these columns that the table has values in."""
+        frame = self.frame
+        known = (name for name in dict.fromkeys(names) if name in self.columns)
+        return [name for name in known if frame[name].null_count() < max(frame.height, 1)]
+
+    def sign(self, name: str) -> str:
+        return Traits(estimates=self.estimates, derived=self.derived).sign(name)
+
+    def heading(self, name: str) -> str:
+        return self.sign(name) + self.columns[name].label
+
+    def with_frame(self, frame: pl.DataFrame) -> "Table":
+        return replace(self, frame=frame)
+
+    def only(self, rows: pl.Expr) -> "Table":
+        return self.with_frame(self.frame.filter(rows))
+
+
+class Members(NamedTuple):
+    table: Callable[[], Table]
+    #: Returns the groups of some of that table's rows.
+    regroup: Callable[[pl.DataFrame], pl.DataFrame]
+
+
+def by_name(*columns: Column) -> dict[str, Column]:
+    return {column.name: column for column in columns}
+
+
+def flag(condition: pl.Expr, sign: str = "!") -> pl.Expr:
+    return pl.when(condition).then(pl.lit(sign)).alias("_flag")

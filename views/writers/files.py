@@ -1,0 +1,54 @@
+"""Write an export whole or not at all."""
+
+import os
+import shutil
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from ...model import OutputError
+
+
+def refuse_inputs(path: Path, inputs: Iterable[Path]) -> None:
+    """Raise OutputError if the path is one of the inputs, under any name or link."""
+    for source in inputs:
+        with suppress(OSError, ValueError):
+            if path.samefile(source):
+                raise OutputError(f"{path}: is an input, and will not be overwritten")
+
+
+def _is_read_only(path: Path) -> bool:
+    """Replacing a file needs no right to write it, and root has every right."""
+    return not os.access(path, os.W_OK) or not path.stat().st_mode & 0o222
+
+
+def save(path: Path, text: str, inputs: Iterable[Path] = ()) -> None:
+    """Put the text in place in one step, so that a failure leaves the old file as it was."""
+    refuse_inputs(path, inputs)
+    data = text.encode(errors="replace")
+    try:
+        if path.exists() and not path.is_file():
+            # A pipe or device cannot be replaced, and a folder fails here with the right error.
+            path.write_bytes(data)
+        elif path.exists() and _is_read_only(path):
+            raise OutputError(f"{path}: is read-only, and will not be overwritten")
+        else:
+            _replace(path.resolve(), data)
+    except (OSError, ValueError, RuntimeError) as error:
+        cause = getattr(error, "strerror", None) or str(error)
+        raise OutputError(f"{path}: cannot be written: {cause.lower()}") from error
+
+
+def _replace(target: Path, data: bytes) -> None:
+    draft = target.with_name(f".edgetui-{os.urandom(4).hex()}.tmp")
+    try:
+        with draft.open("xb") as stream:
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
+        with suppress(FileNotFoundError):
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    finally:
+        with suppress(OSError):
+            draft.unlink()

@@ -1,0 +1,123 @@
+"""What the commands without a screen print."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+from rich.text import Text
+
+from ...analysis import Comparison
+from ...model import OutputError, Profile
+from ...model.units import counted
+from .. import style
+from ..cells import wrapped
+from ..pages.comparison import change_text, explanation
+from ..pages.overview import headline, overview
+from ..tables.comparison import comparison_facts
+from ..tables.layout import Layout
+from ..tables.profiles import profiles_table, summary
+from ..tables.query import require_column
+from ..tables.table import Sort, Table
+from .markdown import comparison_page, summary_page
+from .rows import (
+    json_document,
+    to_csv,
+    to_json,
+    to_lines,
+    to_markdown,
+    total_row,
+)
+
+#: Data, to be written to the letter, or lines for people, which may be coloured.
+Report = str | list[Text]
+
+_FORMS = {".csv": "csv", ".json": "json", ".md": "md", ".txt": "table"}
+_FOREIGN_ENDINGS = (".xlsx", ".xls", ".ods", ".parquet", ".html", ".tsv")
+_MARKDOWN_WIDTH = 130
+_PAIR_LEGEND = "= by name or nodes  ≈ inferred  < only A  > only B  ! fallback  * changed"
+
+
+def form_of(path: Path, default: str) -> str:
+    """The form that a file's ending asks for. Raises OutputError for one that is not written."""
+    ending = path.suffix.lower()
+    if ending in _FOREIGN_ENDINGS:
+        raise OutputError(f"{path}: cannot be written as {ending}; use .csv, .json, .md or .txt")
+    return _FORMS.get(ending, default)
+
+
+def as_plain_text(report: Report) -> str:
+    if isinstance(report, str):
+        return report
+    return "".join(f"{line.plain.rstrip()}\n" for line in report)
+
+
+def summary_report(profiles: Sequence[Profile], form: str, width: int) -> Report:
+    if form == "json":
+        return json_document({"profiles": [summary(profile) for profile in profiles]})
+    return summary_page(profiles) if form == "md" else _summary_text(profiles, width)
+
+
+def _summary_text(profiles: Sequence[Profile], width: int) -> Report:
+    lines: list[Text] = []
+    if len(profiles) > 1:
+        table = profiles_table(profiles)
+        lines += to_lines(table, table.frame, Layout(table).default_columns(width), width)
+    for profile in profiles:
+        title = Text.assemble((profile.name, f"bold {style.ACCENT}"), "  ", headline(profile))
+        if lines:
+            lines.append(Text())
+        lines += wrapped(title, width)
+        lines += (row.text for row in overview(profile, width))
+    return lines
+
+
+def table_report(
+    table: Table,
+    rows: pl.DataFrame,
+    to: str,
+    width: int,
+    columns: Sequence[str] = (),
+    sort: Sort | None = None,
+    total_of: pl.DataFrame | None = None,
+) -> Report:
+    """Rows as `csv`, `json`, `md` or `table`.
+
+    Data has every column. The others have the main ones, and a total of `total_of` or the rows.
+    """
+    names = list(dict.fromkeys(require_column(table, word).name for word in columns))
+    if to == "csv":
+        return to_csv(rows, names or list(table.columns))
+    if to == "json":
+        return to_json(table, rows, names or list(table.columns))
+    names = [name for name in names if name != "evidence"]
+    if not names:
+        names = Layout(table).default_columns(_MARKDOWN_WIDTH if to == "md" else width)
+        names += [sort.column] if sort and sort.column not in names else []
+    total = total_row(table, rows if total_of is None else total_of, names)
+    if to == "md":
+        return to_markdown(table, rows, names, total)
+    return to_lines(table, rows, names, width, sort, total)
+
+
+def diff_report(
+    comparison: Comparison, table: Table, rows: pl.DataFrame, to: str, width: int, top: int
+) -> Report:
+    """A comparison's rows; for people, the `top` ones under the explanation."""
+    if to in ("csv", "json"):
+        about = {**table.about, **comparison_facts(comparison)}
+        return table_report(replace(table, about=about), rows, to, width)
+    assert table.cost is not None
+    shown, rest = (rows.head(top), rows[top:]) if top else (rows, rows.clear())
+    change = change_text(comparison, float(rest[table.cost].sum()))
+    more = f"{counted(rest.height, 'more row')} in the total, with {change}" if rest.height else ""
+    body = table_report(replace(table, frame=shown), shown, to, width, total_of=rows)
+    if isinstance(body, str):
+        return comparison_page(comparison, body + (f"\n{more}.\n" if more else ""))
+    notes = [f"{more} (--top 0 lists them)"] if more else []
+    if "match" in table.lead:
+        notes.append(_PAIR_LEGEND)
+    if shown["_noise"].any():
+        notes.append("· the change is noise")
+    ending = [Text(f"  {note}", style.QUIET) for note in notes]
+    return [*explanation(comparison, width), Text(), *body, *ending]

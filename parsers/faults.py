@@ -32,6 +32,7 @@ class Fault(NamedTuple):
     message: str
     #: For FIGURES_MISSING, what they are about.
     topic: Topic | None = None
+    unreadable_lines: tuple[int, ...] = ()
 
 
 def is_partial(faults: Sequence[Fault]) -> bool:
@@ -71,10 +72,10 @@ def unreadable_rows(lines: Sequence[int]) -> list[Fault]:
     """One fault for the rows at these lines, or none if there are none."""
     if not lines:
         return []
-    if len(lines) == 1:
-        return [rows_missing(f"line {lines[0]}: a row cannot be read and is left out")]
-    cause = f"{len(lines)} rows cannot be read and are left out"
-    return [rows_missing(f"{_name_lines(lines)}: {cause}")]
+    cause = "a row cannot be read and is left out"
+    if len(lines) > 1:
+        cause = f"{len(lines)} rows cannot be read and are left out"
+    return [Fault(Harm.ROWS_MISSING, f"{_name_lines(lines)}: {cause}", None, tuple(lines))]
 
 
 def numbers_jump(lines: Sequence[int]) -> list[Fault]:

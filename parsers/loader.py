@@ -30,6 +30,7 @@ from .bugs import bugs_reported
 from .detect import entry_named, format_named
 from .formats import models
 from .input import Document
+from .input.decode import as_utf8
 from .input.memory import WAY_OUT
 from .manifest import Entry
 from .reading import read
@@ -174,7 +175,7 @@ def _read_report(
     file: File, forced: Entry | None, clock_hz: float | None, progress: Progress | None
 ) -> FileParts:
     try:
-        doc = Document(file.read(), progress and partial(progress, file.label))
+        doc = Document(as_utf8(file.read()), progress and partial(progress, file.label))
         doc.report(0.0)
         if not doc.data or doc.data.isspace():
             raise UnknownFormatError("is empty")

@@ -82,5 +82,8 @@ def _has_report(block: Document, forced: Entry | None) -> bool:
     with bugs_reported():
         if any(parser.claims(block) for parser in parsers):
             return True
-        stripped = repairs.without_repeated_prefix(block, sure_only=False)
-        return stripped is not None and any(parser.claims(stripped) for parser in parsers)
+        prefix = repairs.repeated_prefix(block)
+        if prefix is None:
+            return False
+        stripped = repairs.without_prefix(block, prefix)
+        return any(parser.claims(stripped) for parser in parsers)

@@ -1,34 +1,23 @@
-"""Read one document into parts, with the repairs that its parsers confirm.
+"""Read one document into parts, and repair it only if it does not read as it is.
 
 Wrapped lines, an unknown logger's prefix and Markdown's bars cannot be told from content by looking
-at the text alone. So each repair is tried, and kept only if the parsers then read more.
+at the text alone. So the parsers read it first, and show what is left over.
 """
 
 from dataclasses import dataclass, field, replace
 
 import polars as pl
 
-from ..model import COLUMNS, InputError, NoLayersError, UnknownFormatError
+from ..model import InputError, NoLayersError, UnknownFormatError
 from .assembly.completeness import with_text_faults
 from .bugs import bugs_reported
 from .detect import detect, parser_of
-from .faults import Harm
+from .faults import Fault, Harm
 from .format import Companion, Part
 from .input import Document, repairs
 from .input.memory import require_memory
 from .long_logs import shortened
 from .manifest import Entry
-
-_MANY_ROWS = 5000
-
-# Any line that is taken for a row fills these, so they say nothing of how well it was read.
-_ALWAYS_FILLED = ("index", "name", "op_family", "module", "role", "fallback", "line", "record")
-
-
-def _shows_reading(cells: pl.Series) -> bool:
-    """Text in a column that edgetui does not know can be anything, such as a logger's prefix."""
-    is_unknown_text = cells.name not in COLUMNS and cells.dtype == pl.String
-    return cells.name not in _ALWAYS_FILLED and not is_unknown_text
 
 
 @dataclass
@@ -42,10 +31,14 @@ class Reading:
     error: InputError | None = None
 
     @property
+    def harms(self) -> list[Fault]:
+        return [one for part in self.parts for one in part.faults if one.harm is not Harm.NONE]
+
+    @property
     def trouble(self) -> tuple[int, int]:
-        """Lower is better: how bad the error is, and then how many faults do harm."""
+        """Lower is better: how bad the error is, and then how many lines or tables are harmed."""
         if self.error is None:
-            return 0, len(self.messages)
+            return 0, sum(len(fault.unreadable_lines) or 1 for fault in self.harms)
         return 2 if isinstance(self.error, UnknownFormatError) else 1, 0
 
     @property
@@ -54,34 +47,20 @@ class Reading:
         return self.error is not None and type(self.error) is InputError
 
     @property
-    def messages(self) -> list[str]:
-        faults = (fault for part in self.parts for fault in part.faults)
-        return [fault.message for fault in faults if fault.harm is not Harm.NONE]
-
-    @property
     def rows(self) -> int:
         return sum(part.layers.height for part in self.parts)
 
     @property
-    def names(self) -> set[str]:
-        return {name for part in self.parts for name in part.layers["name"]}
+    def figures(self) -> int:
+        """How many numbers and facts were read, beside the positions of the rows."""
+        columns = (cells for part in self.parts for cells in part.layers.drop("index", "line"))
+        in_rows = sum(cells.count() for cells in columns if cells.dtype.is_numeric())
+        return in_rows + sum(len(part.facts) for part in self.parts)
 
     @property
     def row_lines(self) -> pl.Series:
         columns = (part.layers["line"] for part in self.parts)
         return pl.concat([pl.Series("line", dtype=pl.Int64), *columns]).drop_nulls()
-
-    @property
-    def figures(self) -> int:
-        """How many cells and whole-model figures were read."""
-        count = 0
-        for part in self.parts:
-            count += sum(cells.count() for cells in part.layers if _shows_reading(cells))
-            # A layer that has lost its name, or its own line, was harmed by the repair.
-            lines = part.layers["line"].drop_nulls()
-            count -= int((part.layers["name"] == "").sum()) + len(lines) - lines.n_unique()
-            count += len(part.facts) + len(part.outputs) + (part.latency_us is not None)
-        return count
 
 
 def read(doc: Document, forced: Entry | None = None) -> Reading:
@@ -95,49 +74,42 @@ def read(doc: Document, forced: Entry | None = None) -> Reading:
 def _read_with_repairs(doc: Document, forced: Entry | None) -> Reading:
     if not doc.starts_as_json:
         require_memory(doc.memory_needed)
-    best = _without_prefix(_attempt(doc, forced), forced)
-    if not _is_large_and_unwrapped(best) and (rejoined := repairs.with_lines_rejoined(doc)):
-        unbroken = best
-        best = _better(best, _without_prefix(_attempt(rejoined, forced), forced))
-        all_joined = repairs.with_lines_rejoined(doc, every_full_line=True)
-        if best is not unbroken and all_joined:
-            best = _better(best, _without_prefix(_attempt(all_joined, forced), forced))
+    best = _read_without_prefix(doc, forced)
+    for rejoined in repairs.with_full_lines_rejoined(doc, best.row_lines):
+        other = _read_without_prefix(rejoined, forced)
+        if not _is_no_worse(other, best):
+            break
+        best = other
+    unreadable = [line for fault in best.harms for line in fault.unreadable_lines]
+    for rejoined in repairs.with_rows_rejoined(best.doc, unreadable, best.row_lines):
+        other = _attempt(rejoined, forced)
+        best = other if other.rows > best.rows else best
     if best.error and (unbarred := repairs.without_markdown_bars(best.doc)):
         other = _attempt(unbarred, forced)
         best = best if other.error else other
     return best
 
 
-def _is_large_and_unwrapped(reading: Reading) -> bool:
-    """A large table is not read twice if each of its longest lines is followed by a whole row."""
-    if reading.rows < _MANY_ROWS or reading.error or reading.doc.starts_as_json:
-        return False
-    after_longest = repairs.lines_after_longest(reading.doc).to_frame()
-    no_rows = after_longest.join(reading.row_lines.to_frame(), "line", "anti")
-    return no_rows.n_unique() < 2
-
-
-def _without_prefix(reading: Reading, forced: Entry | None) -> Reading:
-    stripped = repairs.without_repeated_prefix(reading.doc, sure_only=reading.trouble == (0, 0))
-    if stripped is None:
+def _read_without_prefix(doc: Document, forced: Entry | None) -> Reading:
+    """A logger's prefix stands above the rows too. What only rows start with is their own."""
+    reading = _attempt(doc, forced)
+    prefix = repairs.repeated_prefix(doc)
+    if prefix is None:
         return reading
-    other = _attempt(stripped, forced)
-    # Where rows are lost, what repeated was their first cells, and no prefix.
-    loses_rows = other.rows < reading.rows and other.names <= reading.names
-    return reading if loses_rows else _better(reading, other)
+    is_above_rows = repairs.stands_above(doc, prefix, reading.row_lines)
+    if not (is_above_rows or reading.error or reading.harms):
+        return reading
+    other = _attempt(repairs.without_prefix(doc, prefix), forced)
+    is_better = other.trouble < reading.trouble and other.rows >= reading.rows
+    return other if is_better or (is_above_rows and _is_no_worse(other, reading)) else reading
 
 
-def _better(current: Reading, repaired: Reading) -> Reading:
-    if repaired.trouble < current.trouble:
-        return repaired
+def _is_no_worse(repaired: Reading, current: Reading) -> bool:
     if repaired.trouble == current.trouble:
-        if repaired.figures != current.figures:
-            return max(current, repaired, key=lambda reading: reading.figures)
-        # A repair that only trades one fault for another has removed something real.
-        return repaired if repaired.messages == current.messages else current
+        return repaired.figures >= current.figures
     # A repair can bring more of a table to light, and with it a fault that was there all along.
     shows_more = repaired.figures > current.figures and repaired.rows >= current.rows
-    return repaired if shows_more else current
+    return repaired.trouble < current.trouble or shows_more
 
 
 def _attempt(doc: Document, forced: Entry | None) -> Reading:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from ..model import InputError
-from .input.decode import read_utf8
+from .input.decode import read_bytes
 
 Source = str | os.PathLike[str] | IO[bytes] | IO[str]
 Stamp = tuple[int, int, int, int]
@@ -36,10 +36,10 @@ class File(NamedTuple):
         try:
             if isinstance(self.content, Path):
                 with self.content.open("rb") as stream:
-                    return read_utf8(stream, os.fstat(stream.fileno()).st_size)
+                    return read_bytes(stream, os.fstat(stream.fileno()).st_size)
             if isinstance(self.content, io.TextIOBase):
-                return read_utf8(io.BytesIO(self.content.read().encode(errors="replace")))
-            return read_utf8(self.content)
+                return read_bytes(io.BytesIO(self.content.read().encode(errors="replace")))
+            return read_bytes(self.content)
         except OSError as error:
             raise _unreadable(error) from error
 

@@ -25,8 +25,8 @@ _TYPOGRAPHY = (
     (r"[–—]([\p{L}\d])", "-$1"),
     (r"–", "--"),
     (r"—", "---"),
-    # What is left of a byte that was not UTF-8, where it cannot be part of a name.
-    (r"^\x{fffd}+|\x{fffd}+$", ""),
+    # What is left of a byte that was not UTF-8, where it cannot be part of a name or of `µs`.
+    (r"^\x{fffd}+([^s]|s\w|$)|\x{fffd}+$", "$1"),
 )
 
 _CLOCK = r"\d\d:\d\d:\d\d(?:[.,:]\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?"

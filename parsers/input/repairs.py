@@ -1,10 +1,11 @@
 """Repairs that may be needed, but that only a parser can confirm.
 
-Each returns the repaired document, or None where the text shows no sign of that damage.
+None of them gives anything where the text shows no sign of that damage.
 """
 
 import re
 from collections import Counter
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
@@ -17,47 +18,64 @@ _SAMPLE_BYTES = 1 << 18
 _RULE = r"^[-=+#*_ |]*[-=#*]{4}[-=+#*_ |]*$"
 
 
-def with_lines_rejoined(doc: Document, *, every_full_line: bool = False) -> Document | None:
-    """Rejoin the lines that a terminal broke at its right edge.
+def with_full_lines_rejoined(doc: Document, row_lines: pl.Series) -> Iterator[Document]:
+    """Rejoin the lines that a terminal broke at its right edge, if their rests were not read.
 
-    Unless `every_full_line` is set, a line that starts as others do is taken for a new line.
+    In the first copy, a line that starts as others do stays a line. In the second it does not.
     """
-    if doc.starts_as_json and not _has_broken_string(doc.data[:_SAMPLE_BYTES]):
-        return None
+    is_json = doc.starts_as_json
+    if is_json and not _has_broken_string(doc.data[:_SAMPLE_BYTES]):
+        return
     lines, text = doc.raw_lines, pl.col("text")
-    widths = lines["text"].str.len_chars()
-    width = widths.max()
-    needed = 1 if doc.starts_as_json else 2
+    width = lines["text"].str.len_chars().max()
     if not isinstance(width, int) or not _MIN_WIDTH <= width <= _MAX_WIDTH:
-        return None
-    if (widths == width).sum() < needed:
-        return None
-    if not doc.starts_as_json and _is_even_table(lines["text"], width):
-        return None
+        return
+    needed = 1 if is_json else 2
     after_full = (text.str.len_chars() == width).shift(fill_value=False)
+    unread = lines.filter(after_full).join(row_lines.to_frame(), "line", "anti")
+    if not is_json and (unread.height < needed or _is_even_table(lines["text"], width)):
+        return
     # A rule that just fills the terminal ends there, unless more of the rule follows.
     is_rule = text.str.contains(_RULE)
-    continues = after_full & (is_rule | ~is_rule.shift(fill_value=False) | doc.starts_as_json)
-    if not doc.starts_as_json and not every_full_line:
-        # A line that just fills the terminal is followed by one that starts as other lines do.
-        start = _start_shape(text)
-        starts_a_line = start.is_in(start.filter(~after_full).implode()) | (text == "")
-        ends_in_rule = text.str.contains("[-=#*]{3}[-=+#*_ |]{0,3}$").shift(fill_value=False)
-        continues &= pl.when(is_rule).then(ends_in_rule).otherwise(~starts_a_line)
-    lines = lines.with_columns(continues=continues)
-    if lines["continues"].sum() < needed:
-        return None
-    whole = lines.group_by((~pl.col("continues")).cum_sum(), maintain_order=True)
-    whole = whole.agg(pl.col("line").first(), text.str.join("")).select("line", "text")
+    after_text = after_full & (is_rule | ~is_rule.shift(fill_value=False))
+    # A line that just fills the terminal is followed by one that starts as other lines do.
+    start = _start_shape(text)
+    starts_a_line = start.is_in(start.filter(~after_full).implode()) | (text == "")
+    ends_in_rule = text.str.contains("[-=#*]{3}[-=+#*_ |]{0,3}$").shift(fill_value=False)
+    surely = after_text & pl.when(is_rule).then(ends_in_rule).otherwise(~starts_a_line)
+    for rule in (after_full,) if is_json else (surely, after_text):
+        continues = lines.select(rule).to_series()
+        if continues.sum() < needed:
+            return
+        yield _rejoined(doc, lines, continues, "")
+
+
+def with_rows_rejoined(
+    doc: Document, unreadable: Sequence[int], row_lines: pl.Series
+) -> Iterator[Document]:
+    """Rejoin each unreadable row with the line below it, as a forum or an editor breaks rows.
+
+    The break is at a space, which is then dropped, or inside a cell.
+    """
+    if not unreadable or doc.starts_as_json:
+        return
+    lines, line = doc.frame.filter(pl.col("text") != ""), pl.col("line")
+    is_loose = ~line.is_in(row_lines.to_list()) & ~pl.col("text").str.contains(_RULE)
+    follows = line.is_in(list(unreadable)).shift(fill_value=False) & is_loose
+    # Of several unreadable lines in a row, each second one is a rest.
+    is_odd = pl.col("follows").cum_sum().over(pl.col("follows").rle_id()) % 2 == 1
+    continues = lines.select(follows=follows).select(is_odd).to_series()
+    if continues.any():
+        for gap in (" ", ""):
+            yield _rejoined(doc, lines, continues, gap)
+
+
+def _rejoined(doc: Document, lines: pl.DataFrame, continues: pl.Series, gap: str) -> Document:
+    whole = lines.group_by(number=(~continues).cum_sum(), maintain_order=True)
+    whole = whole.agg(pl.col("line").first(), pl.col("text").str.join(gap)).drop("number")
     rejoined = doc.with_lines(clean(whole, doc.data))
     rejoined.lacks_final_newline = doc.lacks_final_newline
     return rejoined
-
-
-def lines_after_longest(doc: Document) -> pl.Series:
-    """The numbers of the lines that would be the rest of a line, if a terminal had broken any."""
-    width = pl.col("text").str.len_chars()
-    return doc.raw_lines.filter((width == width.max()).shift(fill_value=False))["line"]
 
 
 def _is_even_table(texts: pl.Series, width: int) -> bool:
@@ -85,17 +103,13 @@ def _start_shape(text: pl.Expr) -> pl.Expr:
 _LEVEL = r"(?i:trace|debug|info|notice|warn(?:ing)?|error|fatal|critical|stdout|stderr)"
 _DATE_WORD = r"Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
 _VARYING = rf"[0-9]+|\b(?:{_LEVEL}|{_DATE_WORD})\b"
-_LOGGER_SIGN = rf"[:\]#|>\t]|[0-9][.-][0-9]|\b{_LEVEL}\b"
 _VARYING_MARK = "\x01"
 _MAX_PREFIX_CHARS = 200
 _SAMPLE_LINES = 1000
 
 
-def without_repeated_prefix(doc: Document, *, sure_only: bool) -> Document | None:
-    """Remove what a stretch of lines all start with.
-
-    With `sure_only`, leave it unless it has a logger's punctuation or a level.
-    """
+def repeated_prefix(doc: Document) -> str | None:
+    """A pattern for what a stretch of lines all start with."""
     if doc.starts_as_json:
         return None
     sample = doc.frame
@@ -110,10 +124,17 @@ def without_repeated_prefix(doc: Document, *, sure_only: bool) -> Document | Non
     ]
     # Only one space goes with the prefix, so that the columns of a table stay aligned.
     ending = r"(?:[ \t]|$)" if shape[-1].isspace() else ""
-    pattern = r"^\s*" + r"\s+".join(words) + ending
-    if sure_only and not lines.str.extract(pattern, 0).str.contains(_LOGGER_SIGN).any():
-        return None
-    stripped = doc.frame.with_columns(pl.col("text").str.replace(pattern, ""))
+    return r"^\s*" + r"\s+".join(words) + ending
+
+
+def stands_above(doc: Document, prefix: str, row_lines: pl.Series) -> bool:
+    """Whether the last line before the first row has the prefix."""
+    above = doc.frame.filter(pl.col("line") < (row_lines.min() or 0), pl.col("text") != "")
+    return above["text"].tail(1).str.contains(prefix).any()
+
+
+def without_prefix(doc: Document, prefix: str) -> Document:
+    stripped = doc.frame.with_columns(pl.col("text").str.replace(prefix, ""))
     return doc.with_lines(clean(stripped, doc.data))
 
 

@@ -58,7 +58,6 @@ def read_table(section: Document, layout: Layout, header: Header | None = None) 
     stop = _stop(section, start, header, layout)
     body = section.frame[start:stop].rename({"text": RECORD})
     lines = with_cells(body, header)
-    lines = _with_wrapped_rows_joined(lines, header, layout)
     if layout.continuation:
         lines = _with_continuations(lines, layout)
     is_row, record = pl.col("_row"), pl.col(RECORD)
@@ -134,36 +133,6 @@ def with_cells(lines: pl.DataFrame, header: Header) -> pl.DataFrame:
     if rest["_row"].any():
         found = pl.concat([found.filter("_row"), rest]).sort("_position")
     return found.drop("_position")
-
-
-def _with_wrapped_rows_joined(lines: pl.DataFrame, header: Header, layout: Layout) -> pl.DataFrame:
-    """Join a broken row with the lines below it, if that makes it whole."""
-    record = pl.col(RECORD)
-    marked = record.str.contains(layout.row_mark)
-    if not lines.filter(~pl.col("_row")).select(marked.any()).item():
-        return lines
-    lines = lines.filter(record.str.strip_chars() != "")
-    for count in range(1, _MAX_WRAPS + 1):
-        # A terminal breaks a row at a space, which a paste then drops, or inside a cell.
-        for gap in (" ", ""):
-            below = [record.shift(-n) for n in range(1, count + 1)]
-            loose = ~pl.col("_row") & ~record.str.contains(RULE)
-            all_loose = pl.all_horizontal(loose.shift(-n) for n in range(count + 1))
-            broken = lines.with_row_index("_position").with_columns(
-                pl.concat_str(record, *below, separator=gap), _broken=marked & all_loose
-            )
-            broken = broken.filter("_broken").select("_position", "line", RECORD)
-            joined = with_cells(broken.drop("_position"), header).with_columns(broken["_position"])
-            joined = joined.filter("_row")
-            # A piece can belong to one row only.
-            joined = joined.filter(pl.col("_position").diff().fill_null(count + 1) > count)
-            if joined.height:
-                used = [position + n for position in joined["_position"] for n in range(count + 1)]
-                kept = lines.with_row_index("_position").filter(~pl.col("_position").is_in(used))
-                lines = (
-                    pl.concat([kept, joined], how="diagonal").sort("_position").drop("_position")
-                )
-    return lines
 
 
 def _with_continuations(lines: pl.DataFrame, layout: Layout) -> pl.DataFrame:

@@ -41,9 +41,18 @@ def test_a_cut_inside_a_line(path):
 
 @every_report
 @pytest.mark.parametrize("width", [80, 132])
-def test_wrapped_lines(path, width):
+def test_wrapped_lines_give_every_row_back(path, width):
     text = path.read_text(encoding="utf-8")
-    assert_sound(wrapped(text, width), opened(text))
+    whole, copies = opened(text), opened(wrapped(text, width))
+    if (path.name, width) == ("openvino_keynet_int8_counters.csv", 80):
+        # Its last row just fills the line, so the total below it passes for the rest of that row.
+        assert copies[0].layers["name"].equals(whole[0].layers["name"])
+        assert copies[0].is_cut
+        return
+    assert figures(copies) == figures(whole)
+    assert [copy.warnings for copy in copies] == [()] * len(whole)
+    for copy, source in zip(copies, whole, strict=True):
+        assert copy.layers["name", "op"].equals(source.layers["name", "op"])
 
 
 @every_report

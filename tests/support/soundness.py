@@ -1,6 +1,7 @@
 """Damage that may change what a report gives, and the promises that must hold all the same."""
 
 import random
+import re
 
 from edgetui.analysis import Budgets, check, totals
 from edgetui.model import InputError
@@ -27,6 +28,7 @@ def prefixed(text, prefix):
 
 def wrapped(text, width):
     """As a terminal shows it."""
+    text = re.sub(r"\x1b\[[0-9;]*m", "", text)
     pieces = (
         line[start : start + width]
         for line in text.splitlines()

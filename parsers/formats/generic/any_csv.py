@@ -20,7 +20,7 @@ from .headings import HEADINGS, UNITS_US, WITH_UNIT, Mapping, has_cost, map_colu
 
 Cells = dict[str, Any]
 
-_HINT = r"time|dur|latency|elapsed|cycle|[mnuµμ]s\b|sec"
+_HINT = r"time|dur|latency|elapsed|cycle|[mnuµμ\ufffd]s\b|sec"
 _NO_VALUE = {"-", "--", "n/a", "na", "nan", "null", "none"}
 _TOTAL = re.compile(r"(?i)(?:grand )?totals?(?: [a-z ()]{0,30})?:?")
 _SUMMARY = re.compile(r"(?i)|sum|overall|all|average|avg|mean|median|min|max")

@@ -41,6 +41,8 @@ _NOT_A_COST = {
     *("std", "stddev", "dev", "min", "max", "pct", "percent", "ratio", "share"),
     *("init", "load", "compile", "setup", "warmup"),
 }
+# What is left of `µs` from a Windows code page, or after a conversion to ASCII.
+_LOST_PREFIX = re.compile(r"(?i)[\ufffd?] ?s(?:ec(?:ond)?s?)?\b")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 
 
@@ -94,6 +96,11 @@ def _times(table: CsvTable) -> list[_Time]:
     """The columns that hold some time, with the unit that their heading states."""
     found: list[_Time] = []
     for position, title in enumerate(table.header):
+        if _LOST_PREFIX.search(title):
+            raise InputError(
+                f'the unit in the heading "{title}" cannot be read; save the file as UTF-8, or '
+                "name the column time_us"
+            )
         spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", title).replace("%", " pct").lower()
         words = re.findall(r"[^\W\d_]+", re.sub(r"(time|duration|latency)", r" \1 ", spaced))
         scale = next((UNITS_US[word] for word in reversed(words) if word in UNITS_US), None)

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .parsers import load
+    from .views.writers.files import save_profiles as save
 
     __version__: str
 
-__all__ = ["__version__", "load"]
+__all__ = ["__version__", "load", "save"]
 
 
 def __getattr__(name: str) -> object:
@@ -18,6 +19,10 @@ def __getattr__(name: str) -> object:
         from .parsers import load
 
         return load
+    if name == "save":
+        from .views.writers.files import save_profiles
+
+        return save_profiles
     if name == "__version__":
         from importlib.metadata import version
 

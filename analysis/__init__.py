@@ -6,6 +6,7 @@ from .compare import Comparison, compare, grouped
 from .findings import Finding, findings
 from .groups import groups, module_tree
 from .layers import ranked_layers
+from .measures import measures, with_measure
 from .memory import Timeline, live_ram, timelines
 from .runs import pooled, with_statistic
 from .totals import Totals, totals
@@ -24,10 +25,12 @@ __all__ = [
     "grouped",
     "groups",
     "live_ram",
+    "measures",
     "module_tree",
     "pooled",
     "ranked_layers",
     "timelines",
     "totals",
+    "with_measure",
     "with_statistic",
 ]

@@ -1,22 +1,33 @@
-"""Where along the network the similarity to the float model gives way."""
+"""Where along the network the similarity to the float model gives way.
+
+Frames from here have `_cosine` and `_own`: the error so far and the own error, on one scale.
+"""
 
 from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 import polars as pl
 
-from ..model import Profile, Tuning
+from ..model import COLUMNS, Profile, Tuning
 from .cache import per_profile
+from .error_scale import Scale, noise_of, scale_of
+from .graph import dataflow_order, flow, input_cosines
 
 COLLAPSE_COSINE = 0.8
 #: An output whose cosine is under this is harmed.
 GOOD_OUTPUT = 0.99
 #: A layer whose own cosine is under this adds an error worth naming.
 OWN_ERROR_COSINE = 0.9995
-#: PPQ's limit for the noise in a last layer, and the own noise that is worth naming.
-HARMFUL_NOISE_PCT, OWN_NOISE_PCT = 10, 0.5
+#: A noise of 10%, which is PPQ's limit. It is the mark where a report does not name its outputs.
+NOISY_COSINE = 1 / 1.1**0.5
 #: The board differs from the simulator where their cosine is under this.
 BOARD_AGREEMENT = 0.9
 _SIMULATOR_IS_RIGHT = 0.95
+#: A jump adds this much noise to inputs that have less, and this many times what those and any
+#: own error explain.
+_JUMP_NOISE, _JUMP_FACTOR = 0.1, 10
+#: An own error under this share of the harm is not its cause.
+_SHARE_OF_HARM = 0.01
 _WINDOW, _NEEDED = 5, 4
 _SELECTING_OPS = "(?i)top_?k|arg_?m(?:ax|in)|non_?max|nms"
 
@@ -30,20 +41,57 @@ class Collapse:
     recovers: bool
 
 
+class End(NamedTuple):
+    """The worst cosine at the model's end, as near to it as the report shows."""
+
+    cosine: float
+    where: Literal["an output", "a last layer", "a layer"]
+
+
 def knows_accuracy(profile: Profile) -> bool:
-    return any(map(profile.accuracy.has, ("cosine", "cosine_own", "noise_pct", "noise_own_pct")))
+    return any(scale_of(profile.accuracy, error) for error in ("so_far", "own"))
 
 
-def output_noise_pct(profile: Profile) -> tuple[float, bool] | None:
-    """The most noise in a last layer, and True. Without edges, that in any layer, and False."""
-    if not profile.has("noise_pct"):
-        return None
-    rows = profile.layers.drop_nulls("noise_pct")
+def so_far_scale(profile: Profile) -> Scale:
+    return scale_of(profile, "so_far") or Scale(COLUMNS["cosine"])
+
+
+@per_profile
+def scaled(profile: Profile) -> pl.DataFrame:
+    own = scale_of(profile, "own")
+    return profile.layers.with_columns(
+        _cosine=so_far_scale(profile).as_cosine,
+        _own=own.as_cosine if own else pl.lit(None, pl.Float64),
+    )
+
+
+def cosines_before(profile: Profile) -> pl.Series | None:
+    """For each row, the cosine of its worst input, or else of the row before."""
+    cosines = scaled(profile)["_cosine"]
     if profile.edges is not None:
-        last = rows.filter(~pl.col("index").is_in(profile.edges["producer_index"].to_list()))
-        if last.height:
-            return last.select(pl.max("noise_pct")).item(), True
-    return rows.select(pl.max("noise_pct")).item(), False
+        return pl.Series(input_cosines(profile, cosines), dtype=pl.Float64)
+    if profile.traits.run_order:
+        # Against the last layer that has a figure; before the first, nothing has been lost.
+        return cosines.fill_null(strategy="forward").shift(1).fill_null(1.0)
+    return None
+
+
+def end_of(profile: Profile) -> End | None:
+    if profile.outputs:
+        return End(min(output.cosine for output in profile.outputs), "an output")
+    rows = scaled(profile).drop_nulls("_cosine")
+    if rows.is_empty():
+        return None
+    last = rows.clear()
+    if profile.edges is not None:
+        # A row without any edge is not known to be at the end.
+        ends = {*profile.edges["consumer_index"]} - {*profile.edges["producer_index"]}
+        last = rows.filter(pl.col("index").is_in(list(ends)))
+    elif profile.traits.run_order and not profile.is_cut:
+        last = rows.tail(1)
+    if last.height:
+        return End(last.select(pl.min("_cosine")).item(), "a last layer")
+    return End(rows.select(pl.min("_cosine")).item(), "a layer")
 
 
 def layer_number(rows: pl.DataFrame) -> pl.Expr:
@@ -59,9 +107,18 @@ def layer_numbers(profile: Profile) -> pl.Series:
 
 @per_profile
 def measured(profile: Profile) -> pl.DataFrame:
-    """The layers that have a cosine, in run order."""
-    layers = profile.layers.drop_nulls("cosine")
-    return layers if profile.traits.run_order else layers.clear()
+    """The layers that have an error so far, in run order. None do if that order is not known."""
+    if scale_of(profile, "so_far") is None:
+        return scaled(profile).clear()
+    layers = scaled(profile).drop_nulls("_cosine")
+    if profile.traits.run_order:
+        return layers
+    graph = flow(profile)
+    placed = [
+        one for one in dataflow_order(profile) if one in graph.incoming or one in graph.outgoing
+    ]
+    order = pl.DataFrame({"index": pl.Series(placed, dtype=pl.Int64)})
+    return order.join(layers, "index", maintain_order="left")
 
 
 def first_collapse(profile: Profile) -> Collapse | None:
@@ -70,36 +127,58 @@ def first_collapse(profile: Profile) -> Collapse | None:
     One low layer alone is common and harmless: a near-constant tensor has an unstable cosine.
     """
     layers = measured(profile)
-    low: list[bool] = (layers["cosine"] < COLLAPSE_COSINE).to_list()
+    low: list[bool] = (layers["_cosine"] < COLLAPSE_COSINE).to_list()
     for position, is_low in enumerate(low):
         if is_low and sum(low[position : position + _WINDOW]) >= _NEEDED:
             outputs_hold = all(output.cosine >= COLLAPSE_COSINE for output in profile.outputs)
             recovers = outputs_hold and not any(low[-_WINDOW:])
             row = layers.row(position, named=True)
-            return Collapse(row["index"], row["cosine"], recovers)
+            return Collapse(row["index"], row["_cosine"], recovers)
     return None
 
 
+@per_profile
 def causes(profile: Profile) -> pl.DataFrame:
-    """The layers that add most error by themselves, worst first. Most reports cannot tell."""
-    if profile.has("noise_own_pct"):
-        adding = profile.layers.filter(pl.col("noise_own_pct") >= OWN_NOISE_PCT)
-        return adding.sort("noise_own_pct", descending=True, maintain_order=True)
-    if not profile.has("cosine_own"):
-        return profile.layers.clear()
-    adding = profile.layers.filter(pl.col("cosine_own") < OWN_ERROR_COSINE)
-    return adding.sort("cosine_own", maintain_order=True)
+    """The layers that add most error, worst first. Only a report with own errors can tell.
+
+    A layer alone can look harmless, where the harm needs its input to be quantized too. That shows
+    as a jump in the error so far, whose size is in `_jump`.
+    """
+    rows = scaled(profile).with_columns(_jump=pl.lit(None, pl.Float64))
+    if scale_of(profile, "own") is None:
+        return rows.clear()
+    own, so_far = noise_of(pl.col("_own")), noise_of(pl.col("_cosine"))
+    harm = so_far.max()
+    if (inputs := cosines_before(profile)) is not None:
+        before = noise_of(pl.lit(inputs))
+        is_jump = (before < _JUMP_NOISE) & (so_far - before >= _JUMP_NOISE)
+        is_jump &= so_far >= _JUMP_FACTOR * (before + own.max())
+        rows, harm = (
+            rows.with_columns(_jump=pl.when(is_jump).then(so_far - before)),
+            pl.max("_jump"),
+        )
+    adding = rows.filter(
+        pl.col("_own") < OWN_ERROR_COSINE, own >= _SHARE_OF_HARM * harm.fill_null(0)
+    )
+    jumps = rows.drop_nulls("_jump").sort("_jump", descending=True, maintain_order=True)
+    return pl.concat([adding.sort("_own", maintain_order=True), jumps]).unique(
+        "index", maintain_order=True
+    )
 
 
 def board_faults(profile: Profile) -> pl.DataFrame:
-    """The layers, in run order, where the simulator is right and the board is not."""
-    simulator, agreement = profile.traits.simulator_cosine, profile.traits.board_agreement
-    if not (simulator and agreement and profile.has(simulator) and profile.has(agreement)):
+    """The layers where the simulator is right and the board is not, with `_simulator`."""
+    simulator, agreement = scale_of(profile, "simulator"), scale_of(profile, "agreement")
+    if simulator is None or agreement is None:
         return profile.layers.clear()
-    return measured(profile).filter(
-        pl.col(agreement) < BOARD_AGREEMENT,
-        pl.col("cosine") < BOARD_AGREEMENT,
-        pl.col(simulator) >= _SIMULATOR_IS_RIGHT,
+    return (
+        measured(profile)
+        .with_columns(_simulator=simulator.as_cosine)
+        .filter(
+            agreement.as_cosine < BOARD_AGREEMENT,
+            pl.col("_cosine") < BOARD_AGREEMENT,
+            pl.col("_simulator") >= _SIMULATOR_IS_RIGHT,
+        )
     )
 
 
@@ -111,8 +190,8 @@ def unstable_selection(profile: Profile) -> pl.DataFrame:
         return profile.layers.clear()
     before, after = layers[: picks["_place"][0]], layers[picks["_place"][0] :]
     is_output = pl.col("name").is_in([output.name for output in profile.outputs])
-    evidence = pl.concat([before.tail(_WINDOW), before.filter(is_output)])["cosine"]
-    starts_here = (evidence >= GOOD_OUTPUT).all() and (after["cosine"] < GOOD_OUTPUT).any()
+    evidence = pl.concat([before.tail(_WINDOW), before.filter(is_output)])["_cosine"]
+    starts_here = (evidence >= GOOD_OUTPUT).all() and (after["_cosine"] < GOOD_OUTPUT).any()
     return picks.drop("_place") if before.height and starts_here else profile.layers.clear()
 
 

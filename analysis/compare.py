@@ -4,23 +4,13 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from ..model import COLUMNS, COST_COLUMNS, DTYPES, Profile
-from .groups import STATISTICS_GROUP, UNKNOWN, group_key, module_path
-from .layers import ranked_layers
+from ..model import COLUMNS, DTYPES, Column, Profile
+from .groups import LAYERS, STATISTICS_GROUP, UNKNOWN, group_key, module_path
 from .matching import match_layers, shapes_agree
-from .noise import Noise, judge, lows_and_middles, row_verdict
+from .measures import measured_layers, table_measures, total_of
+from .noise import Noise, judgement, row_verdict
 from .totals import known_sum, operators
 
-#: The column that holds B minus A, for each figure that is compared.
-DELTAS = {
-    "time_us": "delta_us",
-    "cycles": "delta_cycles",
-    "ticks": "delta_ticks",
-    "macs": "delta_macs",
-    "cosine": "delta_cosine",
-    "live_bytes": "delta_live_bytes",
-    "layers": "delta_layers",
-}
 #: What `--by` takes, and the layer column that each groups by.
 GROUPINGS = {
     "layer": "name",
@@ -32,9 +22,8 @@ GROUPINGS = {
 }
 _SIDE_COLUMNS = (
     *("index", "name", "op", "op_family", "module", "role", "unit", "fallback", "dtype", "kernel"),
-    *("input_shapes", "output_shapes", *COST_COLUMNS, "cosine", "live_bytes", "common_dtype"),
+    *("input_shapes", "output_shapes", "common_dtype"),
 )
-_SUMMABLE = (*COST_COLUMNS, "layers")
 _MODULE_DEPTH = 2
 _ABSENT = "(absent)"
 
@@ -45,10 +34,12 @@ class Comparison:
     b: Profile
     #: One row per pair or lone layer, with each side's columns ending in `_a` and `_b`. A side
     #: with several layers has their sums, and the other columns of the costliest.
-    #: `low` is a side's minimum, where it has several runs.
+    #: `low` is a side's 10th percentile, where it has several runs.
     #: `_op_a` and `_op_b` are the ops in a spelling that both sides share.
     pairs: pl.DataFrame
-    #: The figures that both profiles have, best first; `layers` is always the last.
+    #: The measures that `pairs` has columns for.
+    measures: dict[str, Column]
+    #: Those that both profiles have, best first; `layers` is always the last.
     shared: tuple[str, ...]
     same_network: bool
     #: Like `pairs`, but where a pair holds several layers, each further one has a row of its own.
@@ -61,12 +52,33 @@ class Comparison:
 
     @property
     def cost(self) -> str:
-        """The best figure that both have and that can be added up."""
-        return _cost(self.shared)
+        """The best measure that both have and that can be added up."""
+        return _cost(self.measures, self.shared, self.b.chosen)
+
+    @property
+    def measure(self) -> str:
+        """What the sides are compared by: the chosen measure, or else the cost."""
+        chosen = self.b.chosen
+        return chosen.name if chosen and chosen.name in self.shared else self.cost
+
+    @property
+    def leading(self) -> Column:
+        """What a pair of layers is compared by. A count of layers says nothing of one pair."""
+        unsummed = (name for name in self.shared if self.measures[name].over_layers != "sum")
+        return self.measures[next(unsummed, "layers") if self.measure == "layers" else self.measure]
+
+    @property
+    def cost_delta(self) -> str:
+        """The column with the change in the cost."""
+        return self.measures[self.cost].delta_name
 
     @property
     def delta(self) -> float:
-        return round(float(self.pairs[DELTAS[self.cost]].sum()), 6)
+        """The change in the measure's total."""
+        if self.measure == self.cost:
+            return round(float(self.pairs[self.cost_delta].sum()), 6)
+        old, new = (total_of(side, self.measure) or 0 for side in (self.a, self.b))
+        return round(new - old, 9)
 
     def total(self, side: str) -> float:
         return round(float(self.pairs[f"{self.cost}_{side}"].sum()), 6)
@@ -94,37 +106,42 @@ def compare(a: Profile, b: Profile) -> Comparison:
             rows += ((None, index, "nodes", pair) for index in others.b)
     schema = {"index_a": pl.Int64, "index_b": pl.Int64, "match": pl.String, "pair": pl.Int64}
     members = pl.DataFrame(rows, schema=schema, orient="row")
-    for side, profile in (("a", a), ("b", b)):
-        members = members.join(_side(profile, side), f"index_{side}", "left", maintain_order="left")
-    shared = tuple(
-        name
-        for name in DELTAS
-        if all(members[f"{name}_{side}"].null_count() < members.height for side in "ab")
-    )
+    measures = table_measures(a, b) | {"live_bytes": COLUMNS["live_bytes"]}
+    noise, lows = judgement(a, b)
+    for side, profile, low in zip("ab", (a, b), lows, strict=True):
+        layers = _side(profile, measures, low).rename(lambda name, side=side: f"{name}_{side}")
+        members = members.join(layers, f"index_{side}", "left", maintain_order="left")
+    measures = dict(sorted(measures.items(), key=_best_first)) | {"layers": LAYERS}
+    shared = tuple(n for n in measures if all(members[f"{n}_{side}"].count() for side in "ab"))
     spelling = _one_spelling({*members["op_a"].drop_nulls(), *members["op_b"].drop_nulls()})
     members = members.with_columns(pl.col("op_a", "op_b").replace(spelling).name.prefix("_"))
-    pairs = _one_row_per_pair(members) if matching.others else members
-    noise = judge(a, b)
+    pairs = _one_row_per_pair(members, measures) if matching.others else members
     pairs = pairs.with_columns(
-        *_deltas(tuple(DELTAS), shared),
+        *_deltas(measures, shared, _cost(measures, shared, b.chosen)),
         _verdicts(noise, members, pl.col("low_a"), pl.col("low_b")),
         changes=_changes(pairs),
     )
-    return Comparison(a, b, pairs, shared, matching.same_network, members, noise)
+    return Comparison(a, b, pairs, measures, shared, matching.same_network, members, noise)
+
+
+def _best_first(item: tuple[str, Column]) -> tuple[bool, int, bool, bool]:
+    column = item[1]
+    is_summed = column.over_layers == "sum"
+    return column.cost_rank is None, column.cost_rank or 0, is_summed, column.error is None
 
 
 def _verdicts(noise: Noise, members: pl.DataFrame, low_a: pl.Expr, low_b: pl.Expr) -> pl.Expr:
     return row_verdict(noise, low_a, low_b, max(members["low_a", "low_b"].sum().row(0)))
 
 
-def _one_row_per_pair(members: pl.DataFrame) -> pl.DataFrame:
+def _one_row_per_pair(members: pl.DataFrame, measures: dict[str, Column]) -> pl.DataFrame:
     def over_layers(column: str) -> pl.Expr:
         name, values = column[:-2], pl.col(column)
-        if name in (*_SUMMABLE, "low"):
-            return known_sum(values).round(6)
-        if name in ("fallback", "live_bytes"):
-            return values.max()
-        return values.min() if name == "cosine" else values.first()
+        if name in measures:
+            return measures[name].combined(values)
+        if name == "low":
+            return known_sum(values)
+        return values.max() if name == "fallback" else values.first()
 
     figures = (over_layers(column) for column in members.columns if column != "pair")
     return members.group_by("pair", maintain_order=True).agg(figures).select(members.columns)
@@ -145,23 +162,26 @@ def grouped(comparison: Comparison, by: str, only: pl.Series | None = None) -> p
         .group_by(pl.col(f"key_{side}").alias(column))
         .agg(
             *(
-                known_sum(pl.col(f"{n}_{side}")).round(6).alias(f"{n}_{side}")
-                for n in (*_SUMMABLE, "low")
+                one.combined(pl.col(f"{name}_{side}")).alias(f"{one.of_groups.name}_{side}")
+                for name, one in comparison.measures.items()
             ),
+            known_sum(pl.col(f"low_{side}")),
             pl.col(f"layers_{side}")
             .filter(f"fallback_{side}")
             .sum()
             .alias(f"fallback_layers_{side}"),
-            pl.col(f"cosine_{side}").min().alias(f"min_cosine_{side}"),
         )
         for side in "ab"
     ]
     rows = sides[0].join(sides[1], column, "full", coalesce=True)
     counts = pl.col("layers_a", "layers_b", "fallback_layers_a", "fallback_layers_b")
     rows = rows.with_columns(counts.fill_null(0))
-    rows = rows.with_columns(_deltas(_SUMMABLE, comparison.shared))
+    measures = {one.of_groups.name: one.of_groups for one in comparison.measures.values()}
+    shared = tuple(comparison.measures[name].of_groups.name for name in comparison.shared)
+    rows = rows.with_columns(_deltas(measures, shared, comparison.cost))
     rows = rows.with_columns(comparison.verdicts(pl.col("low_a"), pl.col("low_b")))
-    return rows.sort(pl.col(DELTAS[comparison.cost]).abs(), column, descending=(True, False))
+    size = pl.col(comparison.measures[comparison.measure].of_groups.delta_name).abs()
+    return rows.sort(size, column, descending=(True, False), nulls_last=True)
 
 
 def pairs_in_group(comparison: Comparison, by: str, group: str) -> list[int]:
@@ -170,19 +190,20 @@ def pairs_in_group(comparison: Comparison, by: str, group: str) -> list[int]:
     return _keyed(comparison, by).filter(inside)["pair"].unique(maintain_order=True).to_list()
 
 
-def _cost(shared: tuple[str, ...]) -> str:
-    return next(name for name in shared if name in _SUMMABLE)
+def _cost(measures: dict[str, Column], shared: tuple[str, ...], chosen: Column | None) -> str:
+    if chosen and chosen.over_layers == "sum" and chosen.name in shared:
+        return chosen.name
+    return next((name for name in shared if measures[name].cost_rank is not None), "layers")
 
 
-def _side(profile: Profile, side: str) -> pl.DataFrame:
-    layers = ranked_layers(profile)
-    for name in ("live_bytes", "common_dtype"):
-        if name not in layers.columns:
-            layers = layers.with_columns(pl.lit(None, DTYPES[COLUMNS[name].kind]).alias(name))
-    figures = lows_and_middles(profile)
-    low = pl.lit(None, pl.Float64) if figures is None else figures["low"]
-    layers = layers.select(*_SIDE_COLUMNS, layers=operators(layers), low=low)
-    return layers.rename(lambda name: f"{name}_{side}")
+def _side(profile: Profile, measures: dict[str, Column], low: pl.Series | pl.Expr) -> pl.DataFrame:
+    layers = measured_layers(profile)
+    absent = [
+        one for one in (COLUMNS["common_dtype"], *measures.values()) if one.name not in layers
+    ]
+    layers = layers.with_columns(pl.lit(None, DTYPES[one.kind]).alias(one.name) for one in absent)
+    figures = (pl.col(n).cast(DTYPES[one.kind], strict=False) for n, one in measures.items())
+    return layers.select(*_SIDE_COLUMNS, *figures, layers=operators(layers), low=low)
 
 
 def _one_spelling(ops: set[str]) -> dict[str, str]:
@@ -192,16 +213,15 @@ def _one_spelling(ops: set[str]) -> dict[str, str]:
     return {op: chosen[key] for op, key in keys.items()}
 
 
-def _deltas(names: tuple[str, ...], shared: tuple[str, ...]) -> list[pl.Expr]:
-    """B minus A for each figure, and B over A for the cost. An absent side costs nothing."""
-    cost = _cost(shared)
+def _deltas(measures: dict[str, Column], shared: tuple[str, ...], cost: str) -> list[pl.Expr]:
+    """B minus A for each measure, and B over A for the cost. An absent side adds nothing."""
     columns: list[pl.Expr] = []
-    for name in names:
+    for name, measure in measures.items():
         a, b = pl.col(f"{name}_a"), pl.col(f"{name}_b")
-        delta = b - a if name in ("cosine", "live_bytes") else b.fill_null(0) - a.fill_null(0)
+        delta = b.fill_null(0) - a.fill_null(0) if measure.over_layers == "sum" else b - a
         # Every row takes part in the cost's sum; any other figure that neither has stays unknown.
-        known = pl.lit(name == cost) | a.is_not_null() | b.is_not_null()
-        columns.append(pl.when(known & (name in shared)).then(delta.round(9)).alias(DELTAS[name]))
+        known = (pl.lit(name == cost) | a.is_not_null() | b.is_not_null()) & (name in shared)
+        columns.append(pl.when(known).then(delta.round(9)).alias(measure.delta_name))
     a, b = pl.col(f"{cost}_a"), pl.col(f"{cost}_b")
     return [*columns, pl.when(a > 0).then(b / a).round(6).alias("ratio")]
 

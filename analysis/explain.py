@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from ..model import SPEED_COLUMNS, Profile
+from ..model import Profile
 from ..model.units import counted, short
-from .compare import DELTAS, Comparison, grouped
+from .compare import Comparison, grouped
 from .findings.speed import latency_gap
 from .groups import STATISTICS_GROUP, group_key
 from .noise import is_explanation
+from .phases import other_work
 from .totals import known_sum, uncosted
 
 _EXPLAINED_SHARE, _MAX_FAMILIES, _MAX_OPS = 0.85, 4, 2
@@ -45,7 +46,9 @@ class KernelChange:
 
 def family_changes(comparison: Comparison) -> list[FamilyChange]:
     """The largest changes by family, until they cover most of all that changed."""
-    delta = DELTAS[comparison.cost]
+    if comparison.measure != comparison.cost:
+        return []
+    delta = comparison.cost_delta
     families = grouped(comparison, "family").filter(
         pl.col(delta) != 0, is_explanation(pl.col(delta))
     )
@@ -90,12 +93,14 @@ def _op_changes(comparison: Comparison, family: str) -> tuple[OpChange, ...]:
 
 def kernel_changes(comparison: Comparison) -> list[KernelChange]:
     """Kernel swaps that move a tenth of the difference, or of a twentieth of the whole."""
+    if comparison.measure != comparison.cost:
+        return []
     a, b = (pl.col(f"{comparison.cost}_{side}").sum() for side in "ab")
     scale = max(abs(comparison.delta), *(comparison.total(side) / 20 for side in "ab"))
     op = pl.col("op_b")
     swaps = (
         comparison.pairs.filter(pl.col("kernel_a") != pl.col("kernel_b"), pl.col("role_a") != "tap")
-        .filter(is_explanation(pl.col(DELTAS[comparison.cost])))
+        .filter(is_explanation(pl.col(comparison.cost_delta)))
         .group_by("kernel_a", "kernel_b")
         .agg(pl.len(), op=pl.when(op.n_unique() == 1).then(op.first()), a=a, b=b, gap=(b - a).abs())
         .filter(pl.col("gap") > 0, pl.col("gap") >= LARGE_KERNEL_SHARE * scale)
@@ -110,16 +115,17 @@ def caveats(comparison: Comparison) -> list[str]:
     devices = a.facts.get("device"), b.facts.get("device")
     if all(devices) and str(devices[0]).lower() != str(devices[1]).lower():
         notes.append(f"The devices differ: A is {devices[0]}, B is {devices[1]}.")
-    elif a.traits.label != b.traits.label and cost in SPEED_COLUMNS:
+    elif a.traits.label != b.traits.label and comparison.measures[cost].is_speed:
         notes.append(f"A is from {a.traits.label}, B from {b.traits.label}; devices may differ.")
-    if cost != "time_us":
+    if cost != "time_us" and not b.chosen:
         untimed = " and ".join(n for n, p in zip("AB", (a, b), strict=True) if not p.has("time_us"))
-        used = {"macs": "MACs", "layers": "layer counts"}.get(cost, cost)
-        if cost == "layers" and comparison.shared[0] != cost:
-            figure = {"live_bytes": "live RAM"}.get(comparison.shared[0], comparison.shared[0])
-            used = f"{figure} by layer, and layer counts by group"
+        used = "layer counts" if cost == "layers" else comparison.measures[cost].noun
+        if cost == "layers" and (best := comparison.measures[comparison.shared[0]]).name != cost:
+            used = f"{best.noun} by layer, and layer counts by group"
         notes.append(f"No layer times in {untimed}, so this compares {used}.")
-    if comparison.noise.is_judged and cost == "time_us":
+    if difference := other_work(a, b):
+        notes.append(f"The sides do different work: {difference}.")
+    if comparison.noise.change_pct is not None and cost == "time_us":
         notes += _brief_runs(a, b)
     for side, profile, other in (("A", a, b), ("B", b, a)):
         notes += _side_caveats(side, profile, other, cost)
@@ -127,7 +133,7 @@ def caveats(comparison: Comparison) -> list[str]:
 
 
 def _brief_runs(a: Profile, b: Profile) -> list[str]:
-    """A machine can be slow for longer than a short trace, and then its minima are high too."""
+    """A machine can be slow for longer than a short trace, and then all its runs are slow."""
     means = (side.with_means or side for side in (a, b))
     briefest_us = min((one.latency_us or one.total("time_us") or 0) * one.runs for one in means)
     if briefest_us >= _BRIEF_US:

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from ..model import Edge, Profile
@@ -66,25 +66,13 @@ def sorted_by_dataflow(producers: Mapping[int, Collection[int]]) -> list[int]:
     return order
 
 
-def noise_added_pct(profile: Profile) -> dict[int, float]:
-    """How much more noise each layer has than its noisiest input. Empty without edges."""
-    if profile.edges is None or not profile.has("noise_pct"):
-        return {}
-    noise: dict[int, float] = dict(profile.layers["index", "noise_pct"].drop_nulls().iter_rows())
-    graph = flow(profile)
-    return {
-        index: own - max((noise.get(one, 0) for one in graph.producers(index)), default=0)
-        for index, own in noise.items()
-    }
-
-
-def input_cosines(profile: Profile) -> list[float | None]:
+def input_cosines(profile: Profile, cosines: Iterable[float | None]) -> list[float | None]:
     """For each row, the lowest cosine of what it reads; None if nothing is known to feed it.
 
     A layer without a cosine passes on that of its own inputs, and the model's input has 1.
     """
     graph = flow(profile)
-    own: dict[int, float | None] = dict(profile.layers["index", "cosine"].iter_rows())
+    own: dict[int, float | None] = dict(zip(profile.layers["index"], cosines, strict=True))
     incoming: dict[int, float | None] = {}
     passed: dict[int, float] = {}
     for index in dataflow_order(profile):

@@ -2,12 +2,14 @@
 
 import polars as pl
 
-from ..model import COST_COLUMNS, Profile
-from .totals import known_sum, operators, share_pct
+from ..model import Profile, summed
+from .measures import measured_layers, table_measures
+from .totals import operators, share_pct
 
 #: The group of the outputs that a tool adds to collect statistics. Their role is `tap`.
 STATISTICS_GROUP = "(statistics taps)"
 UNKNOWN = "(none)"
+LAYERS = summed("layers", "Layers", "count", "Layers in the group.", unit="layers")
 _MAX_DEPTH = 12
 
 
@@ -24,13 +26,13 @@ def groups(profile: Profile, column: str, layers: pl.DataFrame | None = None) ->
 
     `layers` are the rows to add up, if not all. Shares are still of the whole profile.
     """
-    layers = profile.layers if layers is None else layers
+    layers = measured_layers(profile) if layers is None else layers
     return _summed(profile, layers.with_columns(group_key(column).alias(column)), column)
 
 
 def module_tree(profile: Profile, layers: pl.DataFrame | None = None) -> pl.DataFrame:
     """One row per module at every depth, each with all the layers below it."""
-    layers = profile.layers if layers is None else layers
+    layers = measured_layers(profile) if layers is None else layers
     leaves = layers.with_columns(leaf=group_key("module")).drop("module")
     paths = {leaf: module_path(leaf) for leaf in leaves["leaf"].unique()}
     nodes = pl.DataFrame(
@@ -43,7 +45,7 @@ def module_tree(profile: Profile, layers: pl.DataFrame | None = None) -> pl.Data
         orient="row",
     )
     wanted = leaves.select(
-        "leaf", "index", "fallback", "cosine", *COST_COLUMNS, count=operators(leaves)
+        "leaf", "index", "fallback", *table_measures(profile), count=operators(leaves)
     )
     return _summed(profile, wanted.join(nodes, on="leaf"), "module", "parent", "depth")
 
@@ -65,10 +67,12 @@ def _summed(profile: Profile, layers: pl.DataFrame, *keys: str) -> pl.DataFrame:
     summed = layers.group_by(keys).agg(
         operators(layers).sum().alias("layers"),
         operators(layers).filter("fallback").sum().alias("fallback_layers"),
-        *(known_sum(pl.col(name)).round(6).alias(name) for name in COST_COLUMNS),
-        min_cosine=pl.col("cosine").min(),
-        first=pl.col("index").min(),
+        *(
+            column.combined(pl.col(name)).alias(column.of_groups.name)
+            for name, column in table_measures(profile).items()
+        ),
+        _first=pl.col("index").min(),
     )
-    order = (cost, "layers", "first", keys[0])
+    order = (cost, "layers", "_first", keys[0])
     summed = summed.sort(order, descending=(True, True, False, False), nulls_last=True)
-    return summed.drop("first").with_columns(share_pct(profile, pl.col(cost)))
+    return summed.drop("_first").with_columns(share_pct(profile, pl.col(cost)))

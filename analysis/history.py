@@ -1,16 +1,17 @@
 """The cost of each layer or module over several versions of a model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import polars as pl
 
-from ..model import COST_COLUMNS, Profile
+from ..model import Column, Profile
 from .cache import per_profile
 from .compare import Comparison, compare, module_blocks
 from .groups import group_key
-from .noise import Noise, judge, lows_and_middles, row_verdict
+from .measures import measured_layers, measures
+from .noise import Noise, judgement, row_verdict
 from .totals import known_sum
 
 _SHARED_NAMES = 0.5
@@ -20,8 +21,6 @@ _ROW_SHARE, _WHOLE_SHARE = 0.1, 0.002
 
 @dataclass(frozen=True, eq=False)
 class History:
-    #: The column that the costs are from.
-    cost: str
     #: `key`, `name`, `op`, and for each version from 1 its cost `vN`; null where it has none.
     #: `changed` lists the versions at which the cost changed by more than noise.
     rows: pl.DataFrame
@@ -40,7 +39,8 @@ def are_versions(a: Profile, b: Profile) -> bool:
         len(ours & theirs) / max(len(ours), len(theirs), 1)
         for ours, theirs in zip(_name_sets(a), _name_sets(b), strict=True)
     )
-    return a.format == b.format and a.cost == b.cost is not None and max(shares) >= _SHARED_NAMES
+    is_alike = (a.format, a.phase) == (b.format, b.phase) and a.cost == b.cost is not None
+    return is_alike and max(shares) >= _SHARED_NAMES
 
 
 def versions_of(profile: Profile, profiles: Sequence[Profile]) -> list[Profile]:
@@ -54,23 +54,33 @@ def versions_of(profile: Profile, profiles: Sequence[Profile]) -> list[Profile]:
     return [one for one in profiles if one in found]
 
 
-def shared_cost(versions: Sequence[Profile]) -> str | None:
-    return next((name for name in COST_COLUMNS if all(one.has(name) for one in versions)), None)
+def shared_measure(versions: Sequence[Profile]) -> Column | None:
+    """The chosen measure, or else the best cost, that all versions have."""
+    first = versions[0]
+    costs = (column for column in measures(first).values() if column.cost_rank is not None)
+    offered = [first.chosen] if first.chosen else costs
+    return next((one for one in offered if all(one.name in measures(p) for p in versions)), None)
 
 
-def history(versions: Sequence[Profile], cost: str, by: str) -> History:
+def history(versions: Sequence[Profile], measure: Column, by: str) -> History:
     """`by` is `layer` or `module`. Each version's rows add up to its sum."""
     keys = _layer_keys(versions) if by == "layer" else _module_keys(versions)
     rows = pl.DataFrame(schema={"key": pl.String, "name": pl.String, "op": pl.String})
+    judged = [judgement(a, b) for a, b in pairwise(versions)]
+    unknown = pl.lit(None, pl.Float64)
     for number, (profile, key) in enumerate(zip(versions, keys, strict=True), 1):
-        figures = lows_and_middles(profile)
-        low = pl.lit(None, pl.Float64) if figures is None else figures["low"]
-        layers = profile.layers.with_columns(key=key, low=low)
+        # Each step has its own terms, so a version has a low for the step before and after it.
+        layers = measured_layers(profile).with_columns(
+            key=key,
+            _as_new=judged[number - 2].lows[1] if number > 1 else unknown,
+            _as_old=judged[number - 1].lows[0] if number < len(versions) else unknown,
+        )
         if by == "module":
             layers = layers.with_columns(name="key", op=pl.lit(None, pl.String))
         sums = layers.group_by("key", maintain_order=True).agg(
-            known_sum(pl.col(cost)).cast(pl.Float64).round(6).alias(f"v{number}"),
-            known_sum(pl.col("low")).alias(f"low{number}"),
+            measure.combined(pl.col(measure.name)).cast(pl.Float64).alias(f"v{number}"),
+            known_sum(pl.col("_as_new")).alias(f"_new{number}"),
+            known_sum(pl.col("_as_old")).alias(f"_old{number}"),
             new_name=pl.first("name"),
             new_op=pl.first("op"),
         )
@@ -79,19 +89,19 @@ def history(versions: Sequence[Profile], cost: str, by: str) -> History:
             name=pl.coalesce("new_name", "name"), op=pl.coalesce("new_op", "op")
         )
         rows = rows.drop("new_name", "new_op")
-    steps = tuple(judge(a, b) for a, b in pairwise(versions))
+    steps = tuple(one.noise for one in judged)
     changes = [_change(rows, noise, number) for number, noise in enumerate(steps, 2)]
     rows = rows.with_columns(
         changed=pl.concat_list(pl.lit(None, pl.Int32), *changes).list.drop_nulls()
     )
-    return History(cost, rows.select(pl.exclude("^low[0-9]+$")), steps)
+    return History(rows.select(pl.exclude("^_.*$")), steps)
 
 
 def _change(rows: pl.DataFrame, noise: Noise, number: int) -> pl.Expr:
     """The version's number in each row that changed with it."""
-    if noise.is_judged:
-        a, b = f"low{number - 1}", f"low{number}"
-        verdict = row_verdict(noise, pl.col(a), pl.col(b), max(rows[a, b].sum().row(0)))
+    if noise.band_pct is not None:
+        a, b = f"_old{number - 1}", f"_new{number}"
+        verdict = row_verdict(replace(noise, slow_runs_differ=False), pl.col(a), pl.col(b), max(rows[a, b].sum().row(0)))
         return pl.when(verdict.is_in(["slower", "faster"])).then(number)
     old, new = pl.col(f"v{number - 1}").fill_null(0), pl.col(f"v{number}").fill_null(0)
     size = (new - old).abs()

@@ -3,9 +3,9 @@
 import polars as pl
 
 from ..model import Profile
+from .accuracy import cosines_before
 from .cache import per_profile
-from .graph import input_cosines
-from .memory import live_ram, steps
+from .measures import measured_layers
 from .rates import rate_columns
 from .totals import share_pct
 
@@ -17,18 +17,8 @@ def ranked_layers(profile: Profile) -> pl.DataFrame:
         share_pct(profile, cost),
         rank=cost.rank("min", descending=True).cast(pl.Int64),
     )
-    if sizes := live_ram(profile):
-        live = pl.col("index").replace_strict(steps(profile)["index"], sizes, default=None)
-        layers = layers.with_columns(live_bytes=live.cast(pl.Int64))
-    if profile.has("cosine") and (before := _cosine_before(profile)) is not None:
-        layers = layers.with_columns(cosine_lost=(before - pl.col("cosine")).round(9))
+    if "live_bytes" in measured_layers(profile).columns:
+        layers = layers.with_columns(measured_layers(profile)["live_bytes"])
+    if profile.has("cosine") and (before := cosines_before(profile)) is not None:
+        layers = layers.with_columns(cosine_lost=(pl.lit(before) - pl.col("cosine")).round(9))
     return layers.with_columns(rate_columns(profile))
-
-
-def _cosine_before(profile: Profile) -> pl.Expr | None:
-    if profile.edges is not None:
-        return pl.lit(pl.Series(input_cosines(profile), dtype=pl.Float64))
-    if profile.traits.run_order:
-        # Against the last layer that has a figure; before the first, nothing has been lost.
-        return pl.col("cosine").forward_fill().shift(1).fill_null(1.0)
-    return None

@@ -1,24 +1,24 @@
-"""Tell a real change from noise.
-
-Noise only adds time, so a layer's fastest run changes far less than its mean. Two profiles differ
-if their sums of minima are further apart than the noise band. The band follows from how far the
-medians lie above the minima. The figures here come from scripts/calibrate_noise.py.
-"""
+"""Tell a real change from noise. docs/noise.md gives the rule, and how often it is wrong."""
 
 from dataclasses import dataclass
-from typing import Literal
+from statistics import median
+from typing import Literal, NamedTuple
 
 import polars as pl
 
 from ..model import Profile
+from .spread import Spread, spreads
 
 NoiseVerdict = Literal["slower", "faster", "within-noise", "unknown"]
 WITHIN_NOISE = "within-noise"
 
-_MIN_BAND, _MAX_BAND = 0.02, 0.11
-_BAND_PER_SPREAD = 3
-#: With fewer samples, no run may have been undisturbed, and the band has no upper limit.
-ENOUGH_SAMPLES = 10
+_MIN_BAND, _MAX_BAND = 0.02, 0.25
+#: With fewer samples, no run may have been undisturbed: the band is wider, and has no limit.
+ENOUGH_SAMPLES, _FEW_SAMPLES_FACTOR = 10, 3
+ENOUGH_REPORTS = 5
+#: The gaps up to which two sides count as the same.
+_SAME_LOWS, _SAME_MIDDLES, _SAME_MEANS, _SAME_CALM_MEANS = 0.06, 0.30, 0.50, 0.06
+_CALM_SPREAD = 0.15
 #: One layer varies more than the sum of all, and a small one cannot be timed well.
 _ROW_FACTOR, _MIN_ROW_SHARE = 2.5, 0.002
 
@@ -26,64 +26,127 @@ _ROW_FACTOR, _MIN_ROW_SHARE = 2.5, 0.002
 @dataclass(frozen=True)
 class Noise:
     verdict: NoiseVerdict
-    #: The change in the sum of the layer minima, and the change that noise alone can make.
+    #: The change in the sum of the layers' 10th percentiles, and what noise alone can make.
     change_pct: float | None = None
     band_pct: float | None = None
     #: Of the side that has fewer.
     samples: int | None = None
-    #: Why the verdict is unknown.
+    #: Why the verdict is unknown, and what would settle it.
     reason: str = ""
+    mean_change_pct: float | None = None
+    #: Whether the slower runs have changed, whatever the fast ones did.
+    slow_runs_differ: bool = False
 
     @property
     def is_judged(self) -> bool:
         return self.verdict != "unknown"
 
 
-def lows_and_middles(profile: Profile) -> pl.DataFrame | None:
-    """Each layer's minimum and median cost, as `low` and `middle`, if it has several samples."""
-    if profile.sample_count < 2:
-        return None
-    if profile.has("time_min_us") and profile.has("time_median_us"):
-        return profile.layers.select(low="time_min_us", middle="time_median_us")
-    if profile.samples is None:
-        return None
-    value = pl.col("value").cast(pl.Float64)
-    figures = profile.samples.group_by("index").agg(low=value.min(), middle=value.median())
-    return (
-        profile.layers.select("index")
-        .join(figures, "index", "left", maintain_order="left")
-        .drop("index")
-    )
+class Judgement(NamedTuple):
+    noise: Noise
+    #: For each side, each layer's low figure. Null where the sides have no runs to judge.
+    lows: tuple[pl.Series | pl.Expr, pl.Series | pl.Expr]
 
 
 def judge(a: Profile, b: Profile) -> Noise:
-    sides = {"A": lows_and_middles(a), "B": lows_and_middles(b)}
-    if lacking := [name for name, figures in sides.items() if figures is None]:
-        who = "each side has" if len(lacking) == 2 else f"{lacking[0]} has"
-        return Noise("unknown", reason=f"{who} one figure per layer")
-    if a.cost != b.cost:
-        return Noise("unknown", reason="the sides measure different things")
-    if a.partial or b.partial:
-        return Noise("unknown", reason="rows are missing")
-    (low_a, middle_a), (low_b, middle_b) = (
-        one.sum().row(0) for one in sides.values() if one is not None
-    )
-    if not (low_a and low_b):
-        return Noise("unknown", reason="the fastest runs took no time")
+    return judgement(a, b).noise
+
+
+def judgement(a: Profile, b: Profile) -> Judgement:
+    sides = spreads(a.with_means or a, b.with_means or b)
+    if b.measure != b.cost:
+        sides = "only a measure that adds up over the layers is judged"
+    if isinstance(sides, str):
+        unknown = pl.lit(None, pl.Float64)
+        return Judgement(Noise("unknown", reason=sides), (unknown, unknown))
+    old, new = sides
+    has_reports = min(len(old.report_lows), len(new.report_lows)) >= ENOUGH_REPORTS
     samples = min(a.sample_count, b.sample_count)
-    spread = max(middle_a / low_a, middle_b / low_b) - 1
-    band = max(_BAND_PER_SPREAD * spread, _MIN_BAND)
-    if samples >= ENOUGH_SAMPLES:
-        band = min(band, _MAX_BAND)
-    verdict: NoiseVerdict = WITHIN_NOISE
-    if max(low_a, low_b) > (1 + band) * min(low_a, low_b):
-        verdict = "slower" if low_b > low_a else "faster"
-    return Noise(verdict, round((low_b / low_a - 1) * 100, 6), round(band * 100, 6), samples)
+    finding = _by_reports(old, new) if has_reports else _by_runs(old, new, samples)
+    is_worse = (finding.change > 0) == (b.columns[b.cost or ""].better == "lower")
+    verdict: NoiseVerdict = "unknown" if finding.doubt else WITHIN_NOISE
+    if finding.is_change:
+        verdict = "slower" if is_worse else "faster"
+    noise = Noise(
+        verdict,
+        change_pct=round(finding.change * 100, 6),
+        band_pct=round(finding.band * 100, 6),
+        samples=samples,
+        reason="" if finding.is_change else finding.doubt,
+        mean_change_pct=round((new.mean / old.mean - 1) * 100, 6),
+        slow_runs_differ=finding.slow_runs_differ,
+    )
+    return Judgement(noise, (old.layer_lows, new.layer_lows))
+
+
+class _Finding(NamedTuple):
+    change: float
+    band: float
+    is_change: bool
+    #: Why the sides cannot be called the same either.
+    doubt: str
+    slow_runs_differ: bool
+
+
+def _by_runs(old: Spread, new: Spread, samples: int) -> _Finding:
+    band = max(old.spread, new.spread, _MIN_BAND)
+    band = min(band, _MAX_BAND) if samples >= ENOUGH_SAMPLES else _FEW_SAMPLES_FACTOR * band
+    is_calm = min(old.spread, new.spread) <= _CALM_SPREAD
+    lows, middles, means = (
+        _gap(old.low, new.low),
+        _gap(old.middle, new.middle),
+        _gap(old.mean, new.mean),
+    )
+    slow_runs_differ = middles > _SAME_MIDDLES or means > (
+        _SAME_CALM_MEANS if is_calm else _SAME_MEANS
+    )
+    cure = f"{ENOUGH_REPORTS} reports a side, each from its own process, would settle it"
+    if samples < ENOUGH_SAMPLES:
+        cure = f"{ENOUGH_SAMPLES} or more runs a side would narrow that"
+    doubt = ""
+    if lows > _SAME_LOWS:
+        doubt = f"the fast runs are {lows:.0%} apart, but noise can make {band:.0%}; {cure}"
+    elif slow_runs_differ:
+        doubt = _slow_runs_doubt(max(middles, means))
+    return _Finding(new.low / old.low - 1, band, lows > band, doubt, slow_runs_differ)
+
+
+def _by_reports(old: Spread, new: Spread) -> _Finding:
+    """The runs of one process are not independent of each other, but reports are."""
+    low_a, low_b = median(old.report_lows), median(new.report_lows)
+    overlap = min(old.report_lows) <= max(new.report_lows) and min(new.report_lows) <= max(
+        old.report_lows
+    )
+    lows, means = _gap(low_a, low_b), _gap(old.mean, new.mean)
+    doubt = ""
+    if lows > _SAME_LOWS:
+        doubt = (
+            f"the sides are {lows:.0%} apart, but their reports overlap; a quiet machine, or "
+            "running the two in turns, would settle it"
+        )
+    elif means > _SAME_MEANS:
+        doubt = _slow_runs_doubt(means)
+    is_change = not overlap and lows > _MIN_BAND
+    band = _MIN_BAND if is_change else _SAME_LOWS
+    return _Finding(low_b / low_a - 1, band, is_change, doubt, means > _SAME_MEANS)
+
+
+def _slow_runs_doubt(gap: float) -> str:
+    return (
+        f"the fast runs agree, but the others are {gap:.0%} apart; measuring both again on a quiet "
+        "machine would settle it"
+    )
+
+
+def _gap(a: float, b: float) -> float:
+    return max(a, b) / min(a, b) - 1
 
 
 def row_verdict(noise: Noise, low_a: pl.Expr, low_b: pl.Expr, whole: float) -> pl.Expr:
-    """The verdict for a layer or a group. `whole` is the larger side's sum of minima."""
-    if noise.band_pct is None:
+    """The verdict for a layer or a group. `whole` is the larger side's sum of lows."""
+    # Where only the slow runs differ, the lows would hide the rows that do it.
+    has_same_lows = abs(noise.change_pct or 0) <= _SAME_LOWS * 100 and not noise.is_judged
+    if noise.band_pct is None or (noise.slow_runs_differ and has_same_lows):
         return pl.lit("unknown").alias("verdict")
     a, b = low_a.fill_null(0), low_b.fill_null(0)
     smaller = pl.min_horizontal(a, b)

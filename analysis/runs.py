@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from ..model import SPEED_COLUMNS, STATISTICS, Profile, UsageError
+from ..model import STATISTICS, Evidence, Profile, UsageError
 from ..model.runs import IDENTITY, averaged
 
 #: What the sum of each statistic is called.
@@ -39,8 +39,8 @@ def with_statistic(profile: Profile, statistic: str) -> Profile:
 def are_runs_of_one_model(profiles: Sequence[Profile]) -> bool:
     """Whether they differ in nothing but their times, and in the order of parallel branches."""
     first, keys = profiles[0], _by_identity(profiles[0]).drop("index")
-    return first.cost in SPEED_COLUMNS and all(
-        (other.format, other.cost) == (first.format, first.cost)
+    return first.by_default_cost.cost_is_speed and all(
+        (other.format, other.cost, other.phase) == (first.format, first.cost, first.phase)
         and other.facts.get("device") == first.facts.get("device")
         and _by_identity(other).drop("index").equals(keys)
         for other in profiles[1:]
@@ -59,17 +59,37 @@ def pooled(profiles: Sequence[Profile]) -> Profile:
         averaged([_in_order_of(first, profile) for profile in profiles]),
         name=f"{first.name} +{len(profiles) - 1}",
         warnings=tuple(dict.fromkeys(one for profile in profiles for one in profile.warnings)),
+        report_sizes=tuple(size for one in profiles for size in _report_sizes(one)),
+        is_cold=all(profile.is_cold for profile in profiles),
+        exported=_worst_evidence(profiles),
         partial=any(profile.partial for profile in profiles),
         unproven={topic: why for one in profiles for topic, why in one.unproven.items()},
     )
 
 
+def without_reports(pool: Sequence[Profile], reports: Sequence[Profile]) -> list[Profile]:
+    """A report is never part of its own baseline, under whatever name it lies there."""
+
+    def is_same(a: Profile, b: Profile) -> bool:
+        return a.latency_us == b.latency_us and a.layers.equals(b.layers)
+
+    return [one for one in pool if not any(is_same(one, report) for report in reports)]
+
+
+def _report_sizes(profile: Profile) -> tuple[int, ...]:
+    return profile.report_sizes or (1 if profile.samples is None else profile.sample_count,)
+
+
+def _worst_evidence(profiles: Sequence[Profile]) -> Evidence | None:
+    """What exports say of their own runs does not hold for the pool, but their findings do."""
+    severities = {profile.exported.finding for profile in profiles if profile.exported}
+    worst = next((level for level in ("problem", "warning", "note") if level in severities), None)
+    return None if worst is None else Evidence(finding=worst)
+
+
 def _by_identity(profile: Profile) -> pl.DataFrame:
-    return (
-        profile.layers.with_columns(profile.stable_names)
-        .select("index", *IDENTITY)
-        .sort(*IDENTITY, "index")
-    )
+    layers = profile.layers.with_columns(profile.stable_names).select("index", *IDENTITY)
+    return layers.sort(*IDENTITY, "index")
 
 
 def _in_order_of(first: Profile, profile: Profile) -> Profile:

@@ -1,12 +1,13 @@
 """The headline figures of a profile."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import cast
 
 import polars as pl
 
-from ..model import Profile
+from ..model import Profile, unit_class
 from .cache import per_profile
+from .measures import measures, total_of
 from .memory import live_ram
 
 
@@ -26,6 +27,12 @@ class Totals:
     peak_live_bytes: int | None
     flash_bytes: int | None
     ticks: float | None = None
+    #: The total of each measure that the profile has.
+    measures: dict[str, float] = field(default_factory=dict[str, float])
+
+    def of(self, name: str) -> float | None:
+        """One of the fields above, or a measure."""
+        return self.measures[name] if name in self.measures else getattr(self, name, None)
 
 
 @per_profile
@@ -44,6 +51,7 @@ def totals(profile: Profile) -> Totals:
         peak_live_bytes=max(live_ram(profile), default=None),
         flash_bytes=sum(profile.flash.values()) if profile.flash else None,
         ticks=profile.total("ticks"),
+        measures={name: total_of(profile, name) or 0 for name in measures(profile)},
     )
 
 
@@ -79,9 +87,9 @@ def knows_placement(profile: Profile) -> bool:
 def unused_accelerator(profile: Profile) -> str | None:
     """The unit that the build is meant for, if every layer is known to run on the CPU instead."""
     units = cells_where(profile.layers["unit"], profile.layers["role"] == "compute")
-    all_on_cpu = len(units) > 0 and units.eq_missing("CPU").all()
+    all_on_cpu = {unit_class(unit) for unit in units.unique()} == {"CPU"}
     target = profile.traits.target_unit
-    return target if all_on_cpu and target != "CPU" and not profile.partial else None
+    return target if all_on_cpu and unit_class(target) != "CPU" and not profile.partial else None
 
 
 def uncosted(profile: Profile, column: str) -> pl.DataFrame:

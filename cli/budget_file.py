@@ -13,15 +13,15 @@ from pathlib import Path
 from typing import Any, cast
 
 from ..model import InputError, Profile, UsageError
-from .budget_options import BUDGETS, parse_limits
-from .options import STATISTICS
+from .budget_options import BOUNDS, BUDGETS, parse_limits
+from .options import RUN_STATISTICS
 
 if sys.version_info >= (3, 11):
     import tomllib
 else:
     import tomli as tomllib
 
-_KEYS = (*(budget.name for budget in BUDGETS), "baseline", "stat")
+_KEYS = (*(budget.name for budget in BUDGETS), *BOUNDS, "baseline", "stat", "measure")
 _MAX_BYTES = 1 << 20
 
 
@@ -95,13 +95,19 @@ def _table(path: Path, pattern: str, table: object) -> dict[str, str]:
         raise UsageError(f'{pattern!r} must stand in a table such as [budgets."*"]')
     texts: dict[str, str] = {}
     for key, value in cast("dict[str, object]", table).items():
+        if key in BOUNDS:
+            if not isinstance(value, dict):
+                raise UsageError(f"in {pattern!r}, {key} takes a column, as in {key}.macs = 2e9")
+            limits = cast("dict[str, object]", value)
+            texts |= {f"{key} {name}": str(limit) for name, limit in limits.items()}
+            continue
         if key.replace("_", "-") not in _KEYS or not isinstance(value, (str, int, float)):
             raise UsageError(
                 f"in {pattern!r}, {key!r} is no budget; choose from {', '.join(_KEYS)}"
             )
         texts[key.replace("_", "-")] = str(value)
-    if texts.get("stat", "mean") not in STATISTICS:
-        raise UsageError(f"in {pattern!r}, stat must be one of {', '.join(STATISTICS)}")
+    if texts.get("stat", "mean") not in RUN_STATISTICS:
+        raise UsageError(f"in {pattern!r}, stat must be one of {', '.join(RUN_STATISTICS)}")
     parse_limits(texts)
     if "baseline" in texts:
         texts["baseline"] = str(path.parent / texts["baseline"])

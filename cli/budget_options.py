@@ -1,6 +1,6 @@
 """The budgets of `check`, as flags and as keys of a budget file."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
@@ -81,7 +81,27 @@ BUDGETS = (
 )
 
 
+#: These take any measure. As texts, their keys are `max NAME` and `min NAME`.
+BOUNDS = {"max": "maxima", "min": "minima"}
+
+
+def bound_texts(bound: str, given: Sequence[str]) -> dict[str, str]:
+    texts: dict[str, str] = {}
+    for name, _, limit in (text.partition("=") for text in given):
+        if not (name.strip() and limit.strip()):
+            raise click.UsageError(f"--{bound} takes a column and a limit, such as macs=2G.")
+        if texts.setdefault(f"{bound} {name.strip()}", limit) != limit:
+            raise click.UsageError(f"--{bound} has two limits for {name}.")
+    return texts
+
+
 def budget_flags(command: Callable[..., int]) -> Callable[..., int]:
+    for bound, example in (("min", "sqnr_db=20"), ("max", "macs=2G")):
+        help = f"For any measure's total, such as {example}."
+        add = click.option(
+            f"--{bound}", BOUNDS[bound], multiple=True, metavar="COLUMN=N", help=help
+        )
+        command = add(command)
     for budget in reversed(BUDGETS):
         command = click.option(f"--{budget.name}", metavar=budget.metavar, help=budget.help)(
             command
@@ -91,7 +111,14 @@ def budget_flags(command: Callable[..., int]) -> Callable[..., int]:
 
 def parse_limits(texts: Mapping[str, str]) -> dict[str, Any]:
     """The fields of `Budgets`, from texts by budget name. Raises UsageError for a bad one."""
-    return {one.field: _parse(one, texts[one.name]) for one in BUDGETS if one.name in texts}
+    limits: dict[str, Any] = {field: {} for field in BOUNDS.values()}
+    for key, text in texts.items():
+        bound, _, name = key.partition(" ")
+        if name:
+            limits[BOUNDS[bound]][name] = text
+    return limits | {
+        one.field: _parse(one, texts[one.name]) for one in BUDGETS if one.name in texts
+    }
 
 
 def needing_baseline(texts: Mapping[str, str]) -> list[str]:

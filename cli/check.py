@@ -8,7 +8,7 @@ import click
 from click.core import ParameterSource
 
 from . import options
-from .budget_options import budget_flags, needing_baseline, parse_limits
+from .budget_options import bound_texts, budget_flags, needing_baseline, parse_limits
 from .printer import Printer
 from .sources import Loading, open_sources
 
@@ -34,7 +34,16 @@ if TYPE_CHECKING:
     metavar="FILE",
     help="The report or folder to compare with.",
 )
-@options.statistic
+@click.option(
+    "--stat",
+    "statistic",
+    type=click.Choice(options.RUN_STATISTICS),
+    default="mean",
+    help="Which statistic of whole runs the budgets on time judge. Default: mean.",
+)
+@click.option(
+    "--measure", metavar="COLUMN", help="What --max-regression compares. Default: the time."
+)
 @options.page_form
 @options.as_json
 @options.output
@@ -43,6 +52,9 @@ def check(
     files: Sequence[str],
     config: str | None,
     statistic: str,
+    measure: str | None,
+    maxima: Sequence[str],
+    minima: Sequence[str],
     to: str | None,
     as_json: bool,
     output: str | None,
@@ -51,10 +63,13 @@ def check(
 ) -> int:
     """Check profiles against budgets. Exit 1 if one is broken, 2 if one has no answer."""
     flags = {name.replace("_", "-"): text for name, text in given.items() if text is not None}
+    flags |= bound_texts("max", maxima) | bound_texts("min", minima)
     if config is None:
         _require_budgets(flags)
     if click.get_current_context().get_parameter_source("statistic") != ParameterSource.DEFAULT:
         flags["stat"] = statistic
+    if measure:
+        flags["measure"] = measure
     from ..views.writers.check import CheckRun, check_report
     from .budget_file import read_budget_file
 
@@ -84,11 +99,12 @@ class _Checker:
     def __init__(self, loaded: "Loaded", how: Loading, budget_file: "BudgetFile | None") -> None:
         self._loaded, self._how, self._file = loaded, how, budget_file
         self._baselines: dict[str, Loaded] = {}
+        self._pools: dict[tuple[Profile, ...], Profile | None] = {}
         self._problems: list[str] = []
         self.paths: list[Path] = [*loaded.paths, *([budget_file.path] if budget_file else [])]
 
     def check(self, profile: "Profile", flags: dict[str, str]) -> "Checked":
-        from ..analysis import Budgets
+        from ..analysis import Budgets, with_measure
         from ..analysis import check as check_budgets
         from ..views.writers.check import Checked
 
@@ -97,6 +113,9 @@ class _Checker:
         if changes := needing_baseline(texts):
             baseline = self._baseline(profile, texts.get("baseline"), changes[0])
         statistic = texts.get("stat", "mean")
+        if measure := texts.get("measure"):
+            profile = with_measure(profile, measure)
+            baseline = baseline and with_measure(baseline, measure)
         budgets = Budgets(**parse_limits(texts), baseline=baseline, statistic=statistic)
         return Checked(profile, check_budgets(profile, budgets), budgets)
 
@@ -123,7 +142,11 @@ class _Checker:
             self.paths += self._baselines[source].paths
             self._problems += (f"baseline {error}" for error in self._baselines[source].errors)
         offered = self._baselines[source].profiles
-        side = _counterpart(profile, offered, is_alone=len(self._loaded.profiles) == 1)
+        if Path(source).is_dir() and offered:
+            offered = _others(profile, offered)
+            if not offered:
+                self._problems.append(f"baseline {source}: holds only {profile.source} itself")
+        side = self._counterpart(profile, offered)
         if side is None and offered:
             names = ", ".join(one.name for one in offered)
             self._problems.append(
@@ -132,23 +155,35 @@ class _Checker:
             )
         return side
 
+    def _counterpart(self, profile: "Profile", offered: Sequence["Profile"]) -> "Profile | None":
+        """No profile is compared with another phase, nor among many with another model."""
+        from ..analysis.history import are_versions
+        from ..analysis.phases import are_phases, same_phase
+        from ..analysis.runs import are_runs_of_one_model, pooled
 
-def _counterpart(
-    profile: "Profile", offered: Sequence["Profile"], *, is_alone: bool
-) -> "Profile | None":
-    """Among many profiles, none is compared with the baseline of another model."""
-    from ..analysis.history import are_versions
-    from ..analysis.runs import are_runs_of_one_model, pooled
+        checked = self._loaded.profiles
+        is_alone = len(checked) == 1 or are_phases(checked)
+        if len(checked) > 1 or len(offered) > 1:
+            offered = same_phase(profile, offered)
+        key = tuple(offered)
+        if key not in self._pools:
+            is_one_model = len(key) == 1 or (len(key) > 1 and are_runs_of_one_model(key))
+            self._pools[key] = pooled(key) if is_one_model else None
+        pool = self._pools[key]
+        if pool and (is_alone or (pool.cost_is_speed and are_versions(offered[0], profile))):
+            return pool
+        return _namesake(profile, offered)
 
-    if (
-        offered
-        and are_runs_of_one_model(offered)
-        and (is_alone or are_versions(offered[0], profile))
-    ):
-        return pooled(offered)
-    if len(offered) == 1 and is_alone:
-        return offered[0]
-    return _namesake(profile, offered)
+
+def _others(profile: "Profile", folder: Sequence["Profile"]) -> list["Profile"]:
+    """A folder without the report itself. A copy of it counts only if nothing else is there."""
+    from ..analysis.runs import are_runs_of_one_model, without_reports
+
+    is_file = Path(profile.source).is_file()
+    others = [one for one in folder if not (is_file and Path(one.source).samefile(profile.source))]
+    different = without_reports(others, [profile])
+    has_reruns = any(are_runs_of_one_model([profile, one]) for one in different)
+    return different if has_reruns else others
 
 
 def _namesake(profile: "Profile", offered: Sequence["Profile"]) -> "Profile | None":

@@ -10,14 +10,15 @@ import click
 from ..parsers.manifest import TOOLCHAINS
 from . import options
 from .check import check
+from .diff import diff
 from .plan import plan
 from .printer import Printer
-from .sources import Loading, by_statistic, open_sides, open_sources
+from .sources import Loading, by_measure, by_statistic, one_profile, open_sources, open_whole
 
 _ABOUT = f"""Find out why a model is slow, too big or wrong, from its toolchain's per-layer report.
 
 Reads {", ".join(TOOLCHAINS)} and plain CSV. With files and no command it opens the explorer, which
-also takes --demo, --watch, -r, --model, --stat, --ascii and --format.
+also takes --demo, --watch, -r, --model, --measure, --stat, --ascii and --format.
 """
 _EXAMPLES = """\b
 Examples:
@@ -32,6 +33,7 @@ Examples:
   edgetui diff runs.txt::1 runs.txt::2 --by op --to md
   edgetui check perf.txt --max-latency 30ms --max-fallbacks 0
   edgetui plan cut build.log model.onnx
+  edgetui save build.log model.onnx --join -o v1.edgetui
 
 \b
 FILE is a report, a folder of them, or - for standard input.
@@ -83,10 +85,17 @@ def edgetui() -> None:
 @click.option("--demo", is_flag=True, help="Open the bundled samples.")
 @click.option("--watch", is_flag=True, help="Reload when a file changes, or appears in a folder.")
 @options.statistic
+@options.measure
 @options.loading
 @options.ascii_only
 def explore(
-    files: Sequence[str], demo: bool, watch: bool, statistic: str, how: Loading, ascii_only: bool
+    files: Sequence[str],
+    demo: bool,
+    watch: bool,
+    statistic: str,
+    measure: str | None,
+    how: Loading,
+    ascii_only: bool,
 ) -> int:
     """Open the explorer; in a pipe, print the summary. The default."""
     from ..sample_logs import DEMO_START, demo_files
@@ -95,16 +104,19 @@ def explore(
     if not _is_terminal(sys.stdout):
         if watch:
             raise click.UsageError("--watch needs a terminal.")
-        return _summary(sources, how, statistic, Printer(ascii_only=ascii_only), "table")
+        return _summary(sources, how, statistic, measure, Printer(ascii_only=ascii_only), "table")
     from .explorer import open_explorer
 
     start = DEMO_START if demo and not files else None
-    return open_explorer(sources, how, statistic, start, watch=watch, ascii_only=ascii_only)
+    return open_explorer(
+        sources, how, statistic, measure, start, watch=watch, ascii_only=ascii_only
+    )
 
 
 @edgetui.command()
 @options.files
 @options.statistic
+@options.measure
 @options.page_form
 @options.as_json
 @options.output
@@ -113,6 +125,7 @@ def explore(
 def summary(
     files: Sequence[str],
     statistic: str,
+    measure: str | None,
     to: str | None,
     as_json: bool,
     output: str | None,
@@ -121,16 +134,22 @@ def summary(
 ) -> int:
     """Print each profile's findings, totals and costliest layers."""
     printer = Printer(output, ascii_only=ascii_only)
-    return _summary(files, how, statistic, printer, printer.page_form(to, as_json))
+    return _summary(files, how, statistic, measure, printer, printer.page_form(to, as_json))
 
 
 def _summary(
-    files: Sequence[str], how: Loading, statistic: str, printer: Printer, form: str
+    files: Sequence[str],
+    how: Loading,
+    statistic: str,
+    measure: str | None,
+    printer: Printer,
+    form: str,
 ) -> int:
     loaded = open_sources(files, how)
     from ..views.writers.reports import summary_report
 
-    report = summary_report(by_statistic(loaded.profiles, statistic), form, printer.width(100))
+    profiles = by_statistic(by_measure(loaded.profiles, measure), statistic)
+    report = summary_report(profiles, form, printer.width(100))
     replace(printer, inputs=loaded.paths).write(report)
     return 2 if loaded.errors else 0
 
@@ -149,6 +168,7 @@ def _summary(
 @options.query
 @click.option("--columns", default="", metavar="A,B,...", help="Write only these columns.")
 @options.statistic
+@options.measure
 @options.to
 @options.output
 @options.loading
@@ -160,6 +180,7 @@ def export(
     query: str,
     columns: str,
     statistic: str,
+    measure: str | None,
     to: str | None,
     output: str | None,
     how: Loading,
@@ -168,12 +189,14 @@ def export(
     """Write a view as CSV (the default), JSON, Markdown or a table."""
     loaded = open_sources(files, how)
     from ..views import arrange, view
+    from ..views.tables.catalog import VIEWS_OF_SEVERAL
     from ..views.tables.query import parse_sort
     from ..views.tables.suggestions import why_no_match
     from ..views.writers.reports import table_report
 
     printer = Printer(output, loaded.paths, ascii_only)
-    table = view(name, by_statistic(loaded.profiles, statistic))
+    profiles = loaded.profiles if name in VIEWS_OF_SEVERAL else [one_profile(loaded.profiles)]
+    table = view(name, by_statistic(by_measure(profiles, measure), statistic))
     order = parse_sort(table, sort) if sort else None
     rows, wanted = arrange(table, query, order), columns.replace(",", " ").split()
     if table.frame.is_empty() and name != "findings":
@@ -187,73 +210,27 @@ def export(
 
 
 @edgetui.command()
-@click.argument("a", type=options.SOURCE)
-@click.argument("b", type=options.SOURCE)
+@options.files
 @click.option(
-    "--by",
-    type=click.Choice(options.GROUPINGS),
-    help="Default: layer; a table or Markdown uses family if few layers pair up.",
+    "-o",
+    "--output",
+    required=True,
+    type=click.Path(readable=False),
+    metavar="NAME.edgetui",
+    help="Where to write it.",
 )
-@options.sort
-@options.query
-@click.option(
-    "--top",
-    type=click.IntRange(0),
-    default=10,
-    metavar="N",
-    help="Rows in a table or Markdown; 0 for all. Default: 10.",
-)
-@options.to
-@options.output
-@click.option("--model-b", type=options.SOURCE, metavar="FILE", help="B's model, if not A's.")
-@options.statistic
 @options.loading
-@options.ascii_only
-def diff(
-    a: str,
-    b: str,
-    model_b: str | None,
-    statistic: str,
-    by: str | None,
-    sort: str | None,
-    query: str,
-    top: int,
-    to: str | None,
-    output: str | None,
-    how: Loading,
-    ascii_only: bool,
-) -> int:
-    """Explain the difference between two profiles, B minus A.
+def save(files: Sequence[str], output: str, how: Loading) -> int:
+    """Write profiles whole to one file, which opens quickly and serves as a baseline."""
+    loaded = open_whole(files, how)
+    from ..views.writers.files import save_profiles
 
-    A side can be a folder with several runs of one model.
-    """
-    sides = open_sides(([a], how), ([b], how._replace(model=model_b or how.model)))
-    from ..analysis import compare
-    from ..analysis.runs import SUM_NAMES, has_statistic
-    from ..model import UsageError
-    from ..views import arrange, compare_table
-    from ..views.tables.query import parse_sort
-    from ..views.tables.suggestions import why_no_match
-    from ..views.writers.reports import diff_report
-
-    for side in sides.profiles:
-        if not has_statistic(side, statistic):
-            raise UsageError(
-                f"{side.source}: has no {SUM_NAMES[statistic]}, which need several runs"
-            )
-    printer = Printer(output, sides.paths, ascii_only)
-    comparison = compare(*by_statistic(sides.profiles, statistic))
-    to = to or printer.form("table")
-    # A program needs the same columns every time; a person, the view that explains most.
-    is_data = to in ("csv", "json")
-    table = compare_table(comparison, by or ("layer" if is_data else comparison.best_grouping))
-    order = table.sort and table.sort._replace(noise_last=not is_data)
-    rows = arrange(table, query, parse_sort(table, sort) if sort else order)
-    if rows.is_empty():
-        click.echo(f"edgetui: {why_no_match(table, query)}", err=True)
-    printer.write(diff_report(comparison, table, rows, to, printer.width(120), top))
+    if output == "-":
+        raise click.UsageError("-o takes a file name, such as build.edgetui.")
+    save_profiles(loaded.profiles, output, loaded.paths)
     return 0
 
 
+edgetui.add_command(diff)
 edgetui.add_command(check)
 edgetui.add_command(plan)

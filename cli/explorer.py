@@ -9,7 +9,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from .sources import Loading, importing_explorer, load_quietly, open_sources, subfolder_notes
+from .sources import (
+    Loading,
+    by_measure,
+    importing_explorer,
+    load_quietly,
+    open_sources,
+    subfolder_notes,
+)
 
 if TYPE_CHECKING:
     from ..model import Profile
@@ -59,6 +66,7 @@ def open_explorer(
     sources: Sequence[str],
     how: Loading,
     statistic: str,
+    measure: str | None,
     start: int | None,
     *,
     watch: bool,
@@ -72,17 +80,24 @@ def open_explorer(
     with importing_explorer():
         state = files.state() if watch else None
         loaded = open_sources(sources, how, warn=False, cache=files.cache)
+    by_measure(loaded.profiles, measure)
     from ..tui import Session, explore
     from ..tui.reloading import Reloader
 
     session = Session(
-        loaded.profiles, loaded.paths, errors=_snapshot(loaded).errors, statistic=statistic
+        loaded.profiles,
+        loaded.paths,
+        errors=_snapshot(loaded).errors,
+        statistic=statistic,
+        measure=measure,
     )
     tab = "Overview"
     if start is not None:
         session.current, session.picked = start, (0, start)
     elif not loaded.errors and _opens_on_compare(sources, loaded.profiles):
         tab, session.picked = "Compare", (0, 1)
+    elif pair := _first_phases(sources, loaded.profiles):
+        tab, session.picked = "Compare", pair
     elif len(loaded.profiles) > 2:
         tab = "Profiles"
     else:
@@ -103,6 +118,18 @@ def _opens_on_compare(sources: Sequence[str], profiles: Sequence[Profile]) -> bo
         and len(sources) > 1
         and (is_picked or profiles[0].source != profiles[1].source)
     )
+
+
+def _first_phases(sources: Sequence[str], profiles: Sequence[Profile]) -> tuple[int, int] | None:
+    """Of two reports with phases, the phase with the most runs on both sides."""
+    from ..analysis.phases import same_phase
+
+    first = [one for one in profiles if one.phase and one.source == profiles[0].source]
+    if len(sources) != 2 or not first:
+        return None
+    a = max(first, key=lambda one: one.runs)
+    partners = same_phase(a, profiles[len(first) :])
+    return (profiles.index(a), profiles.index(partners[0])) if len(partners) == 1 else None
 
 
 def _worst(profiles: Sequence[Profile]) -> int:

@@ -17,6 +17,8 @@ VIEWS = (
 )
 GROUPINGS = ("layer", "op", "family", "kernel", "module", "unit")
 STATISTICS = ("mean", "median", "min", "p90")
+#: `check` can also ask for these of whole runs.
+RUN_STATISTICS = (*STATISTICS, "p99", "max")
 
 #: A path, `-` or `PATH::NAME`. The loader reports a missing file, so that the others still open.
 SOURCE = click.Path(readable=False)
@@ -56,6 +58,9 @@ statistic = click.option(
     type=click.Choice(STATISTICS),
     default="mean",
     help="Which of each layer's times to use. Noise changes min the least. Default: mean.",
+)
+measure = click.option(
+    "--measure", metavar="COLUMN", help="Rank and add up by this, such as macs. Default: the time."
 )
 page_form = click.option(
     "--to",

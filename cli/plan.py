@@ -8,7 +8,7 @@ import click
 
 from . import options
 from .printer import Printer
-from .sources import Loading, open_sides
+from .sources import Loading, open_one
 
 if TYPE_CHECKING:
     from ..analysis.plans import Plan, Step
@@ -39,9 +39,8 @@ class _Job:
         output: str | None,
         ascii_only: bool,
     ) -> None:
-        loaded = open_sides((files, how._replace(join=True)))
-        (self.profile,) = loaded.profiles
-        self.paths, self.how = loaded.paths, how
+        self.profile, self.paths = open_one(files, how._replace(join=True))
+        self.how = how
         self._as_json, self._output, self._ascii_only = as_json, output, ascii_only
 
     def print(self, result: "Plan") -> int:
@@ -158,9 +157,8 @@ def _other_profile(job: _Job, source: str) -> "Profile":
 
     if "::" not in source and not Path(source).exists():
         source = f"{job.profile.source}::{source}"
-    loaded = open_sides(([source], job.how._replace(model=None, join=True)))
-    (other,) = loaded.profiles
-    job.paths += loaded.paths
+    other, paths = open_one([source], job.how._replace(model=None, join=True))
+    job.paths += paths
     if not other.has("time_us"):
         raise UsageError(f"{other.source}: has no layer times")
     is_same = other.layers["name", "time_us"].equals(job.profile.layers["name", "time_us"])

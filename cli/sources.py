@@ -87,28 +87,61 @@ def subfolder_notes(loaded: Loaded, how: Loading) -> list[str]:
     ]
 
 
-def open_sides(*sides: tuple[Sequence[str], Loading]) -> Loaded:
-    """Load one profile from each group of sources, with no bad file among them."""
-    from ..parsers import Loaded
-
-    whole = Loaded()
-    for sources, how in sides:
-        loaded = open_sources(sources, how)
-        if loaded.errors:
-            raise click.exceptions.Exit(2)
-        whole.profiles.append(one_side(loaded.profiles))
-        whole.paths += loaded.paths
-    return whole
+def open_one(sources: Sequence[str], how: Loading) -> tuple[Profile, list[Path]]:
+    """One profile and its files, with no bad file among them."""
+    loaded = open_whole(sources, how)
+    return one_profile(pooled_runs(loaded.profiles)), loaded.paths
 
 
-def one_side(profiles: Sequence[Profile]) -> Profile:
-    """The only profile, or several runs of one model as one."""
+def open_whole(sources: Sequence[str], how: Loading) -> Loaded:
+    loaded = open_sources(sources, how)
+    if loaded.errors:
+        raise click.exceptions.Exit(2)
+    return loaded
+
+
+def pooled_runs(profiles: Sequence[Profile]) -> list[Profile]:
+    """Reports that are runs of one model become one profile for each phase."""
+    from ..analysis.phases import by_phase
     from ..analysis.runs import are_runs_of_one_model, pooled
+
+    groups = by_phase(profiles)
+    if all(len(group) == 1 or are_runs_of_one_model(group) for group in groups):
+        return [pooled(group) for group in groups]
+    return list(profiles)
+
+
+def one_profile(profiles: Sequence[Profile]) -> Profile:
+    """The only profile; of the phases of one report, the slowest."""
+    from ..analysis.phases import are_phases, slowest
     from ..views.tables.catalog import only_profile
 
-    if len(profiles) > 1 and are_runs_of_one_model(profiles):
-        return pooled(profiles)
-    return only_profile(profiles)
+    if not are_phases(profiles):
+        return only_profile(profiles)
+    chosen, phases = slowest(profiles), ", ".join(str(one.phase) for one in profiles)
+    cause = f"its runs do different work ({phases}); this is of {chosen.phase}, the slowest"
+    click.echo(f"edgetui: {chosen.source}: warning: {cause}. FILE::PHASE picks one", err=True)
+    return chosen
+
+
+def by_measure(profiles: Sequence[Profile], word: str | None) -> list[Profile]:
+    """A profile that lacks the measure keeps its own, with a warning. One of them must have it."""
+    from ..analysis import with_measure
+    from ..model import UsageError
+
+    found: list[Profile] = []
+    errors: list[UsageError] = []
+    for profile in profiles:
+        try:
+            found.append(with_measure(profile, word) if word else profile)
+        except UsageError as error:
+            found.append(profile)
+            errors.append(error)
+    if errors and len(errors) == len(profiles):
+        raise errors[0]
+    for error in errors:
+        click.echo(f"edgetui: warning: {error}", err=True)
+    return found
 
 
 def by_statistic(profiles: Sequence[Profile], statistic: str) -> list[Profile]:

@@ -2,18 +2,17 @@
 
 from .columns import (
     COLUMNS,
-    COST_COLUMNS,
     DERIVED,
     DTYPES,
     LAYER_COLUMNS,
     RECORD,
     ROLES,
     SCHEMA_VERSION,
-    SPEED_COLUMNS,
     STATISTICS,
     Column,
     Kind,
     kind_of,
+    summed,
 )
 from .dtypes import common_dtype
 from .errors import (
@@ -28,18 +27,17 @@ from .errors import (
     UnusedModelError,
     UsageError,
 )
-from .evidence import Evidence
+from .evidence import LATENCY_STATISTICS, TOPICS, Evidence, Topic
 from .families import FAMILIES, WEIGHTED_FAMILIES, op_family
 from .graph import EDGE_SCHEMA, Edge, ModelJoin, Network, Node, Tensor, build_edges
 from .layers import build_layers
 from .memory import BUFFER_KINDS, BUFFER_SCHEMA, Pool
+from .processors import unit_class
 from .profile import (
-    TOPICS,
     Contents,
     FileShare,
     OutputCosine,
     Profile,
-    Topic,
     Traits,
     Trial,
     Tuning,
@@ -51,16 +49,15 @@ __all__ = [
     "BUFFER_KINDS",
     "BUFFER_SCHEMA",
     "COLUMNS",
-    "COST_COLUMNS",
     "DERIVED",
     "DTYPES",
     "EDGE_SCHEMA",
     "FAMILIES",
+    "LATENCY_STATISTICS",
     "LAYER_COLUMNS",
     "RECORD",
     "ROLES",
     "SCHEMA_VERSION",
-    "SPEED_COLUMNS",
     "STATISTICS",
     "TOPICS",
     "WEIGHTED_FAMILIES",
@@ -98,4 +95,6 @@ __all__ = [
     "kind_of",
     "op_family",
     "shapes_text",
+    "summed",
+    "unit_class",
 ]

@@ -10,11 +10,13 @@ from .columns import COLUMNS, DTYPES, LAYER_COLUMNS, RECORD, Column
 from .dtypes import common_dtype
 from .families import op_family
 from .parallel import with_row_wise_column
+from .processors import RANKS, unit_class
 
 Rows = pl.DataFrame | Sequence[Mapping[str, Any]]
 
+
 # A column of these that is zero throughout was not measured.
-_MEASURES = ("time_us", "time_min_us", "time_max_us", "cycles", "ticks", "macs", "traffic_bytes")
+_NEVER_ALL_ZERO = [c.name for c in LAYER_COLUMNS if c.over_layers == "sum" or c.kind == "time"]
 
 
 def build_layers(rows: Rows, extra_columns: Iterable[Column] = ()) -> pl.DataFrame:
@@ -42,7 +44,7 @@ def build_layers_of_tables(
     family = pl.col("op").replace_strict(families, default="other", return_dtype=pl.String)
     dtypes = {dtype: common_dtype(dtype) for dtype in frame["dtype"].drop_nulls().unique()}
     in_each = in_each_table(heights)
-    measured = (pl.col(name) for name in _MEASURES if frame[name].count())
+    measured = (pl.col(name) for name in _NEVER_ALL_ZERO if frame[name].count())
     frame = frame.with_columns(
         *(pl.when(in_each((column != 0).any())).then(column) for column in measured),
         index=in_each(pl.int_range(1, pl.len() + 1)),
@@ -54,7 +56,7 @@ def build_layers_of_tables(
     frame = frame.with_columns(
         pl.col("role").fill_null(role), pl.col("module").fill_null(_modules(frame["name"]))
     )
-    frame = frame.with_columns(pl.col("fallback").fill_null(_fallback(in_each)))
+    frame = frame.with_columns(pl.col("fallback").fill_null(_fallback(frame["unit"], in_each)))
     frame = frame[[*common, *(name for name in frame.columns if name not in common)]]
     starts = accumulate(heights, initial=0)
     tables = (frame.slice(start, height) for start, height in zip(starts, heights, strict=False))
@@ -93,10 +95,9 @@ def _cast(name: str, found: pl.DataType, wanted: pl.DataType) -> pl.Expr:
     return pl.when(column.is_finite()).then(column) if wanted.is_float() else column
 
 
-def _fallback(in_each: Callable[[pl.Expr], pl.Expr]) -> pl.Expr:
-    unit = pl.col("unit")
-    speed = pl.when(unit == "CPU").then(0).when(unit == "GPU").then(1)
-    speed = speed.when(unit.is_not_null()).then(2)
+def _fallback(units: pl.Series, in_each: Callable[[pl.Expr], pl.Expr]) -> pl.Expr:
+    ranks = {unit: RANKS[unit_class(unit)] for unit in units.drop_nulls().unique()}
+    speed = pl.col("unit").replace_strict(ranks, default=None, return_dtype=pl.Int8)
     computing = pl.col("role") == "compute"
     return (computing & (speed < in_each(pl.when(computing).then(speed).max()))).fill_null(False)
 

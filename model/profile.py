@@ -1,19 +1,16 @@
 """A profile: one model's layers, with whatever else its report says."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, fields, is_dataclass, replace
+from functools import cached_property
 
 import polars as pl
 
-from .columns import COLUMNS, COST_COLUMNS, RECORD, Column
+from .columns import COLUMNS, RECORD, Column
+from .evidence import TOPICS, Evidence, Topic
 from .graph import ModelJoin
 from .memory import Pool
 from .templates import Template
-
-#: What a budget can be about.
-Topic = Literal["time", "placement", "accuracy", "memory", "findings"]
-TOPICS: tuple[Topic, ...] = ("time", "placement", "accuracy", "memory", "findings")
 
 
 @dataclass(frozen=True)
@@ -39,23 +36,8 @@ class Traits:
     why_latency_differs: str = ""
     #: Whether sizes are shown to the byte, as a microcontroller needs them.
     exact_bytes: bool = False
-    #: Whether the only run is the first, which is slower than those after it.
-    cold_run: bool = False
-    #: A column to show beside the name, where names such as `epoch_13` say little.
-    second_name: str | None = None
-    #: The severity of the worst finding in the report that these rows were exported from.
-    exported_severity: str | None = None
-    #: The vendor's own columns that hold an accumulated cosine; `cosine` is a copy of one.
-    cosine_series: tuple[str, ...] = ()
-    #: The columns with the simulator's cosine, and with the board's against the simulator.
-    simulator_cosine: str | None = None
-    board_agreement: str | None = None
     #: A pattern for the ops of rows that each hold a whole piece of the model.
     opaque_ops: str | None = None
-    #: A pattern for the part of a name that can differ each time the tool is started.
-    unstable_name_part: str | None = None
-    #: The starts of the names of operators that cannot be split over cores.
-    single_core_ops: tuple[str, ...] = ()
     #: What to try, by finding id; or by `id/case`, where the rule tells cases apart.
     advice: Mapping[str, str] = field(default_factory=dict[str, str])
     #: How to get what a file may lack, by topic: `time`, `placement`, `accuracy` or `memory`.
@@ -64,12 +46,6 @@ class Traits:
     templates: tuple[Template, ...] = ()
     #: A pattern for the names in an accuracy table that the toolchain's config does not take.
     unconfigurable_names: str | None = None
-    #: Whether that config must name every node of a fused layer.
-    configures_each_node: bool = False
-    #: Whether a row's name is only its operator, so that a model's names say more.
-    names_are_ops: bool = False
-    #: A pattern for the reasons of layers that only fell back because others did.
-    consequent_reasons: str | None = None
 
     def sign(self, column: str) -> str:
         """What stands before a figure: `~` for an estimate, and `^` for a derived one."""
@@ -150,16 +126,32 @@ class Contents:
     #: Lowest and highest input value after the configured mean and scale.
     input_range: tuple[float, float] | None = None
     tuning: Tuning | None = None
-    #: The cost of each layer in each run, as `run`, `index` and `value`; None for a single table.
-    #: Where a table is itself the mean of many runs, it is one sample.
+    #: Of the end-to-end time, those of LATENCY_STATISTICS that are known.
+    latencies: Mapping[str, float] = field(default_factory=dict[str, float])
+    #: The end-to-end time of each run.
+    run_latencies_us: tuple[float, ...] = ()
+    #: What these runs do, if others in the file do different work: `prompt`, `token`, a shape.
+    phase: str | None = None
+    #: Whether the only run is the first, which is slower than those after it.
+    is_cold: bool = False
+    #: `run`, `index`, the layer's default cost in that run as `value`, and each other figure that
+    #: the runs give. None for a single table. A table that is the mean of many runs is one sample.
     samples: pl.DataFrame | None = None
     #: The number of samples behind a layer's median. An export has the count without the samples.
     sample_count: int = 1
+    #: For a pool of reports, how many of the samples each has given.
+    report_sizes: tuple[int, ...] = ()
     #: The dataflow between the layers, in EDGE_SCHEMA; None where no file shows it.
     edges: pl.DataFrame | None = None
     model: ModelJoin | None = None
     #: Empty unless several files, or several tables of one, were joined.
     files: tuple[FileShare, ...] = ()
+    #: The model's nodes behind each name that the compiler made, where it prints its steps.
+    fusions: Mapping[str, tuple[str, ...]] = field(default_factory=dict[str, tuple[str, ...]])
+    #: For an export, what it says of the report that it was made from.
+    exported: Evidence | None = None
+    #: For a saved profile, the report that it was read from.
+    saved_from: str = ""
 
     def has(self, column: str) -> bool:
         """Whether any layer has a value in this column."""
@@ -169,8 +161,8 @@ class Contents:
     @property
     def stable_names(self) -> pl.Series:
         """The layers' names, as far as they are the same in every report of one model."""
-        names, pattern = self.layers["name"], self.traits.unstable_name_part
-        return names.str.replace(pattern, "") if pattern else names
+        names = self.layers["name"]
+        return self.layers.get_column("stable_name", default=names).fill_null(names).alias("name")
 
     def total(self, column: str) -> float | None:
         """The sum of a column, or None when it is empty."""
@@ -179,12 +171,25 @@ class Contents:
         total = self.layers[column].sum()
         return total if isinstance(total, int) else round(float(total), 6)
 
-    @property
-    def cost(self) -> str | None:
-        """The column that shares and bars use: time, else cycles, else MACs."""
-        return next((column for column in COST_COLUMNS if self.has(column)), None)
+    @cached_property
+    def default_cost(self) -> str | None:
+        """Of the measures that the layers have, the one of the lowest rank."""
+        ranked = (c for c in (*COLUMNS.values(), *self.extra_columns) if c.cost_rank is not None)
+        known = sorted(
+            (column.cost_rank, column.name) for column in ranked if self.has(column.name)
+        )
+        return known[0][1] if known else None
 
     @property
+    def cost(self) -> str | None:
+        """The column that shares and bars use: time, else cycles, ticks or MACs."""
+        return self.default_cost
+
+    @property
+    def cost_is_speed(self) -> bool:
+        return self.cost is not None and self.columns[self.cost].is_speed
+
+    @cached_property
     def columns(self) -> dict[str, Column]:
         """A description of each column of `layers`, in order."""
         known = {column.name: column for column in self.extra_columns} | COLUMNS
@@ -209,6 +214,28 @@ class Profile(Contents):
     #: In a copy whose `time_us` holds another of STATISTICS: which, and the profile with the means.
     statistic: str = "mean"
     with_means: "Profile | None" = None
+    #: The measure that the user has chosen in place of the default cost.
+    chosen: Column | None = None
+
+    @property
+    def cost(self) -> str | None:
+        """The column that shares and bars use. A chosen measure is that only if it is summed."""
+        is_summed = self.chosen is not None and self.chosen.over_layers == "sum"
+        return self.chosen.name if self.chosen and is_summed else self.default_cost
+
+    @property
+    def measure(self) -> str | None:
+        """The column that tables are ranked by."""
+        return self.chosen.name if self.chosen else self.default_cost
+
+    @property
+    def by_default_cost(self) -> "Profile":
+        """Findings and plans do not depend on what the user is looking at."""
+        return self._without_choice if self.chosen else self
+
+    @cached_property
+    def _without_choice(self) -> "Profile":
+        return replace(self, chosen=None)
 
     @property
     def is_cut(self) -> bool:
@@ -226,3 +253,12 @@ class Profile(Contents):
         if position is None:
             raise KeyError(index)
         return position
+
+
+def have_same_contents(a: object, b: object) -> bool:
+    """Whether two profiles agree in all that they hold."""
+    if isinstance(a, pl.DataFrame) and isinstance(b, pl.DataFrame):
+        return a.equals(b)
+    if is_dataclass(a) and type(a) is type(b):
+        return all(have_same_contents(getattr(a, f.name), getattr(b, f.name)) for f in fields(a))
+    return not isinstance(a, pl.DataFrame) and not isinstance(b, pl.DataFrame) and a == b

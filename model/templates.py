@@ -21,3 +21,5 @@ class Template:
     confirmed_by: str = ""
     #: A pattern for the devices that it is for.
     devices: str = ""
+    #: Whether it must name every node of a fused layer.
+    names_each_node: bool = False

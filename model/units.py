@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from decimal import ROUND_HALF_UP, Decimal
 from functools import partial
 
-from .columns import Kind
+from .columns import Column, Kind
 from .errors import UsageError
 
 #: Turns a value into text.
@@ -144,6 +144,12 @@ def exact(value: float, kind: Kind) -> str:
         return plain(value, kind)
     decimals = {"percent": 2, "time": 3, "cosine": 9}.get(kind, 6)
     return _fixed(value, decimals).rstrip("0").rstrip(".") + _unit(kind)
+
+
+def with_unit(text: str, column: Column) -> str:
+    """A figure in a sentence, where no heading gives its unit: `1.20 M cycles`."""
+    gap = "" if column.unit in ("", "%") else " "
+    return f"{text}{gap}{column.unit}"
 
 
 def signed(text: str, value: float) -> str:

@@ -10,8 +10,7 @@ from .format import Format
 from .input import Document
 from .manifest import FORMAT_NAMES, FORMATS, LAST_RESORT, Entry
 
-# A zip archive, as .xlsx and .ods are, and an old .xls file.
-_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_OLD_OFFICE_FILE = b"\xd0\xcf\x11\xe0"
 
 
 def parser_of(entry: Entry) -> Format:
@@ -43,8 +42,8 @@ def detect(doc: Document) -> list[Entry]:
     if doc.starts_as_json:
         # JSON that was cut before its telling keys deserves the position, not "unknown".
         _ = doc.json_values
-    if doc.data.startswith(_WORKBOOK_STARTS):
-        raise UnknownFormatError("is a workbook or an archive; save a sheet as CSV, or unpack it")
+    if doc.data.startswith(_OLD_OFFICE_FILE):
+        raise UnknownFormatError("looks like an .xls workbook; save the sheet as CSV and open that")
     raise UnknownFormatError(
         f"is not a report that edgetui knows; it reads {', '.join(FORMAT_NAMES)}"
     )

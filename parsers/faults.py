@@ -33,6 +33,8 @@ class Fault(NamedTuple):
     #: For FIGURES_MISSING, what they are about.
     topic: Topic | None = None
     unreadable_lines: tuple[int, ...] = ()
+    #: Why the topic is unproven, where there is no message to say it.
+    reason: str = ""
 
 
 def is_partial(faults: Sequence[Fault]) -> bool:

@@ -4,7 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from ..model import Contents, Network, NoLayersError
+import polars as pl
+
+from ..model import DTYPES, LAYER_COLUMNS, Contents, Network, NoLayersError
 from .faults import Fault
 from .input import Document
 
@@ -18,6 +20,8 @@ class Origin(Enum):
     NEW_INVOCATION = auto()
     #: The same process measured the model once more.
     SAME_INVOCATION = auto()
+    #: The same process gave the model other work, such as an input of another size.
+    OTHER_WORK = auto()
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,38 +34,50 @@ class Part(Contents):
 
     faults: tuple[Fault, ...] = ()
     origin: Origin = Origin.NEW_REPORT
-    #: The end-to-end time of each run in `samples`.
-    run_latencies_us: tuple[float, ...] = ()
-    #: The model's nodes behind each name that the compiler made, where it prints its steps.
-    fusions: Mapping[str, tuple[str, ...]] = field(default_factory=dict[str, tuple[str, ...]])
+    #: Further figures of each run. Their means become facts.
+    run_facts: Mapping[str, Sequence[float | None]] = field(
+        default_factory=dict[str, Sequence[float | None]]
+    )
+    #: Set if run 1 is the first of its process: the fact that keeps its latency as a warm-up's.
+    warm_up_fact: str = ""
     #: A joined accuracy table; see `Profile.accuracy_rows`.
     accuracy_rows: "Part | None" = None
+    #: False once it has been named after its file.
+    has_own_name: bool = True
+    #: What a join needs beside the rows, such as a log or a model's graph.
+    attachment: object = None
+
+
+def without_layers(attachment: object) -> Part:
+    """A part that is of use only to a join."""
+    columns = {column.name: DTYPES[column.kind] for column in LAYER_COLUMNS}
+    return Part(pl.DataFrame(schema=columns), attachment=attachment)
+
+
+class AdditionOnlyError(NoLayersError):
+    """The file has no layers, but can complete another file's part. Alone, it is refused."""
+
+    def __init__(self, cause: str, source: str = "", attachment: object = None) -> None:
+        super().__init__(cause, source)
+        self.attachment = attachment
 
 
 class MisfitError(Exception):
-    """Two files are not of the same build. The message gives the reason."""
-
-
-@dataclass(frozen=True, eq=False)
-class Companion:
-    """A file that can complete the part of another file."""
-
-    #: Whether a part is of the kind that this file completes.
-    completes: Callable[[Part], bool]
-    #: Return the completed part, or raise MisfitError. Turning a part down must be quick.
-    join: Callable[[Part], Part]
-    #: What the file is if it joins nothing.
-    alone: Part | NoLayersError
+    """Two parts are not of the same build. The message gives the reason."""
 
 
 @dataclass(frozen=True)
-class BuildJoin:
-    """Two kinds of part that describe one build, and are one profile only if the user asks."""
+class Join:
+    """Two kinds of part that describe one build, and the way to make one of them."""
 
     is_base: Callable[[Part], bool]
     is_addition: Callable[[Part], bool]
     #: Takes the base and the addition. Returns the joined part, or raises MisfitError.
-    join: Callable[[Part, Part], Part]
+    merge: Callable[[Part, Part], Part]
+    #: Whether both stay profiles of their own unless the user asks for the join.
+    on_request: bool = False
+    #: Whether the addition goes to every base that it fits, and not only to the nearest.
+    is_shared: bool = False
 
 
 #: Gives the positions of a model's nodes by a layer's `index`, where numbers say more than names.
@@ -76,14 +92,16 @@ class Format:
     claims: Callable[[Document], bool]
     #: Raises NoLayersError for a known file without layers, and InputError for one that is too
     #: damaged. Any other exception is reported as a bug in edgetui.
-    read: Callable[[Document], list[Part] | Companion]
+    read: Callable[[Document], list[Part]]
     #: Whether its claim rules out the others, since its cells can quote any tool's words.
     exclusive: bool = False
     #: Examples of the lines that the tool prints around its tables, with any numbers. A file that
     #: stops part of the way through such a line is cut off.
     known_lines: tuple[str, ...] = ()
     #: Tried in this order.
-    build_joins: tuple[BuildJoin, ...] = ()
+    joins: tuple[Join, ...] = ()
     find_nodes: NodeFinder | None = None
+    #: Whether a row's name is only its operator, so that a model's names say more.
+    names_are_ops: bool = False
     #: The memory that reading takes for each byte of a JSON file.
     memory_per_json_byte: int = 24

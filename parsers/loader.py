@@ -15,19 +15,16 @@ from ..model import (
     UnknownFormatError,
     UnusedModelError,
 )
-from .assembly import (
-    FileParts,
-    finish,
-    join_builds,
-    join_companions,
-    join_models,
-    merge_runs,
-    names,
-)
+from .assembly import names
 from .assembly.clock import with_clock
+from .assembly.joins import FileParts, join_parts
+from .assembly.phases import with_phases
 from .assembly.printable import strip_control_chars
+from .assembly.runs import merge_runs
+from .assembly.validation import finish
 from .bugs import bugs_reported
-from .detect import entry_named, format_named
+from .detect import entry_named
+from .format import without_layers
 from .formats import models
 from .input import Document
 from .input.decode import as_utf8
@@ -35,6 +32,8 @@ from .input.memory import WAY_OUT
 from .manifest import Entry
 from .reading import read
 from .sources import Argument, File, Source, Stamp, expand, stamp
+
+_ZIP_START = b"PK\x03\x04"
 
 #: Called with a file's name and how far it has been read, from 0 to 1.
 Progress = Callable[[str, float], None]
@@ -108,32 +107,17 @@ def load_each(
     for position, (argument, files) in enumerate(zip(arguments, groups, strict=True)):
         # A pick comes before the joins, so that a companion completes the part that was picked.
         # A name that only a companion brings is picked after them.
-        if argument.pick is not None and not argument.is_folder and files:
+        if argument.pick is not None and not argument.is_folder and files and not files[0].error:
             picked = names.pick(files[0].parts, argument.pick)
             if picked is not None:
                 files[0].parts = [picked]
                 arguments[position] = replace(argument, pick=None)
-    _join([file for files in groups for file in files], join)
+    join_parts([file for files in groups for file in files], is_requested=join)
     loaded = Loaded()
     for argument, files in zip(arguments, groups, strict=True):
         _collect(argument, files, loaded)
     loaded.profiles = names.with_unique_names(loaded.profiles)
     return loaded
-
-
-def _join(files: list[FileParts], join: bool) -> None:
-    join_companions(files)
-    if join:
-        join_builds(files, format_named)
-    networks = [file for file in files if file.network]
-    if networks and any(file.parts for file in files):
-        join_models(files, networks, format_named)
-    elif networks and not any(file.error for file in files):
-        from .assembly.model_join import model_alone
-
-        for file in networks:
-            assert file.network is not None
-            file.parts = names.with_file_names([model_alone(file.network)], file.label)
 
 
 def _cached(file: File, cache: Cache | None, read: Callable[[], FileParts]) -> FileParts:
@@ -166,7 +150,7 @@ def _read(
 def _read_model(label: str, path: Path) -> FileParts:
     try:
         with bugs_reported():
-            return FileParts(label, network=models.read(path))
+            return FileParts(label, [without_layers(models.read(path))])
     except FileError as error:
         return FileParts(label, error=error)
 
@@ -175,15 +159,23 @@ def _read_report(
     file: File, forced: Entry | None, clock_hz: float | None, progress: Progress | None
 ) -> FileParts:
     try:
-        doc = Document(as_utf8(file.read()), progress and partial(progress, file.label))
+        data = file.read()
+        if data.startswith(_ZIP_START):
+            from .formats import saved
+
+            return FileParts(file.label, names.with_file_names(saved.read(data), file.label))
+        doc = Document(as_utf8(data), progress and partial(progress, file.label))
+        del data
         doc.report(0.0)
         if not doc.data or doc.data.isspace():
             raise UnknownFormatError("is empty")
         with bugs_reported():
             reading = read(doc, forced)
             parts = [with_clock(part, clock_hz) if clock_hz else part for part in reading.parts]
-            parts = names.with_file_names(merge_runs(parts), file.label)
-        return FileParts(file.label, parts, reading.companion, error=reading.error)
+            parts = names.with_file_names(with_phases(merge_runs(parts)), file.label)
+        return FileParts(
+            file.label, [reading.addition] if reading.addition else parts, reading.error
+        )
     except FileError as error:
         return FileParts(file.label, error=error)
     except MemoryError:

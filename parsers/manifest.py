@@ -22,7 +22,7 @@ FORMATS = (
         "onnxruntime",
         "ONNX Runtime",
         "onnxruntime",
-        "_kernel_time model_run model_loading_ session_init",
+        "_kernel_time model_run model_loading_ session_init qdq_err",
     ),
     Entry(
         "rknn",

@@ -13,7 +13,7 @@ from .assembly.completeness import with_text_faults
 from .bugs import bugs_reported
 from .detect import detect, parser_of
 from .faults import Fault, Harm
-from .format import Companion, Part
+from .format import AdditionOnlyError, Part, without_layers
 from .input import Document, repairs
 from .input.memory import require_memory
 from .long_logs import shortened
@@ -26,8 +26,8 @@ class Reading:
 
     doc: Document
     parts: list[Part] = field(default_factory=list[Part])
-    #: Set if the file's only content can complete another file's part of the format so named.
-    companion: tuple[str, Companion] | None = None
+    #: Set with the error, if the file has no layers but can complete another file's part.
+    addition: Part | None = None
     error: InputError | None = None
 
     @property
@@ -133,21 +133,10 @@ def _read_sections(doc: Document, entries: list[Entry]) -> Reading:
             found = parser.read(doc)
         except NoLayersError as error:
             refusal = error
+            if isinstance(error, AdditionOnlyError):
+                reading.addition = replace(without_layers(error.attachment), format=entry.name)
             continue
-        if isinstance(found, Companion):
-            reading.companion = entry.name, found
-            if isinstance(found.alone, NoLayersError):
-                refusal = found.alone
-                continue
-            found = [found.alone]
         reading.parts += (replace(part, format=entry.name) for part in found if part.layers.height)
-    # A companion that joins gives up its whole file, so a file with other parts is none.
-    if reading.companion and len(reading.parts) > _own_parts(reading.companion[1]):
-        reading.companion = None
-    reading.parts = with_text_faults(reading.parts, doc, known_lines)
-    reading.error = None if reading.parts else refusal
-    return reading
-
-
-def _own_parts(companion: Companion) -> int:
-    return 1 if isinstance(companion.alone, Part) else 0
+    if reading.parts:
+        return Reading(doc, with_text_faults(reading.parts, doc, known_lines))
+    return replace(reading, error=refusal)

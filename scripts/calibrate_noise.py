@@ -2,7 +2,8 @@
 
     uv run --with onnxruntime python scripts/calibrate_noise.py [FOLDER]
 
-Every pair of reruns must be within noise. With one side's times changed by 20%, none may be.
+No pair of reruns may be called a change. With one side's times changed by 20%, none may be within
+noise. Each cell counts the verdicts that are right, unknown and wrong.
 Traces that are in FOLDER already are used again.
 """
 
@@ -20,10 +21,11 @@ import polars as pl
 from real_samples import network, onnx_model
 
 from edgetui import load
-from edgetui.analysis import compare, pooled
+from edgetui.analysis import pooled
+from edgetui.analysis.noise import judge
 from edgetui.model import Profile
 
-RERUNS, CHANGE = 8, 0.2
+RERUNS, CHANGE = 10, 0.2
 INFERENCES = (41, 501)
 
 
@@ -71,7 +73,14 @@ def reruns(model: Path, inferences: int, machine: str) -> list[Profile]:
 
 
 def changed(profile: Profile, factor: float) -> Profile:
-    return replace(profile, layers=profile.layers.with_columns(pl.col("^time_.*us$") * factor))
+    assert profile.samples is not None and profile.latency_us is not None
+    return replace(
+        profile,
+        layers=profile.layers.with_columns(pl.col("^time_.*us$") * factor),
+        samples=profile.samples.with_columns(pl.col("value") * factor),
+        latency_us=profile.latency_us * factor,
+        run_latencies_us=tuple(time * factor for time in profile.run_latencies_us),
+    )
 
 
 def halves(profiles: list[Profile]) -> Iterator[tuple[Profile, Profile]]:
@@ -82,23 +91,26 @@ def halves(profiles: list[Profile]) -> Iterator[tuple[Profile, Profile]]:
 
 
 def counts(pairs: list[tuple[Profile, Profile]]) -> tuple[str, ...]:
-    same = [compare(a, b) for a, b in pairs]
-    false = sum(one.noise.verdict in ("slower", "faster") for one in same)
-    rows = pl.concat(one.pairs["verdict"] for one in same)
-    found = [
-        compare(a, changed(b, factor)).noise.verdict == verdict
+    """For the reruns and then for the changed copies: right, cannot tell, and wrong."""
+    same = [judge(a, b).verdict for a, b in pairs]
+    moved = [
+        (judge(a, changed(b, factor)).verdict, right)
         for a, b in pairs
-        for factor, verdict in ((1 + CHANGE, "slower"), (1 - CHANGE, "faster"))
+        for factor, right in ((1 + CHANGE, "slower"), (1 - CHANGE, "faster"))
     ]
-    false_rows = rows.is_in(["slower", "faster"]).mean()
-    return f"{false} of {len(same)}", f"{false_rows:.1%}", f"{found.count(False)} of {len(found)}"
+    tallies = []
+    for results in ([(verdict, "within-noise") for verdict in same], moved):
+        right = sum(verdict == wanted for verdict, wanted in results)
+        unknown = sum(verdict == "unknown" for verdict, _ in results)
+        tallies.append(f"{right} / {unknown} / {len(results) - right - unknown}")
+    return tuple(tallies)
 
 
 def main(folder: Path) -> None:
     models = folder / "fp32.onnx", folder / "int8.onnx"
     onnx_model.write(network.build(), models[0])
     onnx_model.quantize(*models)
-    print("| Runs | Machine | False verdicts | False rows | 20% missed |\n|---|---|---|---|---|")
+    print("| Runs | Machine | One model | 20% changed |\n|---|---|---|---|")
     for inferences in INFERENCES:
         quiet, loaded = (
             [reruns(m, inferences, how) for m in models] for how in ("quiet", "loaded")
@@ -110,7 +122,7 @@ def main(folder: Path) -> None:
                 pair for a, b in zip(quiet, loaded, strict=True) for pair in itertools.product(a, b)
             ],
         }
-        cases["4 reports a side"] = [pair for one in (*quiet, *loaded) for pair in halves(one)]
+        cases["5 reports a side"] = [pair for one in (*quiet, *loaded) for pair in halves(one)]
         for machine, pairs in cases.items():
             print(f"| {inferences - 1} | {machine} | {' | '.join(counts(pairs))} |", flush=True)
 

@@ -233,6 +233,7 @@ class Explorer(App[None], inherit_bindings=False):
                 "mean, median, min or p90 of the runs",
                 "Stat" if has_runs else "",
             ),
+            Key("W", self._save, "save the profiles whole, as an .edgetui file"),
             Key("r", self._reload, "read the files again"),
             Key(
                 "R", lambda: self._reload(takes_damage=True), "the same, also if one is now damaged"
@@ -246,6 +247,11 @@ class Explorer(App[None], inherit_bindings=False):
             Key("?", self._help, "this help", "Help"),
             Key("q", self.exit, "quit; so does Ctrl+C, and Ctrl+Z suspends", "Quit"),
         ]
+
+    def _save(self) -> None:
+        from .exporting import save_session
+
+        save_session(self)
 
     def _list_profiles(self) -> None:
         self.open(ProfilesPane(self, self.navigator.choose_profile))

@@ -12,7 +12,7 @@ from ..model.units import counted
 from ..views import Table
 from ..views.cells import cut
 from ..views.tables.layers import findings_table
-from ..views.writers.files import refuse_inputs, save
+from ..views.writers.files import refuse_inputs, save, save_profiles
 from ..views.writers.reports import Report, as_plain_text, form_of, summary_report, table_report
 from .pane import Host, Key, Question
 
@@ -48,9 +48,34 @@ def export_report(
     """Offer to write `what` to SUBJECT-ENDING. `report` takes the form that the name asks for."""
     usual_form = form_of(Path(ending), "csv")
 
+    def write_report(path: Path) -> None:
+        save(path, as_plain_text(report(form_of(path, usual_form))), host.session.inputs)
+
+    _ask_and_write(host, "Export", what, f"{_stem(subject)}-{ending}", write_report)
+
+
+def save_session(host: Host) -> None:
+    """Offer to write the files' profiles whole."""
+    session = host.session
+    profiles = [session.loaded[position] for position in session.of_files]
+    what = "the profile" if len(profiles) == 1 else counted(len(profiles), "profile")
+
+    def write_profiles(path: Path) -> None:
+        save_profiles(profiles, path, session.inputs)
+
+    _ask_and_write(host, "Save", what, f"{_stem(profiles[0].name)}.edgetui", write_profiles)
+
+
+def _stem(subject: str) -> str:
+    return re.sub(r"[^\w.-]+", "_", subject)[:60].strip("._-") or "edgetui"
+
+
+def _ask_and_write(
+    host: Host, verb: str, what: str, offered: str, write_to: Callable[[Path], None]
+) -> None:
     def write(path: Path) -> None:
         try:
-            save(path, as_plain_text(report(form_of(path, usual_form))), host.session.inputs)
+            write_to(path)
         except OutputError as error:
             retry(str(path), error)
         else:
@@ -62,7 +87,6 @@ def export_report(
         # Unlike pathlib's, these two never raise, whatever was typed.
         path = Path(os.path.expanduser(name.strip()))  # noqa: PTH111
         try:
-            form_of(path, "csv")
             refuse_inputs(path, host.session.inputs)
         except OutputError as error:
             retry(name, error)
@@ -81,7 +105,6 @@ def export_report(
         host.say(str(error), error=True)
 
     def ask(name: str) -> None:
-        host.ask(Question(f"Export {what} to:", named, name, replace=True))
+        host.ask(Question(f"{verb} {what} to:", named, name, replace=True))
 
-    stem = re.sub(r"[^\w.-]+", "_", subject)[:60].strip("._-")
-    ask(f"{stem or 'edgetui'}-{ending}")
+    ask(offered)

@@ -137,7 +137,7 @@ class Grid:
         if descending is None and self.sort and self.sort.column == column.name:
             descending = self.sort.by_size or not self.sort.descending
         elif descending is None:
-            descending = column.kind not in ("text", "id", "cosine") or column.name == "cosine_lost"
+            descending = column.kind not in ("text", "id") and column.better == "lower"
         self.sort = Sort(column.name, descending)
         self.rearrange()
 

@@ -1,15 +1,26 @@
 """The profiles that are open, and which of them are being looked at."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..analysis import with_statistic
-from ..model import FileError, Profile
+from ..analysis import with_measure, with_statistic
+from ..model import FileError, Profile, UsageError
 
 if TYPE_CHECKING:
     from ..analysis.plans import Step
+
+
+_Choice = tuple[Profile, str, str | None]
+
+
+def _as_chosen(profile: Profile, statistic: str, measure: str | None) -> Profile:
+    if measure:
+        with suppress(UsageError):
+            profile = with_measure(profile, measure)
+    return with_statistic(profile, statistic)
 
 
 @dataclass
@@ -26,6 +37,8 @@ class Session:
     #: The files that did not open.
     errors: Sequence[FileError] = ()
     statistic: str = "mean"
+    #: The word for the chosen measure; None for each profile's own cost.
+    measure: str | None = None
     #: Why a profile is no longer what its file holds.
     stale: dict[int, str] = field(default_factory=dict[int, str])
     #: The positions of each profile's earlier versions, oldest first.
@@ -41,20 +54,16 @@ class Session:
     target_us: float | None = None
     #: The steps of each profile's speed plan.
     speed_steps: dict[Profile, list["Step"]] = field(default_factory=dict[Profile, list["Step"]])
-    _by_statistic: dict[tuple[Profile, str], Profile] = field(
-        default_factory=dict[tuple[Profile, str], Profile]
-    )
+    _shown: dict[_Choice, Profile] = field(default_factory=dict[_Choice, Profile])
 
     @property
     def profiles(self) -> Sequence[Profile]:
-        """By the chosen statistic, where they have it."""
-        if self.statistic == "mean":
+        """By the chosen statistic and measure, where they have them."""
+        if self.statistic == "mean" and self.measure is None:
             return self.loaded
-        keys = [(profile, self.statistic) for profile in self.loaded]
-        self._by_statistic = {
-            key: self._by_statistic.get(key) or with_statistic(*key) for key in keys
-        }
-        return list(self._by_statistic.values())
+        keys = [(profile, self.statistic, self.measure) for profile in self.loaded]
+        self._shown = {key: self._shown.get(key) or _as_chosen(*key) for key in keys}
+        return list(self._shown.values())
 
     @property
     def profile(self) -> Profile:

@@ -9,6 +9,7 @@ from pathlib import Path
 from ..analysis import with_statistic
 from ..analysis.history import are_versions
 from ..model import Profile
+from ..model.profile import have_same_contents
 from ..views.pages.change_line import change_line
 from .reloading import Snapshot
 from .session import Session
@@ -43,7 +44,7 @@ def update(session: Session, snapshot: Snapshot, *, takes_damage: bool = False) 
         reason = _why_stale(old, new, snapshot)
         if reason and not (takes_damage and new):
             session.stale[position] = reason
-        elif new and not _is_same(old, new):
+        elif new and not have_same_contents(old, replace(new, name=old.name)):
             changed[position] = old
             _keep_earlier(session, position)
             session.put(position, new)
@@ -85,12 +86,6 @@ def _why_stale(old: Profile, new: Profile | None, snapshot: Snapshot) -> str | N
     if new.is_cut and not old.is_cut:
         return f"{Path(old.source).name} is now cut off or damaged; R opens it as it is"
     return None
-
-
-def _is_same(old: Profile, new: Profile) -> bool:
-    fields = ("latency_us", "facts", "ram", "flash", "pools", "outputs", "warnings", "tuning")
-    same_rows = old.layers.equals(new.layers) and old.accuracy.layers.equals(new.accuracy.layers)
-    return same_rows and all(getattr(old, name) == getattr(new, name) for name in fields)
 
 
 def _keep_earlier(session: Session, position: int) -> None:

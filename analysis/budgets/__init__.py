@@ -1,13 +1,15 @@
 """Check a profile against limits, for CI. What a report cannot answer is never a pass."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ...model import TOPICS, Evidence, Profile, Topic
 from ..findings import SEVERITIES, Severity, findings
-from ..runs import SUM_NAMES, has_statistic, with_statistic
+from ..spread import outside_us, run_statistics
 from . import limits, regressions
+from .latency import latency
+from .measures import Bound, bounded
 from .verdict import NO_LIMIT, Status, Verdict
 
 __all__ = ["Budgets", "Status", "Verdict", "check", "evidence"]
@@ -31,8 +33,11 @@ class Budgets:
     max_new_fallbacks: int | None = None
     #: By how much the lowest cosine of the outputs may fall.
     max_cosine_drop: float | None = None
-    #: For the time budgets: `mean`, `median`, `min` or `p90`.
+    #: For the time budgets: `mean`, or one of LATENCY_STATISTICS.
     statistic: str = "mean"
+    #: Limits by the name of a measure. A text, such as `3ms`, may have a unit.
+    maxima: Mapping[str, float | str] = field(default_factory=dict[str, float | str])
+    minima: Mapping[str, float | str] = field(default_factory=dict[str, float | str])
 
 
 class _Rule(NamedTuple):
@@ -45,7 +50,7 @@ class _Rule(NamedTuple):
 
 
 _RULES = (
-    _Rule("max_latency_us", "time", "us", limits.latency),
+    _Rule("max_latency_us", "time", "us", latency),
     _Rule("max_fallbacks", "placement", "layers", limits.fallbacks),
     _Rule("require_unit", "placement", "layers", limits.required_unit),
     _Rule("max_ram_bytes", "memory", "bytes", limits.ram),
@@ -63,24 +68,25 @@ _RULES = (
 
 def check(profile: Profile, budgets: Budgets) -> list[Verdict]:
     """One verdict for each budget that is set. Those on a change also need the `baseline`."""
-    return [
+    verdicts = [
         _verdict(rule, limit, profile, budgets)
         for rule in _RULES
         if (limit := getattr(budgets, rule.field)) is not None
         if budgets.baseline or not rule.needs_baseline
     ]
+    bounds: dict[Bound, Mapping[str, float | str]] = {"max": budgets.maxima, "min": budgets.minima}
+    for bound, limits_by_name in bounds.items():
+        for name, limit in limits_by_name.items():
+            verdict, topic = bounded(profile, bound, name, limit)
+            verdicts.append(_final(verdict, profile.unproven.get(topic)))
+    return verdicts
 
 
 def _verdict(rule: _Rule, limit: Any, profile: Profile, budgets: Budgets) -> Verdict:
     sides = [profile, budgets.baseline] if rule.needs_baseline and budgets.baseline else [profile]
-    statistic = budgets.statistic if rule.topic == "time" else "mean"
-    if all(has_statistic(side, statistic) for side in sides):
-        verdict = rule.judge(*(with_statistic(side, statistic) for side in sides), limit)
-    else:
-        who = "the baseline" if has_statistic(profile, statistic) else "the report"
-        why = f"{who} has no {SUM_NAMES[statistic]}, which need several runs"
-        named = rule.judge(*sides, limit)
-        verdict = Verdict(named.budget, "unknown", named.limit, figure=why)
+    sides = [side.with_means or side for side in sides]
+    statistic = [budgets.statistic] if rule.topic == "time" else []
+    verdict = rule.judge(*sides, limit, *statistic)
     # A unit needs one layer, and a severity allows no finding.
     limit_number = {"require_unit": 1, "fail_on": 0}.get(rule.field, limit)
     verdict = replace(verdict, limit_number=limit_number, unit=rule.unit)
@@ -89,8 +95,9 @@ def _verdict(rule: _Rule, limit: Any, profile: Profile, budgets: Budgets) -> Ver
 
 def evidence(profile: Profile) -> Evidence:
     """What `check` needs to know of a profile, beyond its rows."""
+    profile = profile.by_default_cost
     loosest: dict[Topic, Verdict] = {
-        "time": limits.latency(profile, NO_LIMIT),
+        "time": latency(profile, NO_LIMIT),
         "placement": limits.fallbacks(profile, NO_LIMIT),
         "accuracy": limits.cosine(profile, -NO_LIMIT),
     }
@@ -109,7 +116,9 @@ def evidence(profile: Profile) -> Evidence:
     if profile.invalid_outputs:
         unproven.add("accuracy")
     severities = [finding.severity for finding in findings(profile)]
-    severities += [level for level in SEVERITIES if level == profile.traits.exported_severity]
+    exported = profile.exported and profile.exported.finding
+    severities += [level for level in SEVERITIES if level == exported]
+    outside_low_us, outside_middle_us = outside_us(profile) or (None, None)
     estimated = "latency_us" in profile.traits.estimates
     return Evidence(
         layers=profile.layers.height,
@@ -120,6 +129,9 @@ def evidence(profile: Profile) -> Evidence:
         unproven=tuple(topic for topic in TOPICS if topic in unproven),
         derived=tuple(sorted(profile.traits.derived)),
         samples=profile.sample_count if profile.sample_count > 1 else None,
+        outside_low_us=outside_low_us,
+        outside_middle_us=outside_middle_us,
+        runs_us=run_statistics(profile) if len(profile.run_latencies_us) != 1 else {},
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from ...model import Profile
+from ...model import COLUMNS, Profile, unit_class
 from ...model.units import counted, exact
 from ..accuracy import layer_number
 from ..findings import SEVERITIES, Severity, findings
@@ -14,26 +14,12 @@ from ..totals import count_layers, knows_placement, totals
 from .verdict import (
     Status,
     Verdict,
+    cost_column,
     rows_missing,
-    speed_figure,
     status_of,
     unanswered,
     worst_layers,
 )
-
-
-def latency(profile: Profile, limit_us: float) -> Verdict:
-    limit = exact(limit_us, "time")
-    value, figure, incomplete = speed_figure(
-        profile, "latency_us" if profile.latency_us else "time_us"
-    )
-    if value is None:
-        return unanswered("max-latency", limit, profile, "latency or layer times", "time")
-    blame = worst_layers(profile.layers, profile.cost) if profile.cost else ()
-    status = status_of(value > limit_us, incomplete=incomplete)
-    return Verdict(
-        "max-latency", status, limit, exact(value, "time"), figure, blame, value_number=value
-    )
 
 
 def fallbacks(profile: Profile, limit: float) -> Verdict:
@@ -41,12 +27,12 @@ def fallbacks(profile: Profile, limit: float) -> Verdict:
     if not knows_placement(profile):
         return unanswered("max-fallbacks", f"{limit:g}", profile, "placement", "placement")
     figure = "layers on a slower unit than the accelerator"
-    if profile.layers["unit"].drop_nulls().unique().to_list() == ["CPU"]:
+    if set(map(unit_class, profile.layers["unit"].drop_nulls().unique())) == {"CPU"}:
         figure = "the whole model runs on the CPU, which is no fallback"
     figure += rows_missing(profile)
     count = count_layers(fallen)
     status = status_of(count > limit, incomplete=profile.partial)
-    blame = worst_layers(fallen, profile.cost)
+    blame = worst_layers(fallen, cost_column(profile))
     return Verdict(
         "max-fallbacks", status, f"{limit:g}", str(count), figure, blame, value_number=count
     )
@@ -72,12 +58,12 @@ def required_unit(profile: Profile, wanted: str) -> Verdict:
 
 def ram(profile: Profile, limit: float) -> Verdict:
     parts = profile.ram or {t.pool.name: t.pool.used_bytes for t in ram_timelines(profile)}
-    blame = worst_layers(ranked_layers(profile), "live_bytes")
+    blame = worst_layers(ranked_layers(profile), COLUMNS["live_bytes"])
     return _size("max-ram", profile, limit, dict(parts), blame)
 
 
 def flash(profile: Profile, limit: float) -> Verdict:
-    blame = worst_layers(profile.layers, "weight_bytes")
+    blame = worst_layers(profile.layers, COLUMNS["weight_bytes"])
     return _size("max-flash", profile, limit, dict(profile.flash), blame)
 
 
@@ -115,7 +101,7 @@ def cosine(profile: Profile, limit: float) -> Verdict:
     if invalid:
         figure += ", but some are nan or inf"
     low = profile.accuracy.layers.filter(pl.col("cosine") < limit)
-    blame = worst_layers(low.with_columns(index=layer_number(low)), "cosine")
+    blame = worst_layers(low.with_columns(index=layer_number(low)), COLUMNS["cosine"])
     status = status_of(value < limit, incomplete=profile.partial or invalid)
     return Verdict(
         "min-cosine",
@@ -150,10 +136,10 @@ def severe_findings(profile: Profile, severity: Severity) -> Verdict:
     for finding in found:
         behind = profile.layers.filter(pl.col("index").is_in(finding.layers))
         blame.append(f"{finding.severity} {finding.id}: {finding.message}")
-        blame += (f"  {line}" for line in worst_layers(behind, profile.cost)[:3])
+        blame += (f"  {line}" for line in worst_layers(behind, cost_column(profile))[:3])
     count = len(found)
-    if not found and profile.traits.exported_severity in levels:
-        count, blame = 1, [f"the exported report had a {profile.traits.exported_severity}"]
+    if not found and profile.exported and profile.exported.finding in levels:
+        count, blame = 1, [f"the exported report had a {profile.exported.finding}"]
     figure = f"findings of severity {' or '.join(levels)}"
     figure += rows_missing(profile)
     status = status_of(count > 0, incomplete=profile.partial)

@@ -5,8 +5,9 @@ from typing import Literal
 
 import polars as pl
 
-from ...model import COLUMNS, Profile
+from ...model import Column, Profile
 from ...model.units import counted, exact
+from ..measures import figures
 from ..runs import SUM_NAMES
 from ..totals import uncosted
 
@@ -49,21 +50,25 @@ def unanswered(budget: str, limit: str, profile: Profile, what: str, topic: str)
     return Verdict(budget, "unknown", limit, figure=why)
 
 
-def worst_layers(layers: pl.DataFrame, column: str | None) -> tuple[str, ...]:
+def worst_layers(layers: pl.DataFrame, column: Column | None) -> tuple[str, ...]:
     """The worst layers by a column, with their values."""
-    if column is not None and column not in layers.columns:
+    if column is not None and column.name not in layers.columns:
         return ()
     if column:
-        order = layers[column].arg_sort(descending=column != "cosine", nulls_last=True)
+        order = layers[column.name].arg_sort(descending=column.better == "lower", nulls_last=True)
         layers = layers[order.head(BLAMED)]
     lines: list[str] = []
     for row in layers.head(BLAMED).iter_rows(named=True):
         value = ""
-        if column and row[column] is not None:
-            value = f": {exact(row[column], COLUMNS[column].kind)}"
+        if column and row[column.name] is not None:
+            value = f": {exact(row[column.name], column.kind)}"
         op = f" ({row['op']})" if row["op"] else ""
         lines.append(f"#{row['index']} {row['name']}{op}{value}")
     return tuple(lines)
+
+
+def cost_column(profile: Profile) -> Column | None:
+    return figures(profile).get(profile.cost or "")
 
 
 def speed_figure(profile: Profile, column: str) -> tuple[float | None, str, bool]:
@@ -80,5 +85,9 @@ def speed_figure(profile: Profile, column: str) -> tuple[float | None, str, bool
         gap += rows_missing(profile) if estimated else ""
         return profile.latency_us, f"{estimated}latency{gap}", bool(gap)
     gap += rows_missing(profile)
-    what = SUM_NAMES[profile.statistic] if column == "time_us" else f"layer {column}"
+    what = (
+        SUM_NAMES[profile.statistic]
+        if column == "time_us"
+        else f"layer {profile.columns[column].noun}"
+    )
     return profile.total(column), f"sum of {estimated}{what}{gap}", bool(gap)

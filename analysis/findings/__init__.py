@@ -45,6 +45,8 @@ _RULES: tuple[_Rule, ...] = (
 @per_profile
 def findings(profile: Profile) -> tuple[Finding, ...]:
     """Everything that the rules find, worst first."""
+    if profile.chosen:
+        return findings(profile.by_default_cost)
     found = [finding for rule in _ACCURACY_RULES if (finding := rule(profile.accuracy))]
     found += [finding for rule in _RULES if (finding := rule(profile))]
     found.sort(key=lambda finding: SEVERITIES.index(finding.severity))

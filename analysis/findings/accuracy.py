@@ -7,17 +7,22 @@ from ...model.units import counted, short
 from ..accuracy import (
     COLLAPSE_COSINE,
     GOOD_OUTPUT,
-    HARMFUL_NOISE_PCT,
+    NOISY_COSINE,
     board_faults,
     causes,
+    end_of,
     first_collapse,
     measured,
-    output_noise_pct,
+    scaled,
+    so_far_scale,
     trial_table,
     unstable_selection,
 )
+from ..error_scale import scale_of
 from .finding import Finding, indexes, layer_name, listed
 
+#: A noise of 40%. Inner layers are often noisier than a healthy output, but not this much.
+VERY_NOISY_COSINE = 1 / 1.4**0.5
 RANGE_FACTOR = 8
 GOOD_LOOKING_OUTPUT, HIDDEN_COSINE, LAST_LAYERS = 0.95, 0.5, 5
 NAMED_CAUSES, NAMED_OUTPUTS = 3, 6
@@ -51,8 +56,8 @@ def not_a_number(profile: Profile) -> Finding | None:
 
 
 def runtime_fault(profile: Profile) -> Finding | None:
-    faulty, simulator = board_faults(profile), profile.traits.simulator_cosine
-    if faulty.is_empty() or simulator is None:
+    faulty = board_faults(profile)
+    if faulty.is_empty():
         return None
     first = faulty.row(0, named=True)
     # The board can dump an inner tensor in another layout, which is no fault of the result.
@@ -61,7 +66,7 @@ def runtime_fault(profile: Profile) -> Finding | None:
         "runtime-fault",
         "note" if harmless else "problem",
         f"The board departs from the simulator at {layer_name(first)}: its cosine is "
-        f"{first['cosine']:.3f} where the simulator's is {first[simulator]:.4f}"
+        f"{first['_cosine']:.3f} where the simulator's is {first['_simulator']:.4f}"
         f"{', but the outputs are not harmed' if harmless else ''}.",
         indexes(faulty),
         "Quantization is not the cause. Update the board's runtime to the toolkit's version; if "
@@ -73,7 +78,7 @@ def _outputs_hold(profile: Profile) -> bool:
     """Whether the outputs are about as good on the board as in the simulator."""
     names = [output.name for output in profile.outputs]
     outputs = measured(profile).filter(pl.col("name").is_in(names))
-    gap = pl.col(profile.traits.simulator_cosine or "cosine") - pl.col("cosine")
+    gap = (scale_of(profile, "simulator") or so_far_scale(profile)).as_cosine - pl.col("_cosine")
     return outputs.height > 0 and outputs.filter(gap > 1 - GOOD_OUTPUT).is_empty()
 
 
@@ -84,7 +89,7 @@ def loss_case(profile: Profile) -> str:
     if unstable_selection(profile).height:
         return "selection"
     first = measured(profile).filter(~pl.col("op_family").is_in(["convert", "io"]))
-    starts_well = first.head(FIRST_LAYERS).select(pl.col("cosine").median() >= EARLY_LOSS_COSINE)
+    starts_well = first.head(FIRST_LAYERS).select(pl.col("_cosine").median() >= EARLY_LOSS_COSINE)
     return "layers" if starts_well.item() else ""
 
 
@@ -112,7 +117,7 @@ def _first_of(names: list[str], count: int = NAMED_CAUSES) -> str:
 def weight_outliers(profile: Profile) -> Finding | None:
     weights = profile.facts.get("outlier_weights")
     # With cosines, the rules above say whether the outliers did harm.
-    if not weights or profile.has("cosine"):
+    if not weights or scale_of(profile, "so_far"):
         return None
     return Finding(
         "weight-outliers",
@@ -127,13 +132,15 @@ def accuracy_collapse(profile: Profile) -> Finding | None:
     collapse = first_collapse(profile)
     if collapse is None:
         return None
-    after = measured(profile).filter(pl.col("index") >= collapse.index)
-    low = after.filter(pl.col("cosine") < COLLAPSE_COSINE)
+    layers, scale = measured(profile), so_far_scale(profile)
+    after = layers[layers["index"].index_of(collapse.index) :]
+    low = after.filter(pl.col("_cosine") < COLLAPSE_COSINE)
     return Finding(
         "accuracy-collapse",
         "note" if collapse.recovers else "problem",
-        f"The cosine falls to {collapse.cosine:.3f} at {layer_name(after.row(0, named=True))}, "
-        f"and {low.height} of the {after.height} layers from there are under {COLLAPSE_COSINE}"
+        f"The {scale.noun} {scale.worsens} to {scale.text(collapse.cosine, '.3f')} at "
+        f"{layer_name(after.row(0, named=True))}, and {low.height} of the {after.height} layers "
+        f"from there are {scale.worse_than} {scale.text(COLLAPSE_COSINE, 'g')}"
         f"{', but it recovers before the outputs' if collapse.recovers else ''}."
         + _evidence(profile),
         indexes(low),
@@ -172,19 +179,19 @@ def output_hides_loss(profile: Profile) -> Finding | None:
     output = min((output.cosine for output in profile.outputs), default=None)
     if output is None or output < GOOD_LOOKING_OUTPUT:
         return None
-    low = measured(profile).tail(LAST_LAYERS).filter(pl.col("cosine") < HIDDEN_COSINE)
+    low = measured(profile).tail(LAST_LAYERS).filter(pl.col("_cosine") < HIDDEN_COSINE)
     if low.is_empty():
         return None
     # Only a layer that joins branches can hide one. In a chain, the loss is a plain collapse.
     after = profile.layers.filter(pl.col("index") >= low["index"][0])
     if profile.has("op") and "concat" not in after["op_family"]:
         return None
-    worst = low.sort("cosine").row(0, named=True)
+    worst = low.sort("_cosine").row(0, named=True)
     return Finding(
         "output-hides-loss",
         "problem",
         f"The output's cosine is {output:.4f}, but {layer_name(worst)} just before it has "
-        f"{worst['cosine']:.3f}: larger values in the output likely hide a broken branch.",
+        f"{worst['_cosine']:.3f}: larger values in the output likely hide a broken branch.",
         indexes(low),
         "Export the branches as separate outputs, and measure accuracy on the task itself.",
     )
@@ -227,35 +234,45 @@ def low_output_cosine(profile: Profile) -> Finding | None:
 
 
 def quantization_noise(profile: Profile) -> Finding | None:
-    noise_pct, is_output = output_noise_pct(profile) or (0, False)
-    if noise_pct < HARMFUL_NOISE_PCT:
+    """For a report that does not name its outputs."""
+    end, collapse, scale = end_of(profile), first_collapse(profile), so_far_scale(profile)
+    # Where the rows themselves show a collapse, that finding says it all.
+    if end is None or profile.outputs or (collapse and profile.traits.run_order):
         return None
-    noisy = profile.layers.filter(pl.col("noise_pct") >= HARMFUL_NOISE_PCT)
-    where = "a last layer" if is_output else counted(noisy.height, "layer")
+    is_at_end = end.where == "a last layer" and end.cosine <= NOISY_COSINE
+    mark = VERY_NOISY_COSINE if profile.traits.run_order and not is_at_end else NOISY_COSINE
+    noisy = scaled(profile).filter(pl.col("_cosine") <= mark)
+    # Only edges prove that the other layers are no outputs.
+    if noisy.is_empty() or (profile.edges is not None and end.where != "a layer" and not is_at_end):
+        return None
+    worst = end.cosine if is_at_end else noisy.select(pl.min("_cosine")).item()
+    where = "a last layer" if is_at_end else counted(noisy.height, "layer")
     return Finding(
         "quantization-noise",
-        "problem" if is_output else "warning",
-        f"Quantization noise is up to {noise_pct:.1f}% of the signal in {where}; a last layer "
-        f"should stay under {HARMFUL_NOISE_PCT}%.{_evidence(profile)}",
-        indexes(pl.concat([causes(profile), noisy])),
+        "problem" if is_at_end else "warning",
+        f"The {scale.noun} {scale.worsens} to {scale.text(worst)} in {where}; that of an output "
+        f"should not be {scale.worse_than} {scale.text(NOISY_COSINE, '.3f')}.{_evidence(profile)}",
+        indexes(pl.concat([causes(profile).drop("_jump"), noisy])),
         _ADVICE["layers"],
-        ranked_by="noise_own_pct" if profile.has("noise_own_pct") else "noise_pct",
+        ranked_by=(scale_of(profile, "own") or scale).column.name,
     )
 
 
 def inexact_layers(profile: Profile) -> Finding | None:
-    # With an accumulated cosine, the rules above say whether such layers do harm.
-    if profile.has("cosine") or not profile.has("cosine_own"):
+    # With an error so far, the rules above say whether such layers do harm.
+    scale = scale_of(profile, "own")
+    if scale is None or scale_of(profile, "so_far"):
         return None
-    low = causes(profile).filter(pl.col("cosine_own") < GOOD_OUTPUT)
+    low = causes(profile).filter(pl.col("_own") < GOOD_OUTPUT)
     if low.is_empty():
         return None
     worst = low.row(0, named=True)
     return Finding(
         "inexact-layers",
         "warning",
-        f"An own cosine under {GOOD_OUTPUT} shows in {counted(low.height, 'layer')}; the lowest is "
-        f"{worst['cosine_own']:.4f}, at {layer_name(worst)}.",
+        f"An own {scale.noun} {scale.worse_than} {scale.text(GOOD_OUTPUT, 'g')} shows in "
+        f"{counted(low.height, 'layer')}; the worst is {scale.text(worst['_own'])}, at "
+        f"{layer_name(worst)}.",
         indexes(low),
         _ADVICE["layers"],
     )

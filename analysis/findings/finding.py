@@ -7,8 +7,8 @@ from typing import Literal
 
 import polars as pl
 
-from ...model import COLUMNS, Profile
-from ...model.units import short
+from ...model import Profile
+from ...model.units import short, with_unit
 from ..totals import operators
 
 Severity = Literal["problem", "warning", "note"]
@@ -42,11 +42,7 @@ def indexes(layers: pl.DataFrame) -> tuple[int, ...]:
 
 def cost_text(profile: Profile, column: str, value: float) -> str:
     """`9.43 ms`, or `an estimated 1.20 M cycles`."""
-    text = short(value, COLUMNS[column].kind) + {
-        "cycles": " cycles",
-        "ticks": " ticks",
-        "macs": " MACs",
-    }.get(column, "")
+    text = with_unit(short(value, profile.columns[column].kind), profile.columns[column])
     return f"an estimated {text}" if column in profile.traits.estimates else text
 
 

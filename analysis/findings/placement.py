@@ -56,9 +56,9 @@ def cpu_fallback(profile: Profile) -> Finding | None:
     count = count_layers(fallen)
     units = " and ".join(fallback_units(profile))
     ops = top_ops(fallen, None if share is None else "time_us")
-    if (pattern := profile.traits.consequent_reasons) and profile.has("reason"):
+    if profile.has("beyond_split") and fallen["beyond_split"].any():
         # The operators that matter are named with the reason.
-        ops = "" if fallen["reason"].str.contains(pattern).any() else ops
+        ops = ""
     message = f"{counted(count, 'layer')}{ops} {'runs' if count == 1 else 'run'} on the {units}"
     if "count" in fallen.columns and (profile.partial or "placement" in profile.unproven):
         message = f"At least {message}"
@@ -95,8 +95,8 @@ def _reasons(profile: Profile, layers: pl.DataFrame) -> str:
         unplaced = profile.facts.get("fallback_reason")
         return f' The log says: "{unplaced}".' if unplaced else ""
     explained = layers.drop_nulls("reason")
-    if pattern := profile.traits.consequent_reasons:
-        causing = explained.filter(~pl.col("reason").str.contains(pattern))
+    if profile.has("beyond_split"):
+        causing = explained.filter(~pl.col("beyond_split"))
         if 0 < causing.height < explained.height:
             beyond = count_layers(explained) - count_layers(causing)
             return (

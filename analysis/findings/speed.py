@@ -18,7 +18,8 @@ _MOVING = ("layout", "convert")
 
 
 def cold_run(profile: Profile) -> Finding | None:
-    if not profile.traits.cold_run:
+    # An accelerator counts the same cycles in any run.
+    if not (profile.is_cold and profile.has("time_us")):
         return None
     return Finding(
         "cold-run",
@@ -40,7 +41,7 @@ def io_bound(profile: Profile) -> Finding | None:
         "io-bound",
         "warning",
         f"Getting data in and out{top_ops(io, cost)} takes {cost_text(profile, cost, spent)}, "
-        f"{spent / total:.0%} of the {_noun(cost)}.",
+        f"{spent / total:.0%} of the {profile.columns[cost].noun}.",
         indexes(io),
         "Pass the data in the type and layout that the model uses inside, so that the runtime "
         "need not convert it. Smaller inputs and outputs also help.",
@@ -69,7 +70,7 @@ def dominant_layer(profile: Profile) -> Finding | None:
     name = layer_name(top)
     message = (
         f"{name[0].upper()}{name[1:]} takes {cost_text(profile, cost, top[cost])}, "
-        f"{short(share * 100, 'percent')} of the {_noun(cost)}"
+        f"{short(share * 100, 'percent')} of the {profile.columns[cost].noun}"
     )
     if is_opaque:
         message += "; it stands for many operators, which the report does not list"
@@ -82,13 +83,9 @@ def dominant_layer(profile: Profile) -> Finding | None:
 
 def _measure_of_speed(profile: Profile) -> str | None:
     """The cost column, if it is time or cycles, and its sum lacks nothing that may be large."""
-    if profile.cost in (None, "macs") or profile.partial:
+    if profile.cost is None or not profile.cost_is_speed or profile.partial:
         return None
     return None if uncosted(profile, profile.cost)["fallback"].any() else profile.cost
-
-
-def _noun(cost: str) -> str:
-    return "time" if cost == "time_us" else cost
 
 
 def single_core(profile: Profile) -> Finding | None:
@@ -100,7 +97,7 @@ def single_core(profile: Profile) -> Finding | None:
     if time_us < SINGLE_CORE_SHARE * total_us:
         return None
     ops = alone["op"].drop_nulls().unique()
-    fixed = [op for op in ops if op.startswith(profile.traits.single_core_ops)]
+    fixed = set(alone.filter("one_core_only")["op"]) if profile.has("one_core_only") else set[str]()
     if alone.filter(pl.col("op").is_in(fixed))["time_us"].sum() > time_us / 2:
         case = "no-multi-core-form"
         advice = (
@@ -126,7 +123,7 @@ def single_core(profile: Profile) -> Finding | None:
 
 def data_movement(profile: Profile) -> Finding | None:
     cost = profile.cost
-    if cost is None or cost == "macs":
+    if cost is None or not profile.cost_is_speed:
         return None
     model = profile.layers.filter(pl.col("role") != "tap")
     moving = model.filter(pl.col("op_family").is_in(_MOVING), ~pl.col("fallback"), pl.col(cost) > 0)
@@ -143,7 +140,7 @@ def data_movement(profile: Profile) -> Finding | None:
         "warning",
         f"Rearranging and converting data takes {cost_text(profile, cost, spent)} in "
         f"{counted(count_layers(moving), 'layer')}{top_ops(moving, cost)}, "
-        f"{spent / total:.0%} of the {_noun(cost)}{aside}.",
+        f"{spent / total:.0%} of the {profile.columns[cost].noun}{aside}.",
         indexes(moving),
         "Look for neighbouring layers that disagree on layout or precision, and for transposes "
         "that the export added.",
@@ -156,6 +153,13 @@ def latency_gap(profile: Profile) -> float | None:
     if not total_us or not latency_us or abs(total_us - latency_us) < LATENCY_GAP * latency_us:
         return None
     return total_us / latency_us
+
+
+def _outside_executor_us(profile: Profile) -> float | None:
+    time_us = profile.facts.get("outside_executor_us", 0)
+    if isinstance(time_us, str):
+        return None
+    return time_us if time_us >= LATENCY_GAP * (profile.latency_us or 0) else None
 
 
 def totals_disagree(profile: Profile) -> Finding | None:
@@ -174,6 +178,9 @@ def totals_disagree(profile: Profile) -> Finding | None:
         message += f", as the report has no time for {counted(untimed, 'layer')}"
     elif profile.partial and ratio < 1:
         message += ", likely because rows are missing"
+    elif ratio < 1 and (outside_us := _outside_executor_us(profile)):
+        message += f", as {short(outside_us, 'time')} of a run lies before and after the nodes"
+        message += " are executed"
     elif profile.traits.why_latency_differs and ratio < 1:
         message += f", as {profile.traits.why_latency_differs}"
     elif not profile.traits.sum_is_latency:

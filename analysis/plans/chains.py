@@ -11,9 +11,9 @@ import polars as pl
 
 from ...model import WEIGHTED_FAMILIES, Profile
 from ...model.shapes import first_shape, parse_shapes
-from ..accuracy import HARMFUL_NOISE_PCT, causes
-from ..graph import flow, noise_added_pct
-from ..layers import ranked_layers
+from ..accuracy import causes, cosines_before, measured, scaled
+from ..error_scale import scale_of
+from ..graph import flow
 from .model_ends import reached
 
 _SURE_OWN_COSINE = 0.999
@@ -21,6 +21,7 @@ _SURE_OWN_COSINE = 0.999
 _OWN_SHARE, _LOST_SHARE = 0.1, 0.25
 _MIN_LOST = 0.003
 _LASTING_ROWS = 5
+_MIXING_FAMILIES = (*WEIGHTED_FAMILIES, "norm")
 _MAX_CULPRITS = 8
 
 
@@ -41,41 +42,38 @@ def chains(profile: Profile) -> list[Chain]:
     return found
 
 
-def _culprits(rows: Profile) -> list[int]:
-    if rows.has("noise_pct") or rows.has("noise_own_pct"):
-        # A layer alone can look harmless, where the harm needs its input to be quantized too.
-        added = noise_added_pct(rows)
-        jumps = [index for index in added if added[index] >= HARMFUL_NOISE_PCT]
-        own = causes(rows)
-        return list(dict.fromkeys([*own["index"], *sorted(jumps, key=lambda one: -added[one])]))
-    if rows.has("cosine_own"):
-        own = pl.col("cosine_own")
-        is_large = 1 - own >= _OWN_SHARE * (1 - own.min())
-        return causes(rows).filter((own < _SURE_OWN_COSINE) | is_large)["index"].to_list()
-    table = ranked_layers(rows).drop_nulls("cosine")
-    if "cosine_lost" not in table.columns:
+def _culprits(profile: Profile) -> list[int]:
+    if scale_of(profile, "own"):
+        loss = 1 - pl.col("_own")
+        is_large = (pl.col("_own") < _SURE_OWN_COSINE) | (loss >= _OWN_SHARE * loss.max())
+        return causes(profile).filter(is_large | pl.col("_jump").is_not_null())["index"].to_list()
+    if (before := cosines_before(profile)) is None:
         return []
-    # One low cosine that the next layers do not share is harmless.
-    ahead = pl.concat_list(pl.col("cosine").shift(-n) for n in range(_LASTING_ROWS)).list.median()
-    lasting = pl.min_horizontal("cosine_lost", pl.col("cosine") + pl.col("cosine_lost") - ahead)
-    table = table.drop_nulls("cosine_lost").with_columns(_lost=lasting)
-    lost = pl.col("_lost")
-    table = table.filter(lost >= _MIN_LOST, lost >= _LOST_SHARE * lost.max())
-    return table.sort("_lost", descending=True, maintain_order=True)["index"].to_list()
+    rows = scaled(profile).with_columns(_before=before)
+    return _by_lasting_loss(measured(profile)[["index"]].join(rows, "index", maintain_order="left"))
+
+
+def _by_lasting_loss(rows: pl.DataFrame) -> list[int]:
+    """One low cosine that the next layers do not share is harmless."""
+    cosine, lost = pl.col("_cosine"), pl.col("_lost")
+    ahead = pl.concat_list(cosine.shift(-n) for n in range(_LASTING_ROWS)).list.median()
+    rows = rows.with_columns(_lost=pl.col("_before") - pl.max_horizontal(cosine, ahead))
+    rows = rows.filter(lost >= _MIN_LOST, lost >= _LOST_SHARE * lost.max())
+    return rows.sort("_lost", descending=True, maintain_order=True)["index"].to_list()
 
 
 class _Walker:
     def __init__(self, profile: Profile) -> None:
         self._table = profile.accuracy
         self._rows: dict[int, dict[str, Any]] = {
-            row["index"]: row for row in self._table.layers.iter_rows(named=True)
+            row["index"]: row for row in scaled(self._table).iter_rows(named=True)
         }
         self._before = dict(zip(list(self._rows)[1:], self._rows, strict=False))
         depthwise = _depthwise_layers(profile)
         self._mixing = {
             index
             for index, row in self._rows.items()
-            if row["op_family"] in WEIGHTED_FAMILIES
+            if (row["op_family"] in _MIXING_FAMILIES or not self._table.has("op"))
             and row.get("layer_index", index) not in depthwise
         }
 
@@ -94,8 +92,7 @@ class _Walker:
         return [self._before[index]] if is_known else []
 
     def _lacks_figures(self, index: int) -> bool:
-        figures = ("cosine", "cosine_own", "noise_pct", "noise_own_pct")
-        return all(self._rows[index].get(name) is None for name in figures)
+        return self._rows[index]["_cosine"] is None and self._rows[index]["_own"] is None
 
 
 def _depthwise_layers(profile: Profile) -> set[int]:

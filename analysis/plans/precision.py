@@ -1,7 +1,7 @@
 """Why the accuracy is lost, and what to keep in higher precision if quantization is the cause."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import polars as pl
@@ -10,14 +10,17 @@ from ...model import Profile
 from ...model.units import counted
 from ..accuracy import (
     GOOD_OUTPUT,
-    HARMFUL_NOISE_PCT,
+    NOISY_COSINE,
     causes,
+    end_of,
     knows_accuracy,
     layer_number,
     measured,
-    output_noise_pct,
+    scaled,
+    so_far_scale,
     unstable_selection,
 )
+from ..error_scale import scale_of
 from ..findings import findings
 from ..findings.accuracy import loss_case
 from ..findings.finding import layer_name
@@ -60,47 +63,36 @@ class PrecisionPlan(Plan):
 
 def plan_precision(profile: Profile) -> PrecisionPlan:
     rows = profile.accuracy
-    if noise := output_noise_pct(rows):
-        return _noise_plan(profile, *noise)
-    if measured(rows).is_empty():
+    end, scale = end_of(rows), so_far_scale(rows)
+    if end is None or not scale_of(rows, "so_far"):
         verdict = "This report does not say where accuracy goes."
         if knows_accuracy(profile):
             verdict = "This report has each layer's own error, but not whether an output is harmed."
         needs = (need(profile, "The error that has built up at each layer", "accuracy"),)
         return PrecisionPlan(verdict=verdict, needs=needs)
-    cosine = min((output.cosine for output in profile.outputs), default=None)
+    cosine = end.cosine if scale.column.scale == "cosine" and end.where != "a layer" else None
     if cause := _other_cause(profile):
         return PrecisionPlan(verdict=_VERDICTS[cause.kind], output_cosine=cosine, causes=(cause,))
-    hides_loss = any(finding.id == "output-hides-loss" for finding in findings(profile))
+    is_harmed = end.cosine < (NOISY_COSINE if end.where == "a layer" else GOOD_OUTPUT)
     is_whole = not profile.partial and "accuracy" not in profile.unproven
-    if cosine is None and is_whole:
-        cosine = measured(rows)["cosine"][-1]
-    if profile.invalid_outputs or (cosine is None and not hides_loss):
-        verdict = "The report gives no cosine for some outputs, so harm to them cannot be judged."
+    # In run order, the rows that are missing are the last ones, which matter most.
+    lacks_end = not (is_whole or profile.outputs) and (rows.traits.run_order or not is_harmed)
+    hides_loss = any(finding.id == "output-hides-loss" for finding in findings(profile))
+    if profile.invalid_outputs or lacks_end:
+        verdict = "The report gives no figure for some outputs, so harm to them cannot be judged."
         needs = (need(profile, "A whole report, with a figure for each output", "accuracy"),)
         return PrecisionPlan(verdict=verdict, needs=needs)
-    if not hides_loss and cosine is not None and cosine >= GOOD_OUTPUT:
-        verdict = f"No output is harmed: the lowest has a cosine of {cosine:.4f}. Change nothing."
-        return PrecisionPlan(verdict=verdict, output_cosine=cosine, assumes=_doubts(profile))
     if hides_loss:
         return _quantization_plan(profile, "harms a branch of the output", cosine)
-    return _quantization_plan(profile, f"harms an output, whose cosine is {cosine:.4f}", cosine)
-
-
-def _noise_plan(profile: Profile, noise_pct: float, is_output: bool) -> PrecisionPlan:
-    where = "a last layer" if is_output else "a layer"
-    if noise_pct >= HARMFUL_NOISE_PCT:
-        plan = _quantization_plan(profile, f"noise reaches {noise_pct:.1f}% in {where}", None)
-        model = "The last layers, and each layer's activation and inputs: add --model"
-        return replace(plan, needs=(*([] if profile.model else [model]), *plan.needs))
-    if profile.is_cut:
-        return PrecisionPlan(verdict="The report is not whole, so harm cannot be judged.")
-    verdict = f"No output is harmed: the most noise in {where} is {noise_pct:.3g}%. Change nothing."
-    return PrecisionPlan(verdict=verdict)
+    figure = f"{scale.noun} is {scale.text(end.cosine)}"
+    if is_harmed:
+        return _quantization_plan(profile, f"harms {end.where}, whose {figure}", cosine)
+    verdict = f"No output is harmed: in {end.where}, the worst {figure}. Change nothing."
+    return PrecisionPlan(verdict=verdict, output_cosine=cosine, assumes=_doubts(profile))
 
 
 def _doubts(profile: Profile) -> tuple[str, ...]:
-    knows_outputs = profile.outputs or profile.has("noise_pct")
+    knows_outputs = profile.outputs or not profile.accuracy.traits.run_order
     last = [] if knows_outputs else ["The last layer is the only output. The report names none."]
     return (*doubts(profile), *last)
 
@@ -123,7 +115,7 @@ def _other_cause(profile: Profile) -> Cause | None:
 
 
 def _quantization_plan(profile: Profile, harm: str, cosine: float | None) -> PrecisionPlan:
-    table = profile.accuracy.layers
+    table = scaled(profile.accuracy)
     rows: dict[int, dict[str, Any]] = {row["index"]: row for row in table.iter_rows(named=True)}
     found = chains(profile)
     kept = sorted({index for chain in found for index in chain.rows})
@@ -131,6 +123,8 @@ def _quantization_plan(profile: Profile, harm: str, cosine: float | None) -> Pre
     every_name = list(dict.fromkeys(name for own in names.values() for name in own))
     keep = tuple(name for name in every_name if _CUT not in name)
     needs: list[str] = []
+    if measured(profile.accuracy).is_empty():
+        needs.append("The last layers, and each layer's activation and inputs: add --model")
     if cut := len(every_name) - len(keep):
         needs.append(f"{counted(cut, 'more name')}, which the report cuts short: add --model")
     if not keep:
@@ -147,7 +141,9 @@ def _quantization_plan(profile: Profile, harm: str, cosine: float | None) -> Pre
         assumes=(*_doubts(profile), *_assumptions(profile.accuracy)),
         needs=tuple(needs),
         output_cosine=cosine,
-        causes=tuple(_cause(chain, rows[chain.culprit], names) for chain in found),
+        causes=tuple(
+            _cause(profile.accuracy, chain, rows[chain.culprit], names) for chain in found
+        ),
         keep=keep,
         layers=tuple(numbers),
         measure=profile.cost,
@@ -168,26 +164,22 @@ def _config_names(profile: Profile, row: dict[str, Any]) -> list[str]:
     nodes: list[str] = row["source_nodes"].split(";") if row.get("source_nodes") else []
     if row["role"] != "compute" or (pattern and re.search(pattern, name)):
         return []
-    if nodes and profile.traits.configures_each_node:
+    if nodes and any(template.names_each_node for template in profile.traits.templates):
         return nodes
     start, _, end = name.partition(_CUT)
     whole = (one for one in nodes if _CUT in name and one.startswith(start) and one.endswith(end))
     return [next(whole, name)]
 
 
-def _cause(chain: Chain, row: dict[str, Any], names: dict[int, list[str]]) -> Cause:
-    name = layer_name(row)
-    subject = name[0].upper() + name[1:]
-    if row.get("noise_pct") is not None:
-        own = row.get("noise_own_pct")
-        alone = "" if own is None else f", and adds {own:.3g}% by itself"
-        message = f"{subject} has {row['noise_pct']:.3g}% noise{alone}."
-    elif row.get("cosine_own") is not None:
-        message = f"{subject} has an own cosine of {row['cosine_own']:.4f}."
-    elif row["cosine"] is not None:
-        message = f"The cosine falls to {row['cosine']:.4f} at {name}, and stays low."
-    else:
-        message = f"{subject} adds much error by itself."
+def _cause(rows: Profile, chain: Chain, row: dict[str, Any], names: dict[int, list[str]]) -> Cause:
+    name, figures = layer_name(row), list[str]()
+    own = scale_of(rows, "own")
+    if own and row["_own"] is not None:
+        figures.append(f"its own {own.noun} is {own.as_printed(row)}")
+    if row["_cosine"] is not None:
+        scale = so_far_scale(rows)
+        figures.append(f"the {scale.noun} so far {scale.worsens} to {scale.as_printed(row)}")
+    message = f"At {name}, {', and '.join(figures) or 'much error is added'}."
     keep = tuple(name for index in chain.rows for name in names[index])
     return Cause("quantization", message, layer=row.get("layer_index", row["index"]), keep=keep)
 
@@ -209,7 +201,7 @@ def _assumptions(rows: Profile) -> list[str]:
             "A layer that adds much error reads a tensor that is too wide for 8 bits. So all steps "
             f"back to the layer that writes it are kept, found {how}."
         )
-    if not (rows.has("cosine_own") or rows.has("noise_own_pct")):
+    if not scale_of(rows, "own"):
         found.append(
             "The layer at which the error rises is the cause. The report has no own errors."
         )

@@ -26,9 +26,9 @@ def unproven_topics(faults: Sequence[Fault]) -> dict[Topic, str]:
     unproven: dict[Topic, str] = {}
     for fault in faults:
         if fault.topic:
-            reason = fault.message or "the exported report could not prove it"
+            reason = fault.message or fault.reason
             unproven.setdefault(fault.topic, reason)
-            # An empty message comes from an export, which lists each topic itself.
+            # An empty message comes from an export or a saved file, which lists each topic itself.
             if fault.message:
                 unproven.setdefault("findings", reason)
     return unproven

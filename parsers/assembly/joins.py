@@ -1,162 +1,152 @@
-"""Merge the files and tables that describe one build, and remember what each gave."""
+"""Merge the parts that describe one build, and remember what each file gave."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Iterable, Iterator, Sized
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from ...model import RECORD, FileError, FileShare, InputError, Network
 from ..bugs import bugs_reported
+from ..detect import format_named
 from ..faults import Fault, Harm, note
-from ..format import BuildJoin, Companion, Format, MisfitError, Part
+from ..format import Join, MisfitError, Part
+from .names import with_file_names
 
 #: What a file can give beside columns.
 _FIELDS = ("latency_us", "edges", "buffers", "ram", "flash", "outputs")
 
 
-@dataclass
+@dataclass(eq=False)
 class FileParts:
     """What one file gave."""
 
     label: str
     parts: list[Part] = field(default_factory=list[Part])
-    #: The name of a format, and what the file can add to a part of that format.
-    companion: tuple[str, Companion] | None = None
-    #: Set for a model file.
-    network: Network | None = None
     error: FileError | None = None
     #: Whether the file went into another file's part.
     joined: bool = False
 
 
-def join_companions(files: list[FileParts]) -> None:
-    """Merge each companion file into the nearest part of the same build."""
-    for position, file in enumerate(files):
-        if file.companion:
-            try:
-                with bugs_reported():
-                    _join_companion(file, *file.companion, _nearest_first(files, position)[1:])
-            except FileError as error:
-                file.parts, file.error = [], error
+class _Misfit(NamedTuple):
+    file: FileParts
+    base: Part
+    reason: str
 
 
-def _nearest_first(files: list[FileParts], position: int) -> list[FileParts]:
-    """Of two files that are as near, the earlier comes first."""
-    return [files[n] for n in sorted(range(len(files)), key=lambda n: (abs(n - position), n))]
-
-
-def _join_companion(
-    file: FileParts, format: str, companion: Companion, others: list[FileParts]
-) -> None:
-    reason = ""
-    for other in others:
-        for number, part in enumerate(other.parts):
-            if part.format != format or not companion.completes(part):
-                continue
-            try:
-                joined = companion.join(part)
-            except MisfitError as misfit:
-                reason = reason or f"it does not join {Path(other.label).name}, because {misfit}"
-                continue
-            faults = [fault for own in file.parts for fault in own.faults]
-            other.parts[number] = _credited(part, joined, file.label, faults)
-            file.parts, file.error, file.joined = [], None, True
-            return
-    if reason and file.error:
-        file.error = type(file.error)(f"{file.error.cause}; {reason}")
-    elif reason:
-        file.parts = [
-            _with_note(part, f"this file opens by itself: {reason}") for part in file.parts
-        ]
-
-
-def join_builds(files: list[FileParts], format_named: Callable[[str], Format | None]) -> None:
-    """Merge the parts that are profiles of their own unless the user asks for a join."""
-    for name in dict.fromkeys(part.format for file in files for part in file.parts):
-        parser = format_named(name)
-        if parser:
-            for rule in parser.build_joins:
-                for position, file in enumerate(files):
-                    additions = [p for p in file.parts if p.format == name and rule.is_addition(p)]
-                    try:
-                        with bugs_reported():
-                            for part in additions:
-                                _join_addition(file, part, rule, _nearest_first(files, position))
-                    except FileError as error:
-                        file.parts, file.error = [], error
+def join_parts(files: list[FileParts], *, is_requested: bool) -> None:
+    """Make every join that fits. An addition that joins nothing says why."""
+    formats = dict.fromkeys(part.format for file in files for part in file.parts)
+    joins = [(name, join) for name in formats if (one := format_named(name)) for join in one.joins]
+    for format, join in sorted(joins, key=lambda pair: pair[1].on_request):
+        if is_requested or not join.on_request:
+            for file, addition, misfits in _apply(join, files, format):
+                if misfits and addition in file.parts:
+                    _explain(file, addition, misfits[0])
+    _join_models(files)
     for file in files:
-        if len(file.parts) == 1 and file.parts[0].files:
+        file.parts = [part for part in file.parts if part.layers.height]
+        if is_requested and len(file.parts) == 1 and file.parts[0].files:
             # The number told the tables of one file apart.
             (part,) = file.parts
             file.parts = [replace(part, name=re.sub(r" #[0-9]+$", "", part.name))]
 
 
-def _join_addition(
-    file: FileParts, addition: Part, rule: BuildJoin, files: list[FileParts]
-) -> None:
-    reason = ""
-    for other, base in _bases(file, addition, rule, files):
+def _apply(
+    join: Join, files: list[FileParts], format: str | None
+) -> Iterator[tuple[FileParts, Part, list[_Misfit]]]:
+    """Offer each addition to the bases. Yields it with those that it did not fit."""
+    for file in files:
+        additions = [p for p in file.parts if format in (None, p.format) and join.is_addition(p)]
+        # Unasked, only a file that holds nothing else goes into another.
+        for addition in additions if join.on_request or len(file.parts) == 1 else ():
+            try:
+                with bugs_reported():
+                    misfits = _offer(file, addition, join, _bases(file, addition, files, format))
+            except FileError as error:
+                file.parts, file.error = [], error
+                break
+            yield file, addition, misfits
+
+
+def _offer(
+    file: FileParts, addition: Part, join: Join, bases: list[tuple[FileParts, Part]]
+) -> list[_Misfit]:
+    misfits: list[_Misfit] = []
+    for other, base in (pair for pair in bases if join.is_base(pair[1])):
         try:
-            joined = rule.join(base, addition)
+            joined = join.merge(base, addition)
         except MisfitError as misfit:
-            reason = reason or f"it does not join {base.name}, because {misfit}"
+            misfits.append(_Misfit(other, base, str(misfit)))
             continue
         other.parts[other.parts.index(base)] = _credited(base, joined, file.label, addition.faults)
-        file.parts.remove(addition)
-        file.joined = True
-        return
-    if reason:
-        file.parts[file.parts.index(addition)] = _with_note(addition, f"opens by itself: {reason}")
+        file.parts = [part for part in file.parts if part is not addition]
+        file.joined, file.error = True, None
+        if not join.is_shared:
+            break
+    return misfits
 
 
 def _bases(
-    file: FileParts, addition: Part, rule: BuildJoin, files: list[FileParts]
-) -> Iterator[tuple[FileParts, Part]]:
-    """In the addition's own file, the table that stands last before it comes first."""
-    line = addition.layers["line"][0] or 0
+    file: FileParts, addition: Part, files: list[FileParts], format: str | None
+) -> list[tuple[FileParts, Part]]:
+    """The other parts, nearest first. Of two that are as near, the earlier comes first."""
+    position, line = files.index(file), _first_line(addition)
 
-    def distance(part: Part) -> tuple[bool, int]:
-        start = part.layers["line"][0] or 0
-        return start > line, abs(line - start)
+    def distance(pair: tuple[int, Part]) -> tuple[int, int, bool, int]:
+        number, part = pair
+        gap = _first_line(part) - line if number == position else 0
+        return abs(number - position), number, gap > 0, abs(gap)
 
-    for other in files:
-        bases = [p for p in other.parts if p.format == addition.format and rule.is_base(p)]
-        yield from ((other, p) for p in (sorted(bases, key=distance) if other is file else bases))
-
-
-def join_models(
-    files: list[FileParts], models: list[FileParts], format_named: Callable[[str], Format | None]
-) -> None:
-    """Give each part the first model that fits it. A model that fits none is an error."""
-    from .model_join import with_model
-
-    reports = [(file, number) for file in files for number in range(len(file.parts))]
-    reasons: dict[tuple[str, int], str] = {}
-    for model in models:
-        reason = "every report has a model already"
-        for file, number in reports[::-1]:
-            part, parser = file.parts[number], format_named(file.parts[number].format)
-            if part.model or model.network is None:
-                continue
-            try:
-                with bugs_reported():
-                    joined = with_model(part, model.network, parser and parser.find_nodes)
-                file.parts[number], model.joined = _credited(part, joined, model.label), True
-            except MisfitError as misfit:
-                reason = f"is not the model of {part.name}: {misfit}"
-                reasons[file.label, number] = f"{Path(model.label).name} {reason}"
-            except FileError as error:
-                model.error = error
-        if not model.joined and not model.error:
-            model.error = InputError(reason)
-    for file, number in reports:
-        part = file.parts[number]
-        if not part.model and (file.label, number) in reasons and all(m.joined for m in models):
-            file.parts[number] = _with_note(part, reasons[file.label, number])
+    parts = [
+        (number, part)
+        for number, other in enumerate(files)
+        for part in other.parts
+        if part is not addition and part.layers.height and format in (None, part.format)
+    ]
+    return [(files[number], part) for number, part in sorted(parts, key=distance)]
 
 
-def _with_note(part: Part, message: str) -> Part:
-    return replace(part, faults=(*part.faults, note(message)))
+def _first_line(part: Part) -> int:
+    return next(iter(part.layers["line"]), None) or 0
+
+
+def _explain(file: FileParts, addition: Part, misfit: _Misfit) -> None:
+    base = misfit.base.name if misfit.file is file else Path(misfit.file.label).name
+    reason = f"it does not join {base}, because {misfit.reason}"
+    if file.error:
+        file.error = type(file.error)(f"{file.error.cause}; {reason}")
+    else:
+        _add_note(file, addition, f"this opens by itself: {reason}")
+
+
+def _join_models(files: list[FileParts]) -> None:
+    """Give each part the first model that fits it. A model that fits no report is an error."""
+    models = [
+        (f, p.attachment) for f in files for p in f.parts if isinstance(p.attachment, Network)
+    ]
+    if not models:
+        return
+    from .model_join import MODEL_JOIN, model_alone
+
+    if not any(part.layers.height for file in files for part in file.parts):
+        for file, network in () if any(file.error for file in files) else models:
+            file.parts = with_file_names([model_alone(network)], file.label)
+        return
+    doubts: dict[Part, tuple[FileParts, str]] = {}
+    for file, _, misfits in _apply(MODEL_JOIN, files, None):
+        causes = [f"is not the model of {one.base.name}: {one.reason}" for one in misfits]
+        if not file.joined:
+            file.error = InputError(next(iter(causes), "every report has a model already"))
+        for misfit, cause in zip(misfits, causes, strict=True):
+            doubts[misfit.base] = misfit.file, f"{Path(file.label).name} {cause}"
+    for part, (file, message) in doubts.items():
+        if part in file.parts and all(model.joined for model, _ in models):
+            _add_note(file, part, message)
+
+
+def _add_note(file: FileParts, part: Part, message: str) -> None:
+    file.parts[file.parts.index(part)] = replace(part, faults=(*part.faults, note(message)))
 
 
 def _credited(before: Part, joined: Part, source: str, faults: Iterable[Fault] = ()) -> Part:

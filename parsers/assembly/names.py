@@ -17,11 +17,17 @@ Named = TypeVar("Named", bound=Contents)
 def with_file_names(parts: list[Part], label: str) -> list[Part]:
     """Set the source of a file's parts, and name those without a title after the file."""
     stem = Path(Path(label).name.removesuffix(".gz")).stem
-    several = sum(not part.name for part in parts) > 1
+    several = sum(not part.name and not part.phase for part in parts) > 1
     named: list[Part] = []
     for number, part in enumerate(parts, 1):
-        name = part.name or (f"{stem} #{number}" if several else stem)
-        named.append(replace(part, source=label, name=strip_control_chars(name)))
+        name = part.name or (f"{stem} #{number}" if several and not part.phase else stem)
+        if part.phase and not part.saved_from:
+            name += f" {part.phase}"
+        named.append(
+            replace(
+                part, source=label, name=strip_control_chars(name), has_own_name=bool(part.name)
+            )
+        )
     return named
 
 
@@ -50,6 +56,7 @@ def pick(profiles: Sequence[Named], wanted: str) -> Named | None:
     for matches in (
         [profile for profile in profiles if profile.name == wanted],
         [profile for profile, longer in spellings if wanted in longer],
+        [profile for profile in profiles if profile.phase == wanted],
         [profile for number, profile in enumerate(profiles, 1) if str(number) == wanted],
         [profile for profile in profiles if profile.name.casefold() == wanted.casefold()],
         [profile for profile in profiles if profile.name == without_number],

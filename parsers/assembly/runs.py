@@ -1,4 +1,4 @@
-"""Decide which tables are runs of one model, and average them."""
+"""Decide which tables are runs of one model, drop a warm-up, and average the rest."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from ...model import COST_COLUMNS, SPEED_COLUMNS
-from ...model.runs import IDENTITY, averaged, with_quantiles
+from ...model import COLUMNS
+from ...model.runs import IDENTITY, averaged, statistics_of, with_quantiles
 from ..format import Origin, Part
 
 #: Separate invocations of a tool are runs of one profile only if their sums are this close.
@@ -29,14 +29,14 @@ class _Series:
 
     def takes(self, part: Part) -> bool:
         first = self.runs[0]
-        if part.origin is Origin.NEW_REPORT or part.format != first.format:
+        if part.origin in (Origin.NEW_REPORT, Origin.OTHER_WORK) or part.format != first.format:
             return False
         if part.name not in ("", first.name) or part.cost != first.cost:
             return False
         devices = {other.facts["device"] for other in (first, part) if "device" in other.facts}
         if len(devices) > 1 or not part.layers[list(IDENTITY)].equals(self._identity):
             return False
-        if part.cost in (None, "macs", *part.traits.estimates):
+        if part.cost in (None, *IDENTITY, *part.traits.estimates):
             return _is_copy(first, part)
         own = _Sum.of(part)
         return part.origin is Origin.SAME_INVOCATION or all(map(own.agrees_with, self._sums))
@@ -60,7 +60,8 @@ class _Sum(NamedTuple):
 def merge_runs(parts: Sequence[Part]) -> list[Part]:
     """Fold each series of runs into one part, with means weighted by the number of runs."""
     found: list[_Series] = []
-    for part in map(_from_samples, parts):
+    for listed in parts:
+        part = _with_layer_means(_with_run_means(_without_warm_up(listed)))
         if found and found[-1].takes(part):
             found[-1].add(part)
         else:
@@ -79,7 +80,46 @@ def _merged(runs: list[Part]) -> Part:
     return replace(averaged(runs), faults=faults)
 
 
-def _from_samples(part: Part) -> Part:
+def _without_warm_up(part: Part) -> Part:
+    """A first run is a warm-up only if a later run does the same work."""
+    if not part.warm_up_fact or part.samples is None:
+        return part
+    if part.runs == 1:
+        return replace(part, is_cold=True)
+    warm_up = {part.warm_up_fact: part.run_latencies_us[0]} if part.run_latencies_us else {}
+    samples = part.samples.filter(pl.col("run") > 1).with_columns(pl.col("run") - 1)
+    return replace(
+        part,
+        layers=part.layers.filter(pl.col("index").is_in(samples["index"].unique().to_list())),
+        runs=part.runs - 1,
+        samples=samples,
+        run_latencies_us=part.run_latencies_us[1:],
+        run_facts={name: values[1:] for name, values in part.run_facts.items()},
+        facts={**warm_up, **part.facts},
+    )
+
+
+def _with_run_means(part: Part) -> Part:
+    """The latency and the facts of a part that gives them run by run."""
+    facts: dict[str, float] = {}
+    for name, values in part.run_facts.items():
+        if known := [value for value in values if value is not None]:
+            mean = round(fmean(known), 6)
+            facts[name] = int(mean) if mean.is_integer() else mean
+    times = part.run_latencies_us
+    if len(times) > 1:
+        facts |= {"min_latency_us": min(times), "max_latency_us": max(times)}
+    if not times:
+        return replace(part, facts={**facts, **part.facts}) if facts else part
+    return replace(
+        part,
+        facts={**facts, **part.facts},
+        latency_us=part.latency_us or fmean(times),
+        latencies=statistics_of(times),
+    )
+
+
+def _with_layer_means(part: Part) -> Part:
     """Fill in the measured columns of a part that gives them run by run."""
     if part.samples is None:
         return part
@@ -96,14 +136,16 @@ def _from_samples(part: Part) -> Part:
         figures += [lowest.alias("time_min_us"), pl.max("time_us").alias("time_max_us")]
     means = part.samples.group_by("index").agg(figures)
     means = part.layers.select("index").join(means, "index", "left", maintain_order="left")
-    known = [column for column in means if column.count()]
     # A measure that is zero throughout was not taken.
-    known = [column for column in known if column.name not in COST_COLUMNS or column.sum()]
-    cost = next(name for name in SPEED_COLUMNS if name in measured)
-    filled = replace(
-        part,
-        layers=part.layers.with_columns(known),
-        latency_us=fmean(part.run_latencies_us) if part.run_latencies_us else part.latency_us,
-        samples=part.samples.select("run", "index", value=cost) if part.runs > 1 else None,
-    )
-    return with_quantiles(filled)
+    known = [one for one in means if one.count() and (one.sum() or not _is_cost(one.name))]
+    filled = replace(part, layers=part.layers.with_columns(known), samples=None)
+    cost = filled.cost
+    if part.runs == 1 or cost is None or cost not in measured:
+        return filled
+    others = (one.name for one in known if one.name in measured and one.name != cost)
+    samples = part.samples.select("run", "index", pl.col(cost).alias("value"), *others)
+    return with_quantiles(replace(filled, samples=samples))
+
+
+def _is_cost(name: str) -> bool:
+    return name in COLUMNS and COLUMNS[name].cost_rank is not None

@@ -2,7 +2,18 @@
 
 from dataclasses import fields, replace
 
-from ...model import BUFFER_SCHEMA, EDGE_SCHEMA, FAMILIES, LAYER_COLUMNS, ROLES, Contents, Profile
+import polars as pl
+
+from ...model import (
+    BUFFER_SCHEMA,
+    EDGE_SCHEMA,
+    FAMILIES,
+    LAYER_COLUMNS,
+    ROLES,
+    Column,
+    Contents,
+    Profile,
+)
 from ..faults import is_partial
 from ..format import Part
 from .completeness import unproven_topics
@@ -16,7 +27,7 @@ def finish(part: Part) -> Profile:
         partial=is_partial(part.faults),
         unproven=unproven_topics(part.faults),
     )
-    if broken := _broken_rule(profile):
+    if broken := broken_rule(profile):
         raise ValueError(f"the {profile.format} parser returned a profile in which {broken}")
     # A model's names were made printable as it was read.
     return replace(
@@ -26,22 +37,30 @@ def finish(part: Part) -> Profile:
     )
 
 
-def _broken_rule(profile: Profile) -> str | None:
+def broken_rule(profile: Profile) -> str | None:
     layers = profile.layers
     if layers.columns[: len(LAYER_COLUMNS)] != [column.name for column in LAYER_COLUMNS]:
         return "the common columns are not the first"
-    if not layers["index"].is_unique().all():
+    if any(_has_other_type(layers[name], column) for name, column in profile.columns.items()):
+        return "a column is not of its declared type"
+    if layers.is_empty() or profile.runs < 1:
+        return "there is no layer or no run"
+    if layers["index"].has_nulls() or not layers["index"].is_unique().all():
         return "an index repeats"
     if not set(layers["op_family"].unique()) <= set(FAMILIES):
         return "a family is unknown"
     if not set(layers["role"].unique()) <= set(ROLES):
         return "a role is unknown"
-    if profile.runs < 1:
-        return "there is no run"
+    if profile.samples is not None and profile.samples.columns[:3] != ["run", "index", "value"]:
+        return "the samples have other columns"
     if profile.buffers is not None and profile.buffers.schema != BUFFER_SCHEMA:
         return "the buffers have other columns"
     if profile.edges is not None:
         ends = {*profile.edges["producer_index"], *profile.edges["consumer_index"]}
         if profile.edges.schema != EDGE_SCHEMA or not ends <= set(layers["index"]):
             return "an edge does not lead from one layer to another"
-    return None
+    return profile.accuracy_rows and broken_rule(profile.accuracy_rows)
+
+
+def _has_other_type(cells: pl.Series, column: Column) -> bool:
+    return cells.count() > 0 and cells.dtype.is_numeric() != column.numeric

@@ -11,7 +11,7 @@ import polars as pl
 
 from ...model import RECORD, Column, NoLayersError, OutputCosine, Template, Traits, build_layers
 from ..faults import cut_off, note, unreadable_rows
-from ..format import BuildJoin, Format, MisfitError, Part
+from ..format import Format, Join, MisfitError, Part
 from ..input import Document
 from ..tables import CsvRow, CsvTable, find_table
 
@@ -146,9 +146,10 @@ def _joined(accumulated: Part, own: Part) -> Part:
     return replace(accumulated, layers=accumulated.layers.with_columns(own.layers["cosine_own"]))
 
 
-_BOTH_METHODS = BuildJoin(
+_BOTH_METHODS = Join(
     lambda part: part.has("cosine") and not part.has("cosine_own"),
     lambda part: part.has("cosine_own") and not part.has("cosine"),
     _joined,
+    on_request=True,
 )
-FORMAT = Format(_claims, _read, build_joins=(_BOTH_METHODS,))
+FORMAT = Format(_claims, _read, joins=(_BOTH_METHODS,))

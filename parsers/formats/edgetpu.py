@@ -44,7 +44,6 @@ TRAITS = Traits(
     label="Edge TPU",
     run_order=False,
     target_unit="TPU",
-    consequent_reasons=_BEYOND_THE_SPLIT,
     advice={
         "cpu-fallback": "Replace the operators that cause the split, or move them to the end of "
         "the model. With -a, the compiler also maps what lies beyond them.",
@@ -86,6 +85,7 @@ def _part(intro: Document, section: Document) -> Part:
         unit=pl.when(is_mapped).then(pl.lit("TPU")).otherwise(pl.lit("CPU")),
         fallback=~is_mapped,
         reason=pl.when(~is_mapped).then(status),
+        beyond_split=pl.when(~is_mapped).then(status.str.contains(_BEYOND_THE_SPLIT)),
     )
     # A status with an operator's name in it is two rows in one line.
     is_glued = pl.col("record").str.contains(r"\d\s+[A-Z][a-z].*[A-Z_]{4}")

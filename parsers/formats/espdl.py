@@ -52,9 +52,9 @@ TRAITS = Traits(
                 "quant_setting.dispatching_table.append($quoted_name, int16)",
             ),
             confirmed_by="esp-ppq 1.3.12",
+            names_each_node=True,
         ),
     ),
-    configures_each_node=True,
 )
 
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edgetui.analysis import compare, grouped, totals
-from edgetui.analysis.compare import DELTAS, GROUPINGS, pairs_in_group
+from edgetui.analysis.compare import GROUPINGS, pairs_in_group
 from edgetui.analysis.explain import caveats, family_changes, kernel_changes
 from edgetui.parsers import load
 from edgetui.views import compare_table
@@ -46,13 +46,13 @@ def test_every_layer_appears_once_and_the_deltas_add_up(a, b):
     )
     assert comparison.delta == whole
     for by in list(GROUPINGS)[1:]:
-        assert grouped(comparison, by)[DELTAS[comparison.cost]].sum() == whole
+        assert grouped(comparison, by)[comparison.cost_delta].sum() == whole
 
 
 @given(profiles, profiles)
 def test_swapping_keeps_the_pairs_and_negates_the_deltas(a, b):
     forth, back = compare(a, b), compare(b, a)
-    delta = DELTAS[forth.cost]
+    delta = forth.cost_delta
     assert set(forth.pairs.select("index_a", "index_b", delta).rows()) == set(
         back.pairs.select("index_b", "index_a", -pl.col(delta)).rows()
     )
@@ -62,7 +62,7 @@ def test_swapping_keeps_the_pairs_and_negates_the_deltas(a, b):
 def test_a_profile_against_itself_pairs_everything_with_no_delta(profile):
     comparison = compare(profile, profile)
     assert pairs(comparison) == [(n, n, "name") for n in profile.layers["index"]]
-    assert set(comparison.pairs[DELTAS[comparison.cost]]) == {0}
+    assert set(comparison.pairs[comparison.cost_delta]) == {0}
     assert set(comparison.pairs["changes"]) == {None}
 
 

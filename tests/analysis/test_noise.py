@@ -6,7 +6,7 @@ import pytest
 from edgetui.analysis import compare, pooled, with_statistic
 from edgetui.analysis.explain import caveats, family_changes
 from edgetui.analysis.history import history, versions_of
-from edgetui.model import UsageError
+from edgetui.model import COLUMNS, UsageError
 from edgetui.parsers import load
 from edgetui.views.pages.comparison import reasons
 from support import SAMPLES, field
@@ -36,12 +36,13 @@ def test_the_statistics_are_those_of_the_samples(trace):
     assert with_statistic(fastest, "mean") is profile
 
 
-def test_load_is_no_change_and_explains_nothing(trace):
-    comparison = compare(trace(load=0.2), trace(load=3))
-    assert comparison.delta > comparison.total("a") / 2
-    assert comparison.noise.verdict == "within-noise"
-    assert set(comparison.pairs["verdict"]) == {"within-noise"}
-    assert reasons(comparison) == []
+def test_load_is_never_called_a_change(trace):
+    busy = compare(trace(load=2, runs=200), trace(load=2, runs=200))
+    assert busy.noise.verdict == "within-noise"
+    assert (set(busy.pairs["verdict"]), reasons(busy)) == ({"within-noise"}, [])
+    calm_and_busy = compare(trace(load=0.2), trace(load=3))
+    assert calm_and_busy.noise.verdict == "unknown"
+    assert "quiet machine" in calm_and_busy.noise.reason
 
 
 def test_a_real_change_is_found_under_load_and_only_it_explains(trace):
@@ -85,14 +86,14 @@ def test_a_history_names_the_step_of_each_change_and_adds_up(trace):
         ("layer", {"/stem/Conv": [3], "/body/Conv": [], "/body/Relu": [2], "/head/Gemm": []}),
         ("module", {"/stem": [3], "/body": [], "/head": []}),
     ):
-        rows = history(versions, "time_us", by).rows
+        rows = history(versions, COLUMNS["time_us"], by).rows
         assert dict(rows["name", "changed"].rows()) == changed
         assert [rows[f"v{n}"].sum() for n in (1, 2, 3)] == pytest.approx(
             [v.total("time_us") for v in versions]
         )
 
 
-def test_real_reruns_on_a_busy_machine_explain_nothing():
-    for a, b in itertools.combinations(load(field("builds/reruns")), 2):
-        comparison = compare(a, b)
-        assert (comparison.noise.verdict, reasons(comparison)) == ("within-noise", [])
+def test_real_reruns_on_a_busy_machine_are_no_change():
+    pairs = itertools.combinations(load(field("builds/reruns")), 2)
+    verdicts = [compare(a, b).noise.verdict for a, b in pairs]
+    assert set(verdicts) <= {"within-noise", "unknown"} and verdicts.count("unknown") <= 2

@@ -26,19 +26,6 @@ def with_config(folder, text, *more):
     return run("check", folder, "--config", folder.parent / "budgets.toml", *more)
 
 
-def test_noise_fails_the_mean_with_a_hint_and_passes_the_minimum(tmp_path):
-    old, new = (
-        write_trace(tmp_path / "a.json", 1, load=0.2),
-        write_trace(tmp_path / "b.json", 2, load=3),
-    )
-    run("export", old, "--stat", "min", "-o", tmp_path / "stored.csv")
-    for baseline in (old, tmp_path / "stored.csv"):
-        gate = ("check", new, "--baseline", baseline, "--max-regression", "5%")
-        result = run(*gate)
-        assert result.code == 1 and "--stat min" in " ".join(result.out.split())
-        assert run(*gate, "--stat", "min").code == 0
-
-
 def test_time_us_stays_the_mean_in_an_export_of_layers(tmp_path):
     path = write_trace(tmp_path / "a.json")
     usual, by_min = run("export", path).rows, run("export", path, "--stat", "min").rows

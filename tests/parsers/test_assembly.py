@@ -9,7 +9,7 @@ import pytest
 from edgetui.analysis import compare
 from edgetui.model import InputError, ParserBugError, build_layers
 from edgetui.parsers import load, load_each
-from edgetui.parsers.assembly import merge_runs
+from edgetui.parsers.assembly.runs import merge_runs
 from edgetui.parsers.format import Origin, Part
 from edgetui.parsers.formats import rknn
 from support import MADE, SAMPLES, load_one, load_text, profile_of

@@ -79,7 +79,7 @@ def test_hb_compile_keeps_both_cosines_and_leaves_gaps_null():
     profile = load_one(H6)
     assert column(profile, "cosine") == [0.0, None, -0.25, 0.91]
     assert column(profile, "calibrated_cosine") == [0.999, 0.95, 0.94, 0.93]
-    assert profile.traits.cosine_series == ("quantized_cosine", "calibrated_cosine")
+    assert profile.has("quantized_cosine") and profile.has("calibrated_cosine")
     assert column(profile, "threshold") == [2.5, 11.5, 7.0, None]
     assert column(profile, "unit") == ["BPU", None, "BPU", "CPU"]
     assert column(profile, "fallback") == [False, False, False, True]

@@ -8,7 +8,8 @@ import pytest
 from edgetui.analysis import Budgets, check, totals
 from edgetui.model import InputError
 from edgetui.parsers import load
-from edgetui.parsers.assembly.model_join import with_model
+from edgetui.parsers.assembly.model_join import MODEL_JOIN
+from edgetui.parsers.format import without_layers
 from edgetui.parsers.formats import models, rknn
 from edgetui.parsers.input import Document
 from support import SAMPLES, field, layer, load_one
@@ -138,6 +139,6 @@ def test_edges_inferred_from_a_log_agree_with_the_models(name):
     network = models.read(field(f"builds/{name.partition('_')[0]}.onnx"))
     ours, theirs = (
         set(one.edges["producer_index", "consumer_index"].rows())
-        for one in (part, with_model(replace(part, edges=None), network))
+        for one in (part, MODEL_JOIN.merge(replace(part, edges=None), without_layers(network)))
     )
     assert len(ours & theirs) >= 0.95 * len(ours)

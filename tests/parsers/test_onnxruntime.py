@@ -3,7 +3,7 @@ import json
 import pytest
 
 from edgetui.model import InputError, NoLayersError
-from edgetui.parsers.assembly import merge_runs
+from edgetui.parsers.assembly.runs import merge_runs
 from edgetui.parsers.input import Document
 from edgetui.parsers.reading import read
 from support import SAMPLES, corpus, layer, load_one, load_text

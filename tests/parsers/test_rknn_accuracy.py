@@ -77,7 +77,7 @@ def test_without_a_board_the_simulator_gives_the_cosine():
         12.5,
         1500,
     )
-    assert profile.traits.cosine_series == ("simulator_cosine",)
+    assert not profile.has("runtime_cosine")
 
 
 @pytest.mark.parametrize("marker", ["inf", "nan", "q_nan", "rt_inf"])

@@ -157,7 +157,7 @@ async def test_chosen_columns_scroll_sideways_while_the_name_stays():
         assert "more columns" in screen.status
         await screen.burst(*"l" * 40)
         assert screen.part("body")[0].split()[:2] == ["#", "Layer"]
-        assert "Evidence" in screen.part("body")[0] and "Share" not in screen.part("body")[0]
+        assert "Time lost" in screen.part("body")[0] and "Share" not in screen.part("body")[0]
         await screen.press("v", "r", "j", "j", "space", "escape")
         assert screen.part("body")[0].split()[:3] == ["#", "Layer", "Unit"]
 

@@ -6,9 +6,9 @@ import polars as pl
 from rich.text import Text
 
 from ...analysis import first_collapse
-from ...analysis.accuracy import knows_accuracy
+from ...analysis.accuracy import knows_accuracy, measured
 from ...model import Profile
-from ...views.charts.accuracy import GUTTER, CosineChart, accuracy_facts, tuning_facts
+from ...views.charts.accuracy import GUTTER, CosineChart, accuracy_facts, plotted_rows, tuning_facts
 from ...views.charts.axis import Window
 from ...views.tables.accuracy import accuracy_tables
 from ..pane import Host, Key
@@ -26,8 +26,9 @@ class AccuracyPane(SwitchingPane):
         #: The profile whose layers the rows belong to, and the one that has every row.
         self._layers, self._profile = profile, profile.accuracy
         profile = self._profile
-        self._plotted = profile.has("cosine") and profile.traits.run_order
-        self._window = Window.whole(profile.layers.height)
+        self._plotted = measured(profile).height > 0
+        self._indexes = plotted_rows(profile)["index"]
+        self._window = Window.whole(len(self._indexes))
         self._chart: CosineChart | None = None
 
     def intro(self, width: int, height: int) -> list[Text]:
@@ -78,22 +79,23 @@ class AccuracyPane(SwitchingPane):
 
     def click_above(self, x: int, y: int) -> None:
         if self._chart and 0 <= x - GUTTER < len(self._chart.columns):
-            self._go_to(self._profile.layers["index"][self._chart.columns[x - GUTTER].start])
+            self._go_to(self._indexes[self._chart.columns[x - GUTTER].start])
         super().click_above(x, y)
 
     @property
     def _step_shown(self) -> int:
         row = self.grid.current
-        return self._profile.position(row["index"]) if row else self._window.start
+        step = self._indexes.index_of(row["index"]) if row else None
+        return self._window.start if step is None else step
 
     def _zoom(self, factor: float) -> None:
         self._window = self._window.zoomed(factor, self._step_shown)
 
     def _to_collapse(self) -> None:
         collapse = first_collapse(self._profile)
-        layers = self._profile.layers
+        layers = measured(self._profile)
         self._go_to(
-            collapse.index if collapse else layers["index"][layers["cosine"].arg_min() or 0]
+            collapse.index if collapse else layers["index"][layers["_cosine"].arg_min() or 0]
         )
 
     def _go_to(self, index: int) -> None:

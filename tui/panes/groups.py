@@ -78,8 +78,8 @@ class GroupsPane(SwitchingPane):
     def aside(self, row: dict[str, Any], width: int, height: int) -> list[Text]:
         table = self._layers.only(self._in_group(row))
         table = table.with_frame(arrange(table, sort=table.sort).head(height - 1))
-        figure = self._profile.cost or "op"
-        table = replace(table, lead=("index", "name", table.cost or figure), bar=None)
+        figure = table.sort.column if self._profile.measure and table.sort else "op"
+        table = replace(table, lead=("index", "name", figure), bar=None)
         title = heading(cut(row[self._column], width - 16), width, "its layers")
         return [line.text for line in listing(title, table, width, "")]
 

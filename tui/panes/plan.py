@@ -30,7 +30,7 @@ _SAVED_WIDTH = 100
 class PlanPane(PagePane):
     def __init__(self, host: Host, profile: Profile, kind: str) -> None:
         super().__init__(host)
-        self._profile, self._kind, self.title = profile, kind, f"Plan: {kind}"
+        self._profile, self._kind, self.title = profile.by_default_cost, kind, f"Plan: {kind}"
         self._made: tuple[object, Plan] | None = None
 
     def state(self) -> object:

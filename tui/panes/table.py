@@ -6,10 +6,9 @@ import polars as pl
 from rich.text import Text
 
 from ...model import UsageError
-from ...model.units import counted, short
+from ...model.units import counted, short, with_unit
 from ...views import Table, style
 from ...views.cells import beside, cell_text
-from ...views.tables.layers import COST_NAMES
 from ...views.tables.query import check_filter
 from ...views.writers.rows import to_csv
 from ..grid import Grid
@@ -253,8 +252,7 @@ def _subtotal(grid: Grid, rows: pl.DataFrame) -> str:
     column = table.columns[cost]
     text = table.sign(cost)
     if column.kind != "time":
-        noun = cost.removeprefix("delta_")
-        text += f"{cell_text(total, column, delta=is_delta)} {COST_NAMES.get(noun, noun)}"
+        text += with_unit(cell_text(total, column, delta=is_delta), column)
     elif abs(total) < 1000:
         # Otherwise a sum in us would stand under a column in ms.
         text += grid.as_in_column(cost, total)

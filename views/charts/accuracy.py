@@ -4,7 +4,17 @@ import polars as pl
 from rich.text import Text
 
 from ...analysis import first_collapse
-from ...analysis.accuracy import COLLAPSE_COSINE, GOOD_OUTPUT, layer_numbers, trial_table
+from ...analysis.accuracy import (
+    COLLAPSE_COSINE,
+    GOOD_OUTPUT,
+    layer_number,
+    layer_numbers,
+    measured,
+    scaled,
+    so_far_scale,
+    trial_table,
+)
+from ...analysis.error_scale import scale_of
 from ...model import Profile, Tuning
 from ...model.units import counted, exact, short
 from .. import style
@@ -15,20 +25,28 @@ GUTTER = 8
 _MARKS = (("●", style.ACCENT), ("+", "magenta"), ("○", style.GOOD))
 
 
+def plotted_rows(profile: Profile) -> pl.DataFrame:
+    """The rows of the chart, from left to right."""
+    return scaled(profile) if profile.traits.run_order else measured(profile)
+
+
 class CosineChart:
     """Each column shows the lowest value of its layers. A column without one stays empty."""
 
     def __init__(self, profile: Profile, window: Window, width: int) -> None:
         self.profile, self.window, self.width = profile, window, width
         self.columns = window.columns(max(width - GUTTER, 1))
-        layers = profile.layers
-        names = [name for name in profile.traits.cosine_series if profile.has(name)] or ["cosine"]
+        self._rows = rows = plotted_rows(profile)
+        own = (c.name for c in profile.extra_columns if c.error in ("so_far", "simulator"))
+        names = [name for name in own if profile.has(name)] or ["_cosine"]
         # The series that the table and the findings use is drawn over the others.
-        names.sort(key=lambda name: not layers[name].equals(layers["cosine"]))
-        self._series = {name: self._lowest(layers[name]) for name in names[: len(_MARKS)]}
+        names.sort(key=lambda name: not rows[name].equals(rows["_cosine"]))
+        self._series = {name: self._lowest(rows[name]) for name in names[: len(_MARKS)]}
 
     def legend(self) -> Text:
-        labels = (self.profile.columns[name].label for name in self._series)
+        scale = so_far_scale(self.profile)
+        label = "Cosine" if scale.column.scale == "cosine" else f"Cosine, from the {scale.noun}"
+        labels = (label if n == "_cosine" else self.profile.columns[n].label for n in self._series)
         items = [Text.assemble(m, f" {label}") for m, label in zip(_MARKS, labels, strict=False)]
         if self.window.span > len(self.columns):
             items.append(Text("each column is the lowest of its layers", style.QUIET))
@@ -65,7 +83,7 @@ class CosineChart:
             Text.assemble((f"{labels[n]:>{GUTTER - 2}} ┤", style.QUIET), *row)
             for n, row in enumerate(rows)
         ]
-        numbers = layer_numbers(self.profile)
+        numbers = self._rows.select(layer_number(self._rows)).to_series()
         axis = axis_line(self.columns, lambda position: f"#{numbers[position]}", 10)
         return [*lines, Text.assemble((f"{'layer':>{GUTTER - 2}}  ", style.QUIET), axis)]
 
@@ -80,10 +98,13 @@ class CosineChart:
 def accuracy_facts(profile: Profile, width: int) -> list[Text]:
     """The first collapse, and the outputs from the worst up."""
     items: list[Text] = []
-    if profile.has("noise_pct") or profile.has("noise_own_pct"):
-        items.append(Text("Noise power over signal power; higher is worse.", style.QUIET))
-    elif not profile.has("cosine") and profile.has("cosine_own"):
-        items.append(Text("Each cosine is the layer's own, without the error so far.", style.QUIET))
+    so_far, own = scale_of(profile, "so_far"), scale_of(profile, "own")
+    if so_far and so_far.column.scale != "cosine":
+        items.append(Text(so_far.column.meaning, style.QUIET))
+    elif own and not so_far:
+        items.append(
+            Text(f"Each {own.noun} is the layer's own, without the error so far.", style.QUIET)
+        )
     if collapse := first_collapse(profile):
         number = layer_numbers(profile)[profile.position(collapse.index)]
         text = f"Collapse at #{number}{', recovers' if collapse.recovers else ''}"

@@ -1,10 +1,14 @@
-"""How one layer's cost varies over the runs."""
+"""How a figure varies over the runs: one layer's cost, or the time of whole runs."""
 
 import math
+from collections.abc import Mapping
 
+import polars as pl
 from rich.text import Text
 
-from ...model import COLUMNS, Profile
+from ...analysis.spread import run_statistics, run_times_us
+from ...model import Kind, Profile
+from ...model.runs import samples_of, statistics_of
 from ...model.units import counted, in_one_unit
 from .. import style
 from ..cells import column_cell, flowed
@@ -16,19 +20,37 @@ _LOG_RATIO = 4
 
 
 def distribution(profile: Profile, index: int, width: int) -> list[Text]:
-    if profile.samples is None or profile.cost is None:
+    samples = samples_of(profile, profile.cost) if profile.cost else None
+    if samples is None or profile.cost is None:
         return []
-    values = profile.samples.filter(index=index)["value"].drop_nulls()
+    values = samples.filter(index=index)["value"].drop_nulls()
     if len(values) < 2:
         return []
-    kind = COLUMNS[profile.cost].kind
-    shares = {"min": 0, "median": 0.5, "p90": 0.9, "max": 1}
-    figures = {name: values.quantile(share, "linear") or 0 for name, share in shares.items()}
+    return _lines(
+        "Distribution", values, statistics_of(values), profile.columns[profile.cost].kind, width
+    )
+
+
+def run_distribution(profile: Profile, width: int) -> list[Text]:
+    """Where a tool prints only some statistics of its runs, those stand without a chart."""
+    profile = profile.with_means or profile
+    values, figures = run_times_us(profile), run_statistics(profile)
+    if len(values) == 1 or not figures:
+        return []
+    title = "Layer sum of each run" if profile.latency_us is None else "Latency of each run"
+    return _lines(title, values, figures, "time", width)
+
+
+def _lines(
+    title: str, values: pl.Series, figures: Mapping[str, float], kind: Kind, width: int
+) -> list[Text]:
     write = in_one_unit(figures.values(), kind)
-    low, high = figures["min"], figures["max"]
+    items = (Text.assemble((f"{name} ", style.QUIET), write(one)) for name, one in figures.items())
+    if values.is_empty():
+        return [heading(title, width), *flowed(items, width)]
+    low, high = min(values), max(values)
     is_log = low > 0 and high > _LOG_RATIO * low
-    aside = counted(len(values), "run") + (", log scale" if is_log else "")
-    lines = [heading("Distribution", width, aside)]
+    lines = [heading(title, width, counted(len(values), "run") + (", log scale" if is_log else ""))]
     if high > low:
         bins = min(_BINS, width)
         counts = [0] * bins
@@ -42,5 +64,4 @@ def distribution(profile: Profile, index: int, width: int) -> list[Text]:
         lines.append(
             Text(f"{left} {'─' * (bins - len(left) - len(right) - 2)} {right}", style.QUIET)
         )
-    items = (Text.assemble((f"{n} ", style.QUIET), write(v)) for n, v in figures.items())
     return lines + flowed(items, width)

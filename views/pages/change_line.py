@@ -1,10 +1,9 @@
 """What changed from one version of a profile to the next, in one line."""
 
-from ...analysis import findings, totals
+from ...analysis import findings, measures, totals
 from ...analysis.noise import judge
 from ...model import Profile
 from ...model.units import short
-from ..tables.layers import COST_NAMES
 from ..tables.profiles import inference_time, total_text
 
 _FIGURES = {
@@ -23,10 +22,10 @@ def change_line(old: Profile, new: Profile) -> str:
         verdict = f" ({noise.verdict.replace('-', ' ')})" if noise.is_judged else ""
         parts.append(f"{before} -> {after}{verdict}")
     labels = dict(_FIGURES)
-    if not parts and new.cost:
-        labels = {new.cost: COST_NAMES[new.cost]} | labels
+    if new.measure and (not parts or new.chosen):
+        labels = {new.measure: measures(new)[new.measure].noun} | labels
     for name, label in labels.items():
-        if getattr(totals(old), name) != getattr(totals(new), name):
+        if totals(old).of(name) != totals(new).of(name):
             parts.append(
                 f"{label} {total_text(old, name) or '?'} -> {total_text(new, name) or '?'}"
             )

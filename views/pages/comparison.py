@@ -4,14 +4,13 @@ import polars as pl
 from rich.text import Text
 
 from ...analysis import Comparison, grouped, totals
-from ...analysis.compare import DELTAS
 from ...analysis.explain import FamilyChange, caveats, family_changes, kernel_changes
 from ...analysis.groups import STATISTICS_GROUP, UNKNOWN
 from ...analysis.noise import WITHIN_NOISE, is_explanation
 from ...model.units import Writer, counted, short, signed
 from .. import style
 from ..cells import cut, pad, wrapped
-from ..tables.profiles import TOTAL_COLUMNS, total_label, total_text, total_writer
+from ..tables.profiles import total_label, total_text, total_writer
 
 _TOTALS = ("latency_us", "time_us", "fallback_layers", "macs", "peak_live_bytes", "flash_bytes")
 _LARGE_MODULE_SHARE = 0.25
@@ -21,12 +20,17 @@ def totals_grid(comparison: Comparison) -> list[list[str]]:
     """Headings, A, B and their difference, for the totals that both sides have."""
     a, b = comparison.a, comparison.b
     names = (*_TOTALS, "min_cosine", "ram_bytes", "layers")
-    names = (comparison.cost, *names) if comparison.cost in ("cycles", "ticks") else names
+    # These two stand among the totals under other names.
+    measure = {"cosine": "min_cosine", "live_bytes": "peak_live_bytes"}.get(
+        comparison.measure, comparison.measure
+    )
+    is_first = measure not in names or (b.chosen and measure != "time_us")
+    names = dict.fromkeys((measure, *names) if is_first else names)
     columns = [["", f"A {a.name}", f"B {b.name}", "Change"]]
     for name in names:
-        old, new = getattr(totals(a), name), getattr(totals(b), name)
+        old, new = totals(a).of(name), totals(b).of(name)
         if old is not None and new is not None:
-            is_time = TOTAL_COLUMNS[name].kind == "time"
+            is_time = name in ("time_us", "latency_us")
             write = total_writer((a, b), *(("time_us", "latency_us") if is_time else [name]))
             texts = (total_text(a, name, write), total_text(b, name, write))
             delta = round(new - old, 6)
@@ -38,6 +42,8 @@ def totals_grid(comparison: Comparison) -> list[list[str]]:
 
 def reasons(comparison: Comparison) -> list[tuple[float, str, str]]:
     """Each large change as its size, what it is a change of, and the detail."""
+    if comparison.measure != comparison.cost:
+        return []
     found = [
         (c.delta, "statistics" if c.family == STATISTICS_GROUP else c.family, _ops(comparison, c))
         for c in family_changes(comparison)
@@ -48,7 +54,7 @@ def reasons(comparison: Comparison) -> list[tuple[float, str, str]]:
         costs = f"{write(swap.cost_a)} -> {write(swap.cost_b)}"
         detail = f"{layers}: {swap.kernel_a} -> {swap.kernel_b}, {costs}"
         found.append((swap.cost_b - swap.cost_a, "by kernel", detail))
-    delta = DELTAS[comparison.cost]
+    delta = comparison.cost_delta
     modules = grouped(comparison, "module").filter(is_explanation(pl.col(delta)))
     module, change = next(modules["module", delta].iter_rows(), (UNKNOWN, 0))
     large = abs(change) >= _LARGE_MODULE_SHARE * abs(comparison.delta) > 0
@@ -76,12 +82,18 @@ def verdict_text(comparison: Comparison) -> Text:
     """Whether the change is real. Empty where the sides are not compared by speed."""
     noise = comparison.noise
     if noise.change_pct is None or noise.band_pct is None:
-        is_timed = comparison.cost == "time_us" and not comparison.b.traits.sign("time_us")
+        is_timed = comparison.measure == "time_us" and not comparison.b.traits.sign("time_us")
         return Text(f"Noise cannot be judged: {noise.reason}." if is_timed else "", style.QUIET)
-    words = {"slower": ("B is slower", style.BAD), "faster": ("B is faster", style.GOOD)}
+    if not noise.is_judged:
+        return Text.assemble(("Cannot tell", f"bold {style.CAUTION}"), f": {noise.reason}.")
+    is_speed = comparison.measures[comparison.cost].is_speed
+    words = {
+        "slower": ("B is slower" if is_speed else "B is worse", style.BAD),
+        "faster": ("B is faster" if is_speed else "B is better", style.GOOD),
+    }
     word, look = words.get(noise.verdict, ("Within noise", style.ACCENT))
     change = signed(short(noise.change_pct, "percent"), noise.change_pct)
-    detail = f": the layer minima change by {change}, and noise can make {noise.band_pct:.0f}%."
+    detail = f": the fast runs change by {change}, and noise can make {noise.band_pct:.0f}%."
     return Text.assemble((word, f"bold {look}"), detail)
 
 
@@ -98,10 +110,11 @@ def explanation(comparison: Comparison, width: int) -> list[Text]:
         look = style.BAD if delta > 0 else style.GOOD
         lead = Text.assemble((size.rjust(size_width), look), " ", (what.ljust(what_width), "bold"))
         lines += wrapped(cut(detail, 2 * width), width, lead + "  ")
-    if not found and comparison.noise.verdict != WITHIN_NOISE:
+    is_summed = comparison.measure == comparison.cost
+    if is_summed and not found and comparison.noise.verdict != WITHIN_NOISE:
         text = "No op family changes its cost."
         if comparison.noise.is_judged:
-            text = "Noise hides what changed in these times. The minima show it (--stat min, or S)."
+            text = "Noise hides what changed in the means. The minima show it (--stat min, or S)."
         lines += wrapped(Text(text, style.QUIET), width)
     if notes := caveats(comparison):
         lines += wrapped(" ".join(notes), width, Text("Note ", style.SEVERITY["warning"]))

@@ -10,15 +10,17 @@ import polars as pl
 from rich.text import Text
 
 from ...analysis import ranked_layers
+from ...analysis.accuracy import so_far_scale
 from ...analysis.cache import per_profile
 from ...analysis.graph import flow
+from ...analysis.measures import measured_layers, measures
 from ...model import RECORD, Column, Profile, Traits
 from ...model.names import printable
-from ...model.units import Writer, exact, in_one_unit, short
+from ...model.units import Writer, exact, in_one_unit, short, with_unit
 from .. import style
 from ..cells import cell_text, cut, pad, wrapped
 from ..charts.distribution import distribution
-from ..tables.layers import COST_NAMES, cost_words, derived_columns, layer_columns
+from ..tables.layers import cost_words, derived_columns, layer_columns, name_columns
 from ..tables.memory import BUFFER_COLUMNS, buffers_table
 from .page import BufferLink, LayerLink, Row, heading, rows
 
@@ -26,7 +28,7 @@ _MAX_TEXT_CHARS = 4000
 _MAX_SOURCE_LINES = 300
 MAX_LINKS = 50
 # These stand above the fields, or repeat another field.
-_NO_FIELDS = ("index", "name", "reason", "common_dtype")
+_NO_FIELDS = ("index", "name", "reason", "common_dtype", "stable_name")
 _NOT_IN_PANEL = ("fallback", "rank", "share_pct", "role", "line", "full_name")
 _BUFFER_FIELDS = (
     *("kind", "pool", "offset_bytes", "size_bytes", "logical_bytes", "shape", "dtype"),
@@ -39,13 +41,13 @@ def layer_panel(profile: Profile, index: int, width: int) -> list[Text]:
     layer = _layer(profile, index)
     lines = [row.text for row in _introduction(profile, layer, width)]
     columns = [c for c in layer_columns(profile).values() if c.name not in _NO_FIELDS]
-    columns.sort(key=lambda column: column.name not in (profile.cost, "cosine", "op", "unit"))
+    columns.sort(key=lambda column: column.name not in (profile.measure, "cosine", "op", "unit"))
     traits = replace(profile.traits, derived=derived_columns(profile))
     lines.append(heading("Fields", width, "Enter explains them"))
     for column in columns:
         if layer[column.name] is not None and column.name not in _NOT_IN_PANEL:
             value = field_text(layer[column.name], column, traits.sign(column.name))
-            lines += wrapped(value, width, Text(pad(column.label, 15) + " ", style.QUIET))
+            lines += wrapped(value, width, Text(pad(column.heading, 15) + " ", style.QUIET))
     return lines
 
 
@@ -60,7 +62,7 @@ def _layer(profile: Profile, index: int) -> dict[str, Any]:
 def _introduction(profile: Profile, layer: Mapping[str, Any], width: int) -> list[Row]:
     """The name, how much the layer matters, and its neighbours."""
     index = layer["index"]
-    name = " ".join(filter(None, (layer["name"], layer.get(profile.traits.second_name or ""))))
+    name = " ".join(filter(None, (layer[column] for column in name_columns(profile))))
     page = rows(_title(f"#{index} ", name, width, fallback=layer["fallback"]))
     page += rows(wrapped(_standing(profile, layer), width))
     if profile.edges is not None:
@@ -76,7 +78,7 @@ def layer_details(profile: Profile, index: int, width: int) -> list[Row]:
     columns = [c for c in layer_columns(profile).values() if c.name not in _NO_FIELDS]
     traits = replace(profile.traits, derived=derived_columns(profile))
     # The figures are what people come for, so they go before the description.
-    columns.sort(key=lambda column: column.name not in (profile.cost, "cosine", "op", "unit"))
+    columns.sort(key=lambda column: column.name not in (profile.measure, "cosine", "op", "unit"))
     page += rows([heading("Fields", width), *_fields(layer, columns, width, traits)])
     if record := layer.get(RECORD):
         where = f"line {layer['line']} of the report" if layer["line"] else "as the report has it"
@@ -113,7 +115,9 @@ def _standing(profile: Profile, layer: Mapping[str, Any]) -> str:
             f"Rank {layer['rank']} of {profile.layers.height:,} by {what}, {share} of the sum."
         )
     elif profile.cost and profile.traits.why_uncosted:
-        parts.append(f"It has no {COST_NAMES[profile.cost]}: {profile.traits.why_uncosted}.")
+        parts.append(
+            f"It has no {profile.columns[profile.cost].noun}: {profile.traits.why_uncosted}."
+        )
     else:
         parts.append("The report gives no cost for this layer.")
     return " ".join(parts)
@@ -153,17 +157,21 @@ def _edges(profile: Profile, index: int, width: int) -> list[Row]:
 @per_profile
 def _figure_writer(profile: Profile) -> Writer:
     """One unit for the figures of all layers, so that those in a list can be compared."""
-    figure = profile.cost or "cosine"
-    return in_one_unit(profile.layers[figure].drop_nulls().unique(), profile.columns[figure].kind)
+    figure = _figure(profile)
+    return in_one_unit(measured_layers(profile)[figure.name].drop_nulls().unique(), figure.kind)
+
+
+def _figure(profile: Profile) -> Column:
+    return measures(profile).get(profile.measure or "") or so_far_scale(profile).column
 
 
 def layer_link(profile: Profile, index: int, why: str, width: int) -> Row:
-    layer = profile.layers.row(profile.position(index), named=True)
-    figure = profile.cost or "cosine"
-    value = "" if layer[figure] is None else _figure_writer(profile)(layer[figure])
-    value = profile.traits.sign(figure) + value
-    unit = {"time_us": "", "cosine": " cosine"}.get(figure, f" {COST_NAMES.get(figure)}")
-    facts = (layer["op"], layer["unit"], "" if layer[figure] is None else value + unit)
+    layer = measured_layers(profile).row(profile.position(index), named=True)
+    figure, text = _figure(profile), ""
+    if layer[figure.name] is not None:
+        text = profile.traits.sign(figure.name) + _figure_writer(profile)(layer[figure.name])
+        text = f"{text} cosine" if figure.kind == "cosine" else with_unit(text, figure)
+    facts = (layer["op"], layer["unit"], text)
     tail = cut("  " + "  ".join(filter(None, facts[-1:] if width < 70 else facts)), width // 2)
     label = f"{why:<{6 if len(why) < 7 else 10}} "
     name = cut(
@@ -207,7 +215,7 @@ def _fields(
 ) -> list[Text]:
     """Each field with its value, and beside it or below it what it means."""
     known = [column for column in columns if row[column.name] is not None]
-    label_width = min(max((len(column.label) for column in known), default=0), 16) + 1
+    label_width = min(max((len(column.heading) for column in known), default=0), 16) + 1
     value_width = max(16, min(width - label_width - 72, 50))
     lines: list[Text] = []
     for column in known:
@@ -216,7 +224,7 @@ def _fields(
         meaning = Text(
             {"~": "Estimate. ", "^": "Derived. "}.get(sign, "") + column.meaning, style.QUIET
         )
-        label = Text(pad(column.label, label_width - 1) + " ", style.HEADING)
+        label = Text(pad(column.heading, label_width - 1) + " ", style.HEADING)
         if Text(value).cell_len < value_width:
             lines += wrapped(meaning, width, Text.assemble(label, pad(value, value_width)))
         else:

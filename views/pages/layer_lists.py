@@ -6,6 +6,7 @@ import polars as pl
 from rich.text import Text
 
 from ...analysis.accuracy import causes, knows_accuracy, layer_number
+from ...analysis.error_scale import scale_of
 from ...analysis.rates import reference_rates
 from ...model import Profile
 from ...model.units import short
@@ -13,7 +14,7 @@ from ..tables.accuracy import accuracy_table, own_error_order
 from ..tables.layers import cost_words, layers_table
 from ..tables.layout import Layout
 from ..tables.query import arrange
-from ..tables.table import Sort, Table
+from ..tables.table import Table, worst_first
 from .page import LayerLink, Row, heading
 
 _NOTICEABLE_SHARE = 0.01
@@ -25,11 +26,15 @@ def layer_lists(profile: Profile, width: int, count: int) -> list[list[Row]]:
 
 def _top_layers(profile: Profile, width: int, count: int) -> list[Row]:
     table = layers_table(profile)
-    if profile.cost:
-        title = heading("Costliest layers", width, f"by {cost_words(profile)}")
-        chosen = table.frame.top_k(
-            count, by=(table.cost or "index", "index"), reverse=(False, True)
+    if profile.measure and table.sort:
+        words = (
+            profile.chosen.noun
+            if profile.chosen and profile.measure != profile.cost
+            else cost_words(profile)
         )
+        title = heading("Costliest layers", width, f"by {words}")
+        by, reverse = (table.sort.column, "index"), (not table.sort.descending, True)
+        chosen = table.frame.top_k(count, by=by, reverse=reverse)
         chosen = arrange(table.with_frame(chosen.sort("index")), sort=table.sort)
     elif knows_accuracy(profile):
         return []
@@ -37,8 +42,8 @@ def _top_layers(profile: Profile, width: int, count: int) -> list[Row]:
         title, chosen = heading("Fallbacks", width), table.frame.filter("fallback")
         if profile.has("count"):
             chosen = chosen.sort("count", descending=True, maintain_order=True)
-        if (pattern := profile.traits.consequent_reasons) and profile.has("reason"):
-            chosen = chosen.sort(pl.col("reason").str.contains(pattern), maintain_order=True)
+        if profile.has("beyond_split"):
+            chosen = chosen.sort("beyond_split", maintain_order=True)
     return listing(title, table.with_frame(chosen.head(count)), width, "cost")
 
 
@@ -64,15 +69,21 @@ def _slow_layers(profile: Profile, width: int, count: int) -> list[Row]:
 
 def _inexact_layers(profile: Profile, width: int, count: int) -> list[Row]:
     table = accuracy_table(profile)
-    own_order = own_error_order(profile.accuracy)
-    if own_order and (causes(profile.accuracy).height or not profile.has("cosine")):
-        labels = (table.columns[name].label for name in table.filled(table.lead[3:]))
-        title = heading("Layers that add most error", width, ", then ".join(labels).lower())
-        chosen = arrange(table, sort=own_order)
-    elif profile.has("cosine"):
-        title = heading("Least similar layers", width, "by cosine to the float model")
-        table = replace(table, lead=("index", "name", "op", "cosine"))
-        chosen = arrange(table, sort=Sort("cosine"))
+    rows, own_order = profile.accuracy, own_error_order(profile.accuracy)
+    so_far = scale_of(rows, "so_far")
+    if own_order and (so_far is None or causes(rows).height):
+        figures = [own_order.column, *([so_far.column.name] if so_far else [])]
+        aside = ", then ".join(table.columns[name].noun for name in table.lead if name in figures)
+        title = heading("Layers that add most error", width, aside)
+        # A jump in the error so far can say more than any own error.
+        first = causes(rows).drop_nulls("_jump")["index"].to_list()
+        chosen = arrange(table, sort=own_order).sort(
+            ~pl.col("index").is_in(first), maintain_order=True
+        )
+    elif so_far:
+        title = heading("Least similar layers", width, f"by {so_far.noun} to the float model")
+        table = replace(table, lead=("index", "name", "op", so_far.column.name), bar=None)
+        chosen = arrange(table, sort=worst_first(so_far.column))
     else:
         return []
     if "layer_index" in chosen.columns:

@@ -6,18 +6,19 @@ from itertools import zip_longest
 import polars as pl
 from rich.text import Text
 
-from ...analysis import Finding, findings, groups, timelines, totals
+from ...analysis import Finding, findings, groups, measures, timelines, totals
 from ...analysis.accuracy import knows_accuracy
 from ...analysis.findings import blind_spots
 from ...analysis.memory import size_writer
 from ...analysis.totals import fallback_share, fallback_units, uncosted
 from ...model import Profile, kind_of
-from ...model.units import Writer, counted, exact, in_one_unit, short
+from ...model.units import Writer, counted, exact, in_one_unit, short, with_unit
 from .. import style
 from ..cells import bar, beside, column_cell, cut, flowed, pad, wrapped
 from ..charts.axis import Window
+from ..charts.distribution import run_distribution
 from ..tables.groups import GROUP_COLUMNS
-from ..tables.layers import COST_NAMES, cost_words
+from ..tables.layers import cost_words
 from ..tables.profiles import is_lower_bound, total_label, total_text, total_writer
 from .layer_lists import layer_lists
 from .page import Row, heading, rows
@@ -37,6 +38,7 @@ _TOTALS = (
     "ram_bytes",
     "flash_bytes",
 )
+_SHOWN_ELSEWHERE = ("time_to_first_token_us", "tokens_per_second")
 _ACRONYMS = {"ddr", "fps", "cpu", "gpu", "npu", "bpu", "ram", "sram", "dram", "sdk", "os", "utc"}
 
 
@@ -46,12 +48,13 @@ def headline(profile: Profile, width: int = 200) -> Text:
     parts = [Text(profile.traits.label), Text(counted(figures.layers, "layer"))]
     if figures.latency_us is not None:
         parts.append(Text(f"latency {total_text(profile, 'latency_us')}"))
-    elif profile.cost:
-        unit = "" if profile.cost == "time_us" else f" {COST_NAMES[profile.cost]}"
-        total = total_text(profile, profile.cost) + unit
+    if profile.cost and (figures.latency_us is None or profile.cost != profile.default_cost):
+        total = with_unit(total_text(profile, profile.cost), profile.columns[profile.cost])
         if profile.statistic != "mean":
             total += f" by {profile.statistic}"
         parts.append(Text(f"over {total}" if is_lower_bound(profile) else total))
+    if rate := profile.facts.get("tokens_per_second"):
+        parts.append(Text(f"{short(float(rate), 'number')} tokens/s"))
     if figures.fallback_layers:
         text = (
             f"on {'/'.join(fallback_units(profile))}: {counted(figures.fallback_layers, 'layer')}"
@@ -71,7 +74,10 @@ def overview(profile: Profile, width: int, top: int = 5, advice: bool = True) ->
     missing = rows(_blind_spots(profile, width))
     sections = (
         _findings(profile, width, advice),
-        *map(rows, (_totals(profile, width), file_lines(profile, width))),
+        *map(
+            rows,
+            (_totals(profile, width), run_distribution(profile, width), file_lines(profile, width)),
+        ),
         missing if bare else [],
         rows(_strip(profile, width)),
         *layer_lists(profile, width, top),
@@ -94,6 +100,7 @@ def overview_for_screen(profile: Profile, width: int, height: int) -> list[Row]:
     left = _joined([found, *lists, advice], spaced=True)
     sections = (
         _totals(profile, right_width),
+        run_distribution(profile, right_width),
         file_lines(profile, right_width),
         _strip(profile, right_width),
         *_whole_model(profile, right_width, top),
@@ -167,11 +174,21 @@ def _item(label: str, value: str) -> Text:
 
 
 def total_items(profile: Profile) -> list[tuple[str, str]]:
+    # The costs that a parser declares, and what the user has chosen.
+    own = [
+        n
+        for n, one in measures(profile).items()
+        if one.cost_rank is not None or n == profile.measure
+    ]
     writers: dict[str, Writer] = dict.fromkeys(_TIMES, total_writer([profile], *_TIMES))
-    texts = {n: text for n in _TOTALS if (text := total_text(profile, n, writers.get(n)))}
+    texts = {n: text for n in (*_TOTALS, *own) if (text := total_text(profile, n, writers.get(n)))}
     if "macs" in profile.traits.derived and uncosted(profile, "macs").height:
         texts["macs"] = f"over {texts['macs']}"
     items = [(total_label(profile, name), text) for name, text in texts.items()]
+    if first_us := profile.facts.get("time_to_first_token_us"):
+        items.insert(0, ("Time to first token", short(float(first_us), "time")))
+    if rate := profile.facts.get("tokens_per_second"):
+        items.insert(0, ("Tokens per second", short(float(rate), "number")))
     if profile.outputs:
         lowest = min(output.cosine for output in profile.outputs)
         label = "Output cosine" if len(profile.outputs) == 1 else "Worst output"
@@ -190,7 +207,7 @@ def _totals(profile: Profile, width: int) -> list[Text]:
         notes.append("^ is from the ticks")
     lines = flowed(items, width)
     if profile.cost and (unknown := uncosted(profile, profile.cost).height):
-        gap = f"{COST_NAMES[profile.cost]} for {counted(unknown, 'layer')}"
+        gap = f"{profile.columns[profile.cost].noun} for {counted(unknown, 'layer')}"
         if why := profile.traits.why_uncosted:
             lines += wrapped(Text(f"No {gap}: {why}.", style.QUIET), width)
         else:
@@ -253,7 +270,7 @@ def _bars(profile: Profile, key: str, width: int, count: int) -> list[Text]:
         shown.append(
             (f"{rest.height} more", float(rest[cost].sum()), float(rest["share_pct"].sum()), False)
         )
-    kind = GROUP_COLUMNS[cost].kind
+    kind = (profile.columns | GROUP_COLUMNS)[cost].kind
     write = in_one_unit([profile.total(cost) or 0], kind)
     values = ["unknown" if value is None else write(value) for _, value, _, _ in shown]
     name_width = min(max((len(name) for name, *_ in shown), default=0), 15)
@@ -310,6 +327,8 @@ def _memory(profile: Profile, width: int) -> list[Text]:
 def fact_items(profile: Profile) -> list[tuple[str, str]]:
     items: list[tuple[str, str]] = []
     for key, value in profile.facts.items():
+        if key in _SHOWN_ELSEWHERE:
+            continue
         kind = kind_of(key)
         words = key.split("_")[: -1 if kind else None]
         label = " ".join(word.upper() if word in _ACRONYMS else word for word in words)
@@ -324,7 +343,8 @@ def fact_items(profile: Profile) -> list[tuple[str, str]]:
         items.append((label[:1].upper() + label[1:], text))
     if profile.input_range:
         items.append(("Input range", "{:.4g} to {:.4g}".format(*profile.input_range)))
-    return [*items, ("File", profile.source)]
+    saved = [("Saved from", profile.saved_from)] if profile.saved_from else []
+    return [*items, ("File", profile.source), *saved]
 
 
 def _facts(profile: Profile, width: int) -> list[Text]:

@@ -3,7 +3,6 @@
 from rich.text import Text
 
 from ...analysis import Comparison, ranked_layers
-from ...analysis.compare import DELTAS
 from ...model.units import exact, signed
 from .. import style
 from ..cells import beside, cut, pad, wrapped
@@ -34,7 +33,7 @@ def pair_details(comparison: Comparison, number: int, width: int) -> list[Row]:
     changed = f"; changed: {pair['changes']}" if pair["changes"] else ""
     lines = wrapped(Text(how[0].upper() + how[1:] + changed, style.HEADING), width)
     if comparison.noise.is_judged:
-        lines += wrapped(f"By its fastest runs, B is {pair['verdict'].replace('-', ' ')}.", width)
+        lines += wrapped(f"By its fast runs, B is {pair['verdict'].replace('-', ' ')}.", width)
     lines += _further_layers(comparison, number, width)
     label_width = min(max(len(column.label) for column in columns.values()), 16) + 3
     half = (width - label_width) // 2
@@ -46,7 +45,7 @@ def pair_details(comparison: Comparison, number: int, width: int) -> list[Row]:
         [Text.assemble(" " * label_width, next(names))], [next(names)], label_width + half
     )
     is_one_to_one = comparison.members.filter(pair=number).height == 1
-    first = ("name", "op", "unit", comparison.shared[0], "kernel", "dtype")
+    first = ("name", "op", "unit", comparison.leading.name, "kernel", "dtype")
     for name in dict.fromkeys(name for name in (*first, *columns) if name in columns):
         a, b = (
             field_text(layer.get(name), columns[name], profile.traits.sign(name))
@@ -55,7 +54,7 @@ def pair_details(comparison: Comparison, number: int, width: int) -> list[Row]:
         if not (a or b):
             continue
         differs = all(layers) and a != b and name not in ("index", "line", "rank", "share_pct")
-        if differs and is_one_to_one and (delta := pair.get(DELTAS.get(name, ""))):
+        if differs and is_one_to_one and (delta := pair.get(columns[name].delta_name)):
             b += f" ({signed(exact(delta, columns[name].kind), delta)})"
         look = f"bold {style.CAUTION}" if differs else style.QUIET
         label = Text(pad(f"{'*' if differs else ' '} {columns[name].label}", label_width), look)

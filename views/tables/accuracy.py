@@ -6,10 +6,11 @@ from functools import partial
 
 import polars as pl
 
-from ...analysis.accuracy import knows_accuracy, layer_number, trial_table
-from ...model import Column, Profile, Tuning
-from .layers import NOISE_COLUMNS, layers_table
-from .table import Sort, Table, by_name
+from ...analysis.accuracy import knows_accuracy, layer_number, measured, trial_table
+from ...analysis.error_scale import scale_of
+from ...model import COLUMNS, Column, Profile, Tuning
+from .layers import layers_table
+from .table import Sort, Table, by_name, worst_first
 
 
 def accuracy_table(profile: Profile) -> Table:
@@ -19,34 +20,27 @@ def accuracy_table(profile: Profile) -> Table:
     if profile.has("layer_index"):
         number = layer_number(layers.frame).cast(pl.String)
         layers = layers.with_frame(layers.frame.with_columns(_show_index=number))
-    # `cosine` and `cosine_own` are each a copy of one series, which need not be shown twice.
-    others = [
-        name
-        for name, column in layers.columns.items()
-        if column.kind == "cosine" and name not in ("cosine", "cosine_lost", "cosine_own")
+    so_far, own = (
+        [scale.column.name] if (scale := scale_of(profile, e)) else [] for e in ("so_far", "own")
+    )
+    # The common columns are each a copy of one series, which need not be shown twice.
+    series = [
+        n
+        for n, one in layers.columns.items()
+        if one.kind == "cosine" and n not in (*COLUMNS, "cosine_lost")
     ]
-    own = ("cosine_own",) if profile.has("cosine_own") else ()
-    shown = [layers.frame[name] for name in ("cosine", *own)]
-    distinct = [name for name in others if not any(map(layers.frame[name].equals, shown))]
-    figures = ("cosine", "cosine_lost", *others, "threshold", "accuracy_drop_pct", "invalid")
+    shown = [layers.frame[name] for name in (*so_far, *own)]
+    distinct = [name for name in series if not any(map(layers.frame[name].equals, shown))]
     names = (
-        "index",
-        "name",
-        "op",
-        "unit",
-        "fallback",
-        "dtype",
-        *figures,
-        "evidence",
-        *own,
-        "layer_index",
-        *NOISE_COLUMNS,
+        *("index", "name", "op", "unit", "fallback", "dtype", "cosine", "cosine_lost", *series),
+        *("threshold", "accuracy_drop_pct", "invalid", "evidence", "cosine_own", "layer_index"),
+        *(name for name, column in layers.columns.items() if column.error),
     )
     table = replace(
         layers,
         view="accuracy",
         columns={name: layers.columns[name] for name in names if name in layers.columns},
-        lead=("index", "name", "op", "cosine", *(own or ["cosine_lost"])),
+        lead=("index", "name", "op", *so_far, *(own or ["cosine_lost"])),
         more=("invalid", "cosine_lost", *distinct, "threshold", "dtype", "unit"),
         sort=Sort("index"),
         cost=None,
@@ -54,12 +48,21 @@ def accuracy_table(profile: Profile) -> Table:
         summed=(),
         about={},
     )
-    if profile.has("cosine"):
+    if measured(profile).height and not profile.traits.run_order:
+        # Rows that have no place in the model come last.
+        order = (
+            pl.concat([measured(profile)["index"], table.frame["index"]])
+            .unique(maintain_order=True)
+            .to_frame()
+        )
+        return replace(
+            table, frame=order.join(table.frame, "index", maintain_order="left"), sort=None
+        )
+    if measured(profile).height:
         return table
     if worst := own_error_order(profile):
-        bar = (worst.column, worst.column) if worst.descending else None
         return replace(
-            table, lead=("index", "name", "op", *own, *NOISE_COLUMNS), sort=worst, bar=bar
+            table, sort=worst, bar=(worst.column, worst.column) if worst.descending else None
         )
     drop = "accuracy_drop_pct"
     if not profile.has(drop):
@@ -83,10 +86,8 @@ def accuracy_tables(profile: Profile) -> dict[str, Callable[[], Table]]:
 
 def own_error_order(profile: Profile) -> Sort | None:
     """The order that puts the layers with the most error first, by their own error if possible."""
-    for column in ("cosine_own", "noise_own_pct", "noise_pct"):
-        if profile.has(column):
-            return Sort(column, descending=column != "cosine_own")
-    return None
+    scale = scale_of(profile, "own") or scale_of(profile, "so_far")
+    return scale and worst_first(scale.column)
 
 
 def trials_table(profile: Profile) -> Table:

@@ -23,21 +23,21 @@ _OF_ONE_PROFILE: dict[str, Callable[[Profile], Table]] = {
     "trials": trials_table,
     "edges": edges_table,
 }
-_OF_SEVERAL: dict[str, Callable[[Sequence[Profile]], Table]] = {
+VIEWS_OF_SEVERAL: dict[str, Callable[[Sequence[Profile]], Table]] = {
     "findings": lambda profiles: findings_table(*profiles),
     "profiles": profiles_table,
     "history": partial(history_table, by="layer"),
     "module-history": partial(history_table, by="module"),
 }
-VIEWS = (*_OF_ONE_PROFILE, *_OF_SEVERAL)
+VIEWS = (*_OF_ONE_PROFILE, *VIEWS_OF_SEVERAL)
 
 
 def view(name: str, profiles: Sequence[Profile]) -> Table:
     """A view by its name. Those of layers, groups and memory take exactly one profile."""
     if name not in VIEWS:
         raise UsageError(f'no view is called "{name}"; choose from {", ".join(VIEWS)}')
-    if name in _OF_SEVERAL:
-        return _OF_SEVERAL[name](profiles)
+    if name in VIEWS_OF_SEVERAL:
+        return VIEWS_OF_SEVERAL[name](profiles)
     return _OF_ONE_PROFILE[name](only_profile(profiles))
 
 

@@ -6,16 +6,15 @@ from functools import cache, partial
 import polars as pl
 
 from ...analysis import Comparison, grouped, totals
-from ...analysis.compare import DELTAS, GROUPINGS
+from ...analysis.compare import GROUPINGS
 from ...analysis.explain import caveats, family_changes, kernel_changes
 from ...analysis.noise import is_explanation
-from ...model import COLUMNS, COST_COLUMNS, Column
+from ...model import COLUMNS, Column
 from .groups import GROUP_COLUMNS
 from .layers import time_column
-from .table import Members, Sort, Table, by_name
+from .table import Members, Sort, Table, by_name, in_released_order
 
 MATCH_SIGNS = {"nodes": "=", "name": "=", "inferred": "≈", "only-A": "<", "only-B": ">"}
-FIGURES = COLUMNS | GROUP_COLUMNS
 
 _RATIO = Column("ratio", "B/A", "number", "B's cost over A's.")
 _VERDICT = Column("verdict", "Verdict", "text", "slower, faster, within-noise or unknown.")
@@ -36,6 +35,7 @@ def comparison_facts(comparison: Comparison) -> dict[str, object]:
         side: {
             "name": profile.name,
             "format": profile.format,
+            "phase": profile.phase,
             **asdict(totals(profile)),
             "paired_pct": round(comparison.paired_share(side) * 100, 6),
         }
@@ -43,7 +43,7 @@ def comparison_facts(comparison: Comparison) -> dict[str, object]:
     }
     return {
         **sides,
-        "measure": comparison.cost,
+        "measure": comparison.measure,
         "delta": comparison.delta,
         "stat": comparison.b.statistic,
         "verdict": comparison.noise.verdict,
@@ -55,66 +55,86 @@ def comparison_facts(comparison: Comparison) -> dict[str, object]:
     }
 
 
-def _sides(*names: str) -> dict[str, Column]:
-    """Each column once for A and once for B, and then their difference if there is one."""
+def _sides(*figures: Column) -> dict[str, Column]:
+    """Each column once for A and once for B, and for a measure then their difference."""
     columns: list[Column] = []
-    for name in names:
-        column = FIGURES[name]
+    for column in figures:
         columns += (
-            replace(column, name=f"{name}_{side.lower()}", label=f"{column.label} {side}")
+            replace(column, name=f"{column.name}_{side.lower()}", label=f"{column.heading} {side}")
             for side in "AB"
         )
-        if name in DELTAS:
-            label = f"{column.label} B-A"
-            columns.append(Column(DELTAS[name], label, column.kind, "B minus A."))
+        if column.over_layers:
+            label = f"{column.heading} B-A"
+            columns.append(
+                replace(column, name=column.delta_name, label=label, meaning="B minus A.")
+            )
     return by_name(*columns)
 
 
+def _released(*names: str) -> list[str]:
+    """A name with a `*` stands for both sides."""
+    return [one for name in names for one in dict.fromkeys(name.replace("*", s) for s in "ab")]
+
+
+_COSTS = ("time_us_*", "delta_us", "cycles_*", "delta_cycles", "macs_*", "delta_macs")
+_LAST = ("ratio", "verdict", "ticks_*", "delta_ticks")
+_RELEASED_BY_LAYER = _released(
+    *("pair", "match", "changes", *(f"{name}_*" for name in _PAIRED), *_COSTS),
+    *("cosine_*", "delta_cosine", "live_bytes_*", "delta_live_bytes", "layers_*", "delta_layers"),
+    *_BOTH,
+    *_LAST,
+)
+_RELEASED_BY_GROUP = _released(
+    *GROUPINGS.values(),
+    "layers_*",
+    "delta_layers",
+    *_COSTS,
+    "fallback_layers_*",
+    "min_cosine_*",
+    *_LAST,
+)
+
+
 def _table(
-    comparison: Comparison, by: str, frame: pl.DataFrame, columns: dict[str, Column], figure: str
+    comparison: Comparison, by: str, frame: pl.DataFrame, columns: dict[str, Column], shown: Column
 ) -> Table:
-    delta = DELTAS[figure]
-    estimates = {
-        column
-        for side, profile in (("a", comparison.a), ("b", comparison.b))
-        for name in profile.traits.estimates & set(DELTAS)
-        for column in (f"{name}_{side}", DELTAS[name])
-    }
-    derived = {
-        column
-        for side, profile in (("a", comparison.a), ("b", comparison.b))
-        if "macs" in profile.traits.derived
-        for column in (f"macs_{side}", DELTAS["macs"])
-    }
-    is_noise = ~is_explanation(pl.col(DELTAS[comparison.cost]))
+    measures, delta = comparison.measures.values(), shown.delta_name
+    sides = {"a": comparison.a, "b": comparison.b}
+
+    def with_sign(sign: str) -> frozenset[str]:
+        return frozenset(
+            name
+            for side, profile in sides.items()
+            for one in measures
+            if profile.traits.sign(one.name) == sign
+            for name in (f"{one.name}_{side}", one.delta_name)
+        )
+
+    is_noise = ~is_explanation(pl.col(comparison.cost_delta))
     frame = frame.with_columns(
         _noise=is_noise,
         _quiet=is_noise | (pl.col("_quiet") if "_quiet" in frame.columns else False),
         _flag=pl.coalesce("_flag", pl.when(is_noise).then(pl.lit("·"))),
     )
-    for side, profile in (("a", comparison.a), ("b", comparison.b)):
+    for side, profile in sides.items():
         label = f"{time_column(profile).label} {side.upper()}"
         columns[f"time_us_{side}"] = replace(columns[f"time_us_{side}"], label=label)
     columns |= {"ratio": _RATIO, "verdict": _VERDICT}
-    # An export keeps its first columns in their places.
-    columns |= {name: columns.pop(name) for name in ("ticks_a", "ticks_b", "delta_ticks")}
+    columns[delta] = replace(columns[delta], label="Change")
+    sums = [one for one in measures if one.over_layers == "sum"]
     return Table(
         "diff",
         frame,
-        columns | {delta: replace(columns[delta], label="Change")},
+        in_released_order(columns, _RELEASED_BY_LAYER if by == "layer" else _RELEASED_BY_GROUP),
         lead=(),
         sort=Sort(delta, descending=True, by_size=True, noise_last=True),
-        cost=DELTAS[comparison.cost],
-        bar=(delta, "ratio" if figure in (*COST_COLUMNS, "layers") else delta),
+        cost=comparison.cost_delta if comparison.measure == comparison.cost else None,
+        bar=(delta, "ratio" if shown.name == comparison.cost else delta),
         diverging=True,
-        estimates=frozenset(estimates),
-        derived=frozenset(derived),
-        deltas=frozenset(DELTAS.values()),
-        summed=tuple(
-            column
-            for name in (*COST_COLUMNS, "layers")
-            for column in (f"{name}_a", f"{name}_b", DELTAS[name])
-        ),
+        estimates=with_sign("~"),
+        derived=with_sign("^"),
+        deltas=frozenset(n for one in measures for n in (one.delta_name, one.of_groups.delta_name)),
+        summed=tuple(n for one in sums for n in (f"{one.name}_a", f"{one.name}_b", one.delta_name)),
         exact_bytes=comparison.b.traits.exact_bytes,
         about={"by": by},
     )
@@ -139,7 +159,7 @@ def _layers(comparison: Comparison) -> Table:
         Column("match", "Match", "text", "nodes, name, inferred (from shapes), only-A or only-B."),
         Column("changes", "Changed", "text", "What differs within the pair besides its cost."),
     )
-    columns |= _sides(*_PAIRED, *DELTAS)
+    columns |= _sides(*(COLUMNS[name] for name in _PAIRED), *comparison.measures.values())
     columns |= {
         name: replace(COLUMNS[name], meaning="Of both; A -> B if they differ.") for name in _BOTH
     }
@@ -153,15 +173,16 @@ def _layers(comparison: Comparison) -> Table:
     if comparison.members.height > comparison.pairs.height:
         frame = frame.with_columns(_with_count(side) for side in "ab")
     columns["match"] = replace(columns["match"], label="")
-    figure = comparison.shared[0]
-    table = _table(comparison, "layer", frame, columns, figure)
+    shown = comparison.leading
+    figure = shown.name
+    table = _table(comparison, "layer", frame, columns, shown)
     a, b = (f"{'op' if figure == 'layers' else figure}_{side}" for side in "ab")
-    ratio = ("ratio",) if figure in COST_COLUMNS else ()
-    others = [DELTAS[name] for name in comparison.shared[1:-1]]
+    ratio = ("ratio",) if figure == comparison.cost != "layers" else ()
+    others = [comparison.measures[name].delta_name for name in comparison.shared[:-1]]
     return replace(
         table,
-        lead=("name_a", a, "match", "name_b", b, DELTAS[figure], *ratio),
-        more=("op", "unit", "changes", *others, "kernel")
+        lead=("name_a", a, "match", "name_b", b, shown.delta_name, *ratio),
+        more=("op", "unit", "changes", *others[:3], "kernel", *others[3:])
         if figure != "layers"
         else ("unit", "changes"),
         names=("name_a", "name_b"),
@@ -170,8 +191,10 @@ def _layers(comparison: Comparison) -> Table:
 
 
 def _groups(comparison: Comparison, by: str, pairs: pl.DataFrame | None = None) -> Table:
-    key, cost = GROUPINGS[by], comparison.cost
-    columns = {key: COLUMNS[key]} | _sides("layers", *COST_COLUMNS, "fallback_layers", "min_cosine")
+    key, shown = GROUPINGS[by], comparison.measures[comparison.measure].of_groups
+    figures = (column.of_groups for column in comparison.measures.values())
+    columns = {key: COLUMNS[key]} | _sides(GROUP_COLUMNS["fallback_layers"], *figures)
+    ratio = ("ratio",) if shown.name == comparison.cost else ()
     fell = pl.col("fallback_layers_a") + pl.col("fallback_layers_b") > 0
     frame = grouped(comparison, by, None if pairs is None else pairs["pair"])
     frame = frame.with_columns(_flag=pl.when(fell).then(pl.lit("!")))
@@ -180,8 +203,8 @@ def _groups(comparison: Comparison, by: str, pairs: pl.DataFrame | None = None) 
         return _groups(comparison, by, some).frame
 
     return replace(
-        _table(comparison, by, frame, columns, cost),
-        lead=(key, f"{cost}_a", f"{cost}_b", DELTAS[cost], "ratio"),
+        _table(comparison, by, frame, columns, shown),
+        lead=(key, f"{shown.name}_a", f"{shown.name}_b", shown.delta_name, *ratio),
         more=("layers_a", "layers_b", "min_cosine_a", "min_cosine_b"),
         names=(key,),
         noun="group",

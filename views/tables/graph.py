@@ -7,13 +7,13 @@ import polars as pl
 
 from ...analysis.graph import dataflow_order, flow, sorted_by_dataflow
 from ...analysis.groups import module_path
+from ...analysis.measures import measures
 from ...analysis.totals import known_sum
-from ...model import COST_COLUMNS, Profile
+from ...model import Profile
 from ..charts.lanes import Lanes
 from .layers import layers_table
 from .table import Table
 
-_SUMMED = (*COST_COLUMNS, "share_pct", "weight_bytes", "traffic_bytes", "lost_us")
 # A folded row has no one value for any other column.
 _FIRST = ("index", "role", "_fold")
 
@@ -53,7 +53,7 @@ def graph_rows(profile: Profile, folded: Set[str]) -> GraphRows:
         frame = frame.with_columns(
             _fold=pl.Series(folds, dtype=pl.String), _place=pl.Series(_places(profile, folds))
         )
-        frame = _with_folded_rows(frame)
+        frame = _with_folded_rows(frame, profile)
     else:
         frame = frame.with_columns(_layers=pl.concat_list("index"))
     members: list[list[int]] = frame["_layers"].to_list()
@@ -63,15 +63,15 @@ def graph_rows(profile: Profile, folded: Set[str]) -> GraphRows:
         sorted({at for index in indexes for p in graph.producers(index) if (at := row_of[p]) < row})
         for row, indexes in enumerate(members)
     ]
-    cost = (profile.cost,) if profile.cost else ("cosine",)
+    shown = profile.measure or next(iter(measures(profile)), "cosine")
     unit = ("unit",) if "unit" in table.lead else ()
     table = replace(
         table.with_frame(frame),
         view="graph",
-        lead=("index", "name", "op", *unit, *cost),
+        lead=("index", "name", "op", *unit, shown),
         more=("output_shapes", "share_pct", *table.more),
         sort=None,
-        bar=(cost[0], cost[0]) if profile.cost else None,
+        bar=(shown, shown) if table.bar else None,
     )
     return GraphRows(table, Lanes(producers), row_of)
 
@@ -113,7 +113,7 @@ def _between_groups(profile: Profile, groups: list[int]) -> dict[int, set[int]]:
     return producers
 
 
-def _with_folded_rows(layers: pl.DataFrame) -> pl.DataFrame:
+def _with_folded_rows(layers: pl.DataFrame, profile: Profile) -> pl.DataFrame:
     fold = pl.col("_fold")
     unit = pl.col("unit").drop_nulls().unique(maintain_order=True)
     folded = (
@@ -121,13 +121,9 @@ def _with_folded_rows(layers: pl.DataFrame) -> pl.DataFrame:
         .group_by("_place", maintain_order=True)
         .agg(
             pl.col(_FIRST).first(),
-            *(known_sum(pl.col(name)) for name in _SUMMED if name in layers.columns),
-            *(
-                pl.col(name).max()
-                for name in ("fallback", "_flag", "live_bytes")
-                if name in layers.columns
-            ),
-            pl.col("cosine").min(),
+            *(column.combined(pl.col(name)) for name, column in measures(profile).items()),
+            *(known_sum(pl.col(name)) for name in ("share_pct", "lost_us") if name in layers),
+            pl.col("fallback", "_flag").max(),
             pl.col("output_shapes").last(),
             name=fold.first(),
             op=pl.format(

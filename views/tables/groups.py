@@ -5,9 +5,11 @@ from functools import cache, partial
 import polars as pl
 
 from ...analysis import groups, module_tree
-from ...model import COLUMNS, COST_COLUMNS, Column, Profile
+from ...analysis.groups import LAYERS
+from ...analysis.measures import measured_layers, table_measures
+from ...model import COLUMNS, Column, Profile
 from .layers import layers_table, time_column
-from .table import Members, Sort, Table, by_name, flag
+from .table import Members, Table, by_name, flag, in_released_order, worst_first
 
 #: The group views, and the layer column that each groups by.
 GROUP_VIEWS = {
@@ -28,12 +30,13 @@ VIEW_OF_GROUPING = {
 }
 
 GROUP_COLUMNS = by_name(
-    Column("layers", "Layers", "count", "Layers in the group."),
+    LAYERS,
     Column("fallback_layers", "Fallbacks", "count", "Those of them that fell back."),
-    *(COLUMNS[name] for name in ("time_us", "cycles", "macs")),
     Column("share_pct", "Share", "percent", "Part of the layer sum; without costs, of the count."),
-    Column("min_cosine", "Min cosine", "cosine", "Lowest similarity to the float model."),
-    COLUMNS["ticks"],
+)
+_RELEASED = (
+    *("layers", "fallback_layers", "time_us", "cycles", "macs"),
+    *("share_pct", "min_cosine", "ticks"),
 )
 
 
@@ -46,7 +49,7 @@ def groups_table(profile: Profile, view: str) -> Table:
     key, tree = GROUP_VIEWS[view], view == "modules"
 
     def added_up(some: pl.DataFrame | None = None) -> pl.DataFrame:
-        layers = profile.layers
+        layers = measured_layers(profile)
         if some is not None:
             layers = layers.filter(pl.col("index").is_in(some["index"].to_list()))
         frame = module_tree(profile, layers) if tree else groups(profile, key, layers)
@@ -59,23 +62,29 @@ def groups_table(profile: Profile, view: str) -> Table:
     )
     cost = profile.cost or "layers"
     fallbacks = ("fallback_layers",) if profile.layers["fallback"].any() else ()
+    measures = by_name(*(column.of_groups for column in table_measures(profile).values()))
+    measures["time_us"] = time_column(profile)
+    sums = [name for name, column in measures.items() if column.over_layers == "sum"]
+    shown = profile.chosen.of_groups if profile.chosen else (measures | GROUP_COLUMNS)[cost]
+    figures = (cost, "share_pct") if shown.name == cost else (shown.name,)
+    costs = (name for name, column in measures.items() if column.cost_rank is not None)
     return Table(
         view,
         added_up(),
         {key: COLUMNS[key]}
         | (nesting if tree else {})
-        | GROUP_COLUMNS
-        | {"time_us": time_column(profile)},
-        lead=(key, "layers", *fallbacks, cost, "share_pct"),
-        more=("min_cosine", *COST_COLUMNS),
+        | in_released_order(GROUP_COLUMNS | measures, _RELEASED),
+        lead=(key, "layers", *fallbacks, *figures),
+        more=("min_cosine", *costs, *measures),
         names=(key,),
         noun="module" if tree else "group",
-        sort=Sort(cost, descending=True),
+        sort=worst_first(shown),
         cost=None if tree else cost,
-        bar=(cost, "share_pct"),
+        bar=(shown.name, figures[-1]) if shown.better == "lower" else None,
         estimates=profile.traits.estimates,
         derived=profile.traits.derived,
-        summed=("layers", "fallback_layers", *COST_COLUMNS, "share_pct"),
+        summed=("layers", "fallback_layers", *sums, "share_pct"),
+        exact_bytes=profile.traits.exact_bytes,
         members=Members(cache(partial(layers_table, profile)), added_up),
         tree=tree,
         about={"stat": profile.statistic} if profile.with_means else {},

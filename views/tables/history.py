@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import polars as pl
 from rich.text import Text
 
-from ...analysis.history import history, shared_cost
+from ...analysis.groups import LAYERS
+from ...analysis.history import history, shared_measure
 from ...analysis.noise import judge
 from ...model import COLUMNS, Column, Profile
 from .. import style
@@ -16,10 +17,13 @@ from .table import Sort, Table, by_name
 
 def history_table(versions: Sequence[Profile], by: str) -> Table:
     """`by` is `layer` or `module`. It has no rows unless several versions share a cost."""
-    cost = shared_cost(versions) or "time_us"
-    found, kind = history(versions, cost, by), COLUMNS[cost].kind
+    measure = shared_measure(versions) or COLUMNS["time_us"]
+    found, cost, kind = history(versions, measure, by), measure.name, measure.kind
     names = [f"v{number}" for number in range(1, len(versions) + 1)]
-    first, last = pl.col(names[0]).fill_null(0), pl.col(names[-1]).fill_null(0)
+    first, last = pl.col(names[0]), pl.col(names[-1])
+    is_summed = measure.over_layers == "sum"
+    if is_summed:
+        first, last = first.fill_null(0), last.fill_null(0)
     frame = found.rows.with_columns(
         trend=pl.Series(
             [_sparkline(row) for row in found.rows[names].iter_rows()], dtype=pl.String
@@ -28,7 +32,7 @@ def history_table(versions: Sequence[Profile], by: str) -> Table:
         change=(last - first).round(6),
         _noise=pl.col("changed").list.len() == 0,
     )
-    if len(versions) < 2 or shared_cost(versions) is None:
+    if len(versions) < 2 or shared_measure(versions) is None:
         frame = frame.clear()
     columns = by_name(
         Column("name", by.capitalize(), "text", "Its name in the last version that has it."),
@@ -38,7 +42,7 @@ def history_table(versions: Sequence[Profile], by: str) -> Table:
         Column(
             "changed_at", "Changed at", "text", "The versions at which it changed beyond noise."
         ),
-        Column("change", "Change", kind, "The last version minus the first."),
+        Column("change", "Change", kind, "The last version minus the first.", unit=measure.unit),
     )
     return Table(
         "history" if by == "layer" else "module-history",
@@ -50,12 +54,12 @@ def history_table(versions: Sequence[Profile], by: str) -> Table:
         names=("name",),
         noun=by,
         sort=Sort("change", descending=True, by_size=True, noise_last=True),
-        cost="change",
+        cost="change" if is_summed else None,
         estimates=frozenset(
             n for n, one in zip(names, versions, strict=True) if cost in one.traits.estimates
         ),
         deltas=frozenset({"change"}),
-        summed=(*names, "change") if by == "layer" else (),
+        summed=(*names, "change") if by == "layer" and is_summed else (),
         lists=("changed_at",),
         about={
             "measure": cost,
@@ -74,7 +78,7 @@ def _sparkline(values: Sequence[float | None]) -> str:
 
 def version_lines(versions: Sequence[Profile], width: int) -> list[Text]:
     """Each version with its sum, and its verdict against the one before."""
-    cost, items = shared_cost(versions) or "layers", list[Text]()
+    cost, items = (shared_measure(versions) or LAYERS).name, list[Text]()
     looks = {"slower": style.BAD, "faster": style.GOOD}
     for number, profile in enumerate(versions, 1):
         total = ("over " if is_lower_bound(profile) else "") + total_text(profile, cost)

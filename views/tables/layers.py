@@ -7,10 +7,9 @@ import polars as pl
 from ...analysis import findings, ranked_layers
 from ...analysis.budgets import evidence
 from ...analysis.cache import per_profile
-from ...model import COLUMNS, COST_COLUMNS, STATISTICS, Column, Profile
-from .table import Sort, Table, by_name, flag
-
-COST_NAMES = {"time_us": "time", "cycles": "cycles", "ticks": "ticks", "macs": "MACs"}
+from ...analysis.measures import measures
+from ...model import COLUMNS, STATISTICS, Column, Profile
+from .table import Sort, Table, by_name, flag, worst_first
 
 _DERIVED = by_name(
     Column("share_pct", "Share", "percent", "Part of the sum of all layers' cost."),
@@ -34,23 +33,24 @@ _PROVENANCE = by_name(
 _LAST_COLUMNS = (
     *("common_dtype", "count", "reason", "cosine_own", "source_nodes", "gmacs_per_s", "lost_us"),
     *("time_median_us", "time_p90_us", "ticks", "noise_pct", "noise_own_pct"),
+    *("time_p10_us", "stable_name", "beyond_split", "one_core_only"),
 )
-NOISE_COLUMNS = ("noise_pct", "noise_own_pct")
 
 
 def cost_words(profile: Profile) -> str:
     """What a profile's shares are of: `time`, `estimated cycles`."""
     if profile.cost is None:
         return "layer count"
-    name = COST_NAMES[profile.cost]
-    if profile.statistic != "mean":
+    name = profile.columns[profile.cost].noun
+    if profile.statistic != "mean" and profile.cost == "time_us":
         name = f"{profile.statistic} {name}"
     return {"~": "estimated ", "^": "derived "}.get(profile.traits.sign(profile.cost), "") + name
 
 
 def time_column(profile: Profile) -> Column:
     """`time_us`, under the heading of the statistic that it holds."""
-    return replace(COLUMNS[STATISTICS[profile.statistic]], name="time_us")
+    shown = COLUMNS[STATISTICS[profile.statistic]]
+    return replace(COLUMNS["time_us"], label=shown.label, meaning=shown.meaning)
 
 
 def derived_columns(profile: Profile) -> frozenset[str]:
@@ -63,6 +63,11 @@ def layer_columns(profile: Profile) -> dict[str, Column]:
     """What each column of `ranked_layers` holds."""
     known = profile.columns | _DERIVED | {"live_bytes": COLUMNS["live_bytes"]}
     return {name: known[name] for name in ranked_layers(profile).columns if name in known}
+
+
+def name_columns(profile: Profile) -> tuple[str, ...]:
+    second = (column.name for column in profile.extra_columns if column.is_second_name)
+    return ("name", *filter(profile.has, second))
 
 
 def layers_table(profile: Profile) -> Table:
@@ -78,26 +83,36 @@ def layers_table(profile: Profile) -> Table:
     if profile.with_means:
         # `time_us` is the mean in every table of layers. The statistic has its own column.
         frame = frame.with_columns(profile.with_means.layers["time_us"])
-    second_name = profile.traits.second_name
-    names = ("name", second_name) if second_name and profile.has(second_name) else ("name",)
+    names = name_columns(profile)
     if len(names) > 1:
         frame = frame.with_columns(
             _show_name=pl.concat_str(names, separator=" ", ignore_nulls=True)
         )
     columns = layer_columns(profile) | _PROVENANCE
-    columns |= {name: columns.pop(name) for name in _LAST_COLUMNS if name in columns}
-    cost = STATISTICS[profile.statistic] if profile.with_means else profile.cost
+    for name in _LAST_COLUMNS:
+        if name in columns:
+            columns[name] = columns.pop(name)
+    cost = STATISTICS[profile.statistic] if profile.cost == "time_us" else profile.cost
+    known = measures(profile)
     # A column that says the same in every row is the first to give up its place.
     varied = frame.select(pl.col("unit", "dtype").drop_nulls().n_unique() > 1).row(0, named=True)
     unit, dtype = (("unit",) if varied["unit"] else ()), (("dtype",) if varied["dtype"] else ())
     prominent = [c.name for c in profile.extra_columns if c.prominent and c.name not in names]
-    own = ("cosine_own",) if profile.has("cosine_own") else ()
+    errors = [name for name, column in known.items() if column.error and name in COLUMNS]
+    sums = [name for name, column in known.items() if column.over_layers == "sum"]
+    costs = [name for name in sums if known[name].cost_rank is not None]
     op = () if frame["op"].equals(frame["name"]) else ("op",)
     count = ("count",) if profile.has("count") else ()
     reason = ("reason",) if count and not cost else ()
     # Weights matter where they fill a microcontroller's flash.
     weights = ("weight_bytes",) if "weights" in profile.flash else ()
-    figures = (*count, cost, "share_pct") if cost else (*count, "cosine", *own, *NOISE_COLUMNS)
+    figures = (*count, cost, "share_pct") if cost else (*count, *errors)
+    sort = Sort(cost, descending=True) if cost else Sort("index")
+    bar = (cost, "share_pct") if cost else None
+    if profile.chosen and profile.chosen.name != profile.cost:
+        chosen = profile.chosen
+        figures, sort = (*count, chosen.name), worst_first(chosen)
+        bar = (chosen.name, chosen.name) if chosen.better == "lower" else None
     return Table(
         "layers",
         frame,
@@ -108,27 +123,26 @@ def layers_table(profile: Profile) -> Table:
                 "invalid",
                 "live_bytes",
                 *weights,
-                "cosine",
-                *NOISE_COLUMNS,
+                *(name for name in errors if known[name].error == "so_far"),
                 "kernel",
                 "threshold",
                 "subgraph",
             ),
             *("output_shapes", "cores", *dtype, "gmacs_per_s", *prominent, "accuracy_drop_pct"),
-            *(*COST_COLUMNS, "weight_bytes", "lost_us"),
+            *(*costs, "weight_bytes", "lost_us"),
             *("traffic_bytes", "input_shapes", "time_min_us", "time_median_us", "time_p90_us"),
             *("time_max_us", "unit", "dtype"),
-            *("op_family", "reason"),
+            *("op_family", "reason", *known),
         ),
         names=("name", *reason),
         searched=(*names[1:], *(["source_nodes"] if profile.model else [])),
         noun="layer",
-        sort=Sort(cost, descending=True) if cost else Sort("index"),
+        sort=sort,
         cost=cost,
-        bar=(cost, "share_pct") if cost else None,
+        bar=bar,
         estimates=profile.traits.estimates,
         derived=derived_columns(profile),
-        summed=(*COST_COLUMNS, *STATISTICS.values(), "share_pct", "count", "lost_us"),
+        summed=(*sums, *STATISTICS.values(), "share_pct", "count", "lost_us"),
         exact_bytes=profile.traits.exact_bytes,
         about={"profile": _about(profile)},
     )

@@ -152,9 +152,8 @@ class Layout:
         if not self.table.diverging:
             return Text(bar(fraction, width), look)
         fall, rise = diverging_bar(fraction, width)
-        # More cost is worse, but more similarity is better.
-        is_cosine = "cosine" in self.table.bar[0]
-        down, up = (style.BAD, style.GOOD) if is_cosine else (style.GOOD, style.BAD)
+        is_more_better = self.table.columns[self.table.bar[0]].better == "higher"
+        down, up = (style.BAD, style.GOOD) if is_more_better else (style.GOOD, style.BAD)
         if row.get("_quiet"):
             down = up = style.QUIET
         return Text.assemble((fall, down), ("│", style.QUIET), (rise, up))

@@ -1,17 +1,18 @@
 """Whole profiles: the table of them, and the JSON summary."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
 import polars as pl
 
 from ...analysis import findings, timelines, totals
+from ...analysis.measures import measures
 from ...analysis.memory import size_writer
 from ...analysis.runs import SUM_NAMES
 from ...analysis.totals import uncosted
-from ...model import DTYPES, Column, FileError, Profile
+from ...model import DTYPES, LATENCY_STATISTICS, Column, FileError, Profile
 from ...model.units import Writer, in_bytes, in_one_unit, short
 from .table import Table, by_name
 
@@ -53,32 +54,46 @@ _COLUMNS = {
         ),
         Column("fps", "fps", "number", "Inferences in a second, one at a time."),
         TOTAL_COLUMNS["ticks"],
+        Column("phase", "Phase", "text", "What its runs do, where the file has others too."),
     ),
 }
 
 
+def total_columns(*profiles: Profile) -> dict[str, Column]:
+    """TOTAL_COLUMNS, and then a column for each measure that they do not cover."""
+    covered = (*TOTAL_COLUMNS, "cosine", "live_bytes")
+    others = {n: one for p in profiles for n, one in measures(p).items() if n not in covered}
+    return TOTAL_COLUMNS | {n: replace(one.of_groups, name=n) for n, one in others.items()}
+
+
 def total_text(profile: Profile, name: str, write: Writer | None = None) -> str:
-    """One of TOTAL_COLUMNS as text, with the sign of an estimate or a derived figure."""
-    value, kind = getattr(totals(profile), name), TOTAL_COLUMNS[name].kind
+    """A total or a measure as text, with the sign of an estimate or a derived figure."""
+    value = totals(profile).of(name)
     if value is None:
         return ""
+    kind = (measures(profile) | TOTAL_COLUMNS)[name].kind
     write = write or (size_writer(profile) if kind == "bytes" else partial(short, kind=kind))
     return profile.traits.sign(name.removeprefix("fallback_")) + write(value)
 
 
 def total_writer(profiles: Sequence[Profile], *names: str) -> Writer:
     """One unit for these totals of all the profiles."""
-    kind = TOTAL_COLUMNS[names[0]].kind
+    known = {name: one for profile in profiles for name, one in measures(profile).items()}
+    kind = (known | TOTAL_COLUMNS)[names[0]].kind
     if kind == "bytes" and any(profile.traits.exact_bytes for profile in profiles):
         return in_bytes
-    values = (getattr(totals(profile), name) for profile in profiles for name in names)
+    values = (totals(profile).of(name) for profile in profiles for name in names)
     return in_one_unit((value for value in values if value is not None), kind)
 
 
 def total_label(profile: Profile, name: str) -> str:
     if name == "time_us" and profile.with_means:
         return SUM_NAMES[profile.statistic].capitalize()
-    return TOTAL_COLUMNS[name].label
+    return (
+        TOTAL_COLUMNS[name].label
+        if name in TOTAL_COLUMNS
+        else measures(profile)[name].of_groups.heading
+    )
 
 
 def is_lower_bound(profile: Profile) -> bool:
@@ -98,7 +113,7 @@ def status(profile: Profile) -> str:
 def inference_time(profile: Profile, write: Writer | None = None) -> tuple[float | None, str]:
     """The time of an inference, and its text. A lower bound has only the text."""
     name = "time_us" if profile.latency_us is None else "latency_us"
-    time_us, text = getattr(totals(profile), name), total_text(profile, name, write)
+    time_us, text = totals(profile).of(name), total_text(profile, name, write)
     is_measured_whole = name == "latency_us" and name not in profile.traits.estimates
     if time_us is not None and not is_measured_whole and is_lower_bound(profile):
         return None, f"over {text}"
@@ -145,7 +160,8 @@ def profiles_table(profiles: Sequence[Profile], errors: Sequence[FileError] = ()
             "format": profile.format,
             "device": str(profile.facts.get("device", "")) or None,
             "runs": profile.runs,
-            **asdict(totals(profile)),
+            **{name: totals(profile).of(name) for name in total_columns(profile)},
+            "phase": profile.phase,
             "estimates": " ".join(_estimates(profile)) or None,
             "source": profile.source,
             **{f"_show_{name}": _bounded_text(profile, name, writers[name]) for name in marked},
@@ -154,7 +170,10 @@ def profiles_table(profiles: Sequence[Profile], errors: Sequence[FileError] = ()
         }
         for number, profile in enumerate(profiles, 1)
     ]
-    schema = {name: DTYPES[column.kind] for name, column in _COLUMNS.items()}
+    others = {n: one for n, one in total_columns(*profiles).items() if n not in _COLUMNS}
+    columns = _COLUMNS | others
+    chosen = [profile.chosen.name for profile in profiles if profile.chosen]
+    schema = {name: DTYPES[column.kind] for name, column in columns.items()}
     schema |= {f"_show_{name}": pl.String() for name in (*marked, "inference_us", "fps", "source")}
     frame = pl.DataFrame([*rows, *map(_unreadable, errors)], schema | {"_quiet": pl.Boolean()})
     signs = {"problem": "!", "cut": "?", "unread": "?"}
@@ -162,11 +181,20 @@ def profiles_table(profiles: Sequence[Profile], errors: Sequence[FileError] = ()
     return Table(
         "profiles",
         frame.with_columns(_flag=pl.col("status").replace_strict(signs, default=None)),
-        _COLUMNS,
-        lead=("number", "name", "status", "finding", "inference_us", "fps", *several_files),
+        columns,
+        lead=(
+            "number",
+            "name",
+            "status",
+            "finding",
+            "inference_us",
+            "fps",
+            *chosen,
+            *several_files,
+        ),
         more=(
             *("fallback_layers", "layers", "min_cosine", "ram_bytes", "flash_bytes", "macs"),
-            *("device", "cycles", "ticks", "format", "fallback_time_us"),
+            *("device", "cycles", "ticks", "format", "fallback_time_us", *others),
         ),
         names=("name",),
         searched=("status", "finding", "source"),
@@ -199,8 +227,13 @@ def summary(profile: Profile) -> dict[str, object]:
         "format": profile.format,
         "source": profile.source,
         "runs": profile.runs,
+        "phase": profile.phase,
         "stat": profile.statistic,
+        "measure": profile.measure,
         **asdict(totals(profile)),
+        "latencies": {name: profile.latencies.get(name) for name in LATENCY_STATISTICS}
+        if profile.latencies
+        else None,
         "estimates": _estimates(profile),
         "derived": sorted(profile.traits.derived),
         "partial": profile.partial,

@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from ...analysis.measures import find_named
 from ...model import Column, UsageError, common_dtype
 from ...model.units import parse_quantity
 from .table import Sort, Table
@@ -52,15 +53,8 @@ def arrange(table: Table, query: str = "", sort: Sort | None = None) -> pl.DataF
 
 def find_column(table: Table, word: str) -> Column | None:
     """A column by its name, its name without the unit, or its heading."""
-    word = word.lower()
-    spellings: tuple[Callable[[Column], str], ...] = (
-        lambda column: column.name,
-        lambda column: re.sub(r"_(us|bytes|pct)(?=$|_[ab]$)", "", column.name),
-        lambda column: column.label.replace(" ", "_"),
-    )
     filled = [table.columns[name] for name in table.filled(table.columns)]
-    columns = (*filled, *table.columns.values())
-    return next((c for spell in spellings for c in columns if spell(c).lower() == word), None)
+    return find_named((*filled, *table.columns.values()), word)
 
 
 def require_column(table: Table, word: str) -> Column:

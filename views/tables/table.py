@@ -75,7 +75,7 @@ class Table:
         return Traits(estimates=self.estimates, derived=self.derived).sign(name)
 
     def heading(self, name: str) -> str:
-        return self.sign(name) + self.columns[name].label
+        return self.sign(name) + self.columns[name].heading
 
     def with_frame(self, frame: pl.DataFrame) -> "Table":
         return replace(self, frame=frame)
@@ -92,6 +92,15 @@ class Members(NamedTuple):
 
 def by_name(*columns: Column) -> dict[str, Column]:
     return {column.name: column for column in columns}
+
+
+def in_released_order(columns: Mapping[str, Column], first: Iterable[str]) -> dict[str, Column]:
+    """An export keeps the columns of earlier releases in their places. Any others follow."""
+    return {name: columns[name] for name in (*first, *columns) if name in columns}
+
+
+def worst_first(column: Column) -> Sort:
+    return Sort(column.name, descending=column.better == "lower")
 
 
 def flag(condition: pl.Expr, sign: str = "!") -> pl.Expr:

@@ -7,8 +7,9 @@ from rich.text import Text
 
 from ...analysis import Budgets, Verdict, compare, with_statistic
 from ...analysis.budgets import Status
+from ...analysis.phases import are_phases
 from ...analysis.runs import has_statistic
-from ...model import Profile
+from ...model import STATISTICS, Profile
 from .. import style
 from ..cells import wrapped
 from .markdown import bullets, change_section, context_sections
@@ -71,7 +72,11 @@ def _json(run: CheckRun) -> str:
         }
         for one in run.checked
     ]
-    only = {key: profiles[0][key] for key in ("name", "budgets")} if len(profiles) == 1 else {}
+    only = {}
+    if len(profiles) == 1 or are_phases([one.profile for one in run.checked]):
+        order = ("fail", "unknown", "pass", "unchecked")
+        worst = min(profiles, key=lambda one: order.index(str(one["status"])))
+        only = {key: worst[key] for key in ("name", "budgets")}
     return json_document({**only, "status": run.status, "profiles": profiles, "errors": run.errors})
 
 
@@ -124,7 +129,7 @@ def _details(one: Checked) -> list[str]:
     ]
     if baseline := one.budgets.baseline:
         sides, statistic = (baseline, one.profile), one.budgets.statistic
-        if all(has_statistic(side, statistic) for side in sides):
+        if statistic in STATISTICS and all(has_statistic(side, statistic) for side in sides):
             sides = tuple(with_statistic(side, statistic) for side in sides)
         blocks += ["#### Against the baseline\n", change_section(compare(*sides))]
     return [*blocks, *context_sections(one.profile)]

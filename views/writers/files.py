@@ -2,11 +2,11 @@
 
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ...model import OutputError
+from ...model import OutputError, Profile
 
 
 def refuse_inputs(path: Path, inputs: Iterable[Path]) -> None:
@@ -22,10 +22,10 @@ def _is_read_only(path: Path) -> bool:
     return not os.access(path, os.W_OK) or not path.stat().st_mode & 0o222
 
 
-def save(path: Path, text: str, inputs: Iterable[Path] = ()) -> None:
-    """Put the text in place in one step, so that a failure leaves the old file as it was."""
+def save(path: Path, content: str | bytes, inputs: Iterable[Path] = ()) -> None:
+    """Put the content in place in one step, so that a failure leaves the old file as it was."""
     refuse_inputs(path, inputs)
-    data = text.encode(errors="replace")
+    data = content.encode(errors="replace") if isinstance(content, str) else content
     try:
         if path.exists() and not path.is_file():
             # A pipe or device cannot be replaced, and a folder fails here with the right error.
@@ -37,6 +37,20 @@ def save(path: Path, text: str, inputs: Iterable[Path] = ()) -> None:
     except (OSError, ValueError, RuntimeError) as error:
         cause = getattr(error, "strerror", None) or str(error)
         raise OutputError(f"{path}: cannot be written: {cause.lower()}") from error
+
+
+def save_profiles(
+    profiles: Profile | Sequence[Profile], path: str | os.PathLike[str], inputs: Iterable[Path] = ()
+) -> None:
+    """Write profiles to one `.edgetui` file, whole or not at all. Raises OutputError."""
+    from ...model.archive import to_archive
+
+    listed = [profiles] if isinstance(profiles, Profile) else profiles
+    if not listed:
+        raise OutputError(f"{os.fspath(path)}: there is no profile to save")
+    sources = [Path(share.source) for profile in listed for share in (profile, *profile.files)]
+    as_read = [(profile.with_means or profile).by_default_cost for profile in listed]
+    save(Path(path), to_archive(as_read), [*inputs, *sources])
 
 
 def _replace(target: Path, data: bytes) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from ...analysis import Comparison, findings
+from ...analysis.error_scale import scale_of
 from ...analysis.explain import caveats
 from ...model import Profile
 from ..pages.comparison import change_text, reasons, totals_grid, verdict_text
@@ -11,7 +12,7 @@ from ..tables.accuracy import accuracy_table
 from ..tables.layers import cost_words, layers_table
 from ..tables.profiles import profiles_table
 from ..tables.query import arrange
-from ..tables.table import Sort
+from ..tables.table import worst_first
 from .rows import markdown_grid, markdown_text, to_markdown
 
 _TOP_LAYERS = 10
@@ -44,9 +45,9 @@ def _top_layers(profile: Profile) -> str:
     if profile.cost:
         table, title = layers_table(profile), f"Costliest layers, by {cost_words(profile)}"
         rows = arrange(table, sort=table.sort)
-    elif profile.has("cosine"):
+    elif so_far := scale_of(profile.accuracy, "so_far"):
         table, title = accuracy_table(profile), "Least similar layers"
-        rows = arrange(table, sort=Sort("cosine"))
+        rows = arrange(table, sort=worst_first(so_far.column))
     else:
         return ""
     return f"#### {title}\n\n{to_markdown(table, rows.head(_TOP_LAYERS), table.filled(table.lead))}"

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 from rich.text import Text
 
 from ...analysis import Comparison
-from ...model import OutputError, Profile
+from ...model import Column, OutputError, Profile
 from ...model.units import counted
 from .. import style
 from ..cells import wrapped
@@ -41,6 +42,8 @@ _PAIR_LEGEND = "= by name or nodes  ≈ inferred  < only A  > only B  ! fallback
 def form_of(path: Path, default: str) -> str:
     """The form that a file's ending asks for. Raises OutputError for one that is not written."""
     ending = path.suffix.lower()
+    if ending == ".edgetui":
+        raise OutputError(f"{path}: edgetui save writes that kind of file, or W in the explorer")
     if ending in _FOREIGN_ENDINGS:
         raise OutputError(f"{path}: cannot be written as {ending}; use .csv, .json, .md or .txt")
     return _FORMS.get(ending, default)
@@ -100,6 +103,32 @@ def table_report(
     return to_lines(table, rows, names, width, sort, total)
 
 
+class Diff(NamedTuple):
+    comparison: Comparison
+    table: Table
+    rows: pl.DataFrame
+
+
+def phases_report(diffs: Sequence[Diff], to: str, width: int, top: int) -> Report:
+    """One comparison for each phase. As data, the phase of the worst verdict leads."""
+    if len(diffs) == 1:
+        return diff_report(*diffs[0], to, width, top)
+    if to in ("csv", "json"):
+        order = ("slower", "unknown", "faster", "within-noise")
+        comparison, table, _ = min(diffs, key=lambda one: order.index(one.comparison.noise.verdict))
+        frames = [one.rows.with_columns(phase=pl.lit(one.comparison.b.phase)) for one in diffs]
+        columns = {**table.columns, "phase": Column("phase", "Phase")}
+        about = {**table.about, "phases": [comparison_facts(one.comparison) for one in diffs]}
+        rows = pl.concat(frames, how="diagonal_relaxed")
+        return diff_report(
+            comparison, replace(table, columns=columns, about=about), rows, to, width, top
+        )
+    reports = [diff_report(*one, to, width, top) for one in diffs]
+    if to == "md":
+        return "\n".join(map(as_plain_text, reports))
+    return [line for one in reports if not isinstance(one, str) for line in (*one, Text())][:-1]
+
+
 def diff_report(
     comparison: Comparison, table: Table, rows: pl.DataFrame, to: str, width: int, top: int
 ) -> Report:
@@ -107,10 +136,10 @@ def diff_report(
     if to in ("csv", "json"):
         about = {**table.about, **comparison_facts(comparison)}
         return table_report(replace(table, about=about), rows, to, width)
-    assert table.cost is not None
     shown, rest = (rows.head(top), rows[top:]) if top else (rows, rows.clear())
-    change = change_text(comparison, float(rest[table.cost].sum()))
-    more = f"{counted(rest.height, 'more row')} in the total, with {change}" if rest.height else ""
+    more = counted(rest.height, "more row") if rest.height else ""
+    if more and table.cost:
+        more += f" in the total, with {change_text(comparison, float(rest[table.cost].sum()))}"
     body = table_report(replace(table, frame=shown), shown, to, width, total_of=rows)
     if isinstance(body, str):
         return comparison_page(comparison, body + (f"\n{more}.\n" if more else ""))

@@ -1,12 +1,14 @@
 """Join a model file to a report: each layer gets its nodes, and with them edges and MACs."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import polars as pl
 
 from ....model import ModelJoin, Network, Node, Traits, build_layers, shapes_text
+from ...detect import format_named
 from ...faults import note
-from ...format import NodeFinder, Part
+from ...format import Join, Part
 from . import figures, fit
 from .claims import Claims
 from .edges import model_edges
@@ -14,20 +16,27 @@ from .fusions import add_fused_nodes
 from .naming import claim_by_names
 from .ordering import claim_by_order
 
+#: In no order, half of the rows come before the row above them in the model.
+_SHUFFLED_SHARE = 0.25
 
-def with_model(part: Part, network: Network, finder: NodeFinder | None = None) -> Part:
+
+def _with_model(part: Part, model: Part) -> Part:
     """Raises MisfitError if the report is not of this model."""
+    network, parser = model.attachment, format_named(part.format)
+    assert isinstance(network, Network)
     claims = Claims(part, network)
-    if finder:
-        for index, nodes in finder(part, network).items():
+    if parser and parser.find_nodes:
+        for index, nodes in parser.find_nodes(part, network).items():
             claims.add(claims.by_index[index], nodes)
-        claims.used_order = part.traits.names_are_ops
+        claims.used_order = parser.names_are_ops
     claim_by_names(claims)
     claim_by_order(claims)
     add_fused_nodes(claims)
     checked_by, doubt = fit.check(claims)
+    if not (part.has("op") or part.cost):
+        claims.part = _with_ops_of_nodes(part, claims)
     joined = _described(claims, checked_by)
-    if part.traits.names_are_ops:
+    if parser and parser.names_are_ops:
         joined = _with_names_of_nodes(joined, claims)
     return replace(joined, faults=(*joined.faults, *([note(doubt)] if doubt else [])))
 
@@ -74,6 +83,19 @@ def _with_names_of_nodes(part: Part, claims: Claims) -> Part:
     return replace(part, layers=part.layers.with_columns(described))
 
 
+def _with_ops_of_nodes(part: Part, claims: Claims) -> Part:
+    """For a list of tensors, which may well be in no order."""
+    nodes = claims.network.nodes
+    ops = [nodes[max(one.nodes)].op if one.nodes else None for one in claims.layers]
+    described = build_layers(pl.DataFrame({"op": pl.Series(ops, dtype=pl.String)}))
+    steps = list(pairwise(max(one.nodes) for one in claims.layers if one.nodes))
+    is_shuffled = sum(a > b for a, b in steps) > _SHUFFLED_SHARE * len(steps)
+    traits = replace(part.traits, run_order=part.traits.run_order and not is_shuffled)
+    return replace(
+        part, layers=part.layers.with_columns(described["op", "op_family"]), traits=traits
+    )
+
+
 def _described(claims: Claims, checked_by: str) -> Part:
     part, network = claims.part, claims.network
     nodes = {layer.index: tuple(claims.source_nodes(layer)) for layer in claims.layers}
@@ -86,3 +108,11 @@ def _described(claims: Claims, checked_by: str) -> Part:
         model=ModelJoin(network, nodes, fit.matched_pct(claims), checked_by),
     )
     return figures.with_derived(part, claims)
+
+
+MODEL_JOIN = Join(
+    is_base=lambda part: part.model is None,
+    is_addition=lambda part: isinstance(part.attachment, Network),
+    merge=_with_model,
+    is_shared=True,
+)

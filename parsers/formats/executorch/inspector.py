@@ -32,7 +32,9 @@ _SPREAD = {
     "max": "time_max_us",
     "p50": "time_median_us",
     "p90": "time_p90_us",
+    "p10": "time_p10_us",
 }
+_LATENCIES = {"min": "min", "median": "p50", "p90": "p90", "max": "max"}
 _LOADING = ("Method::init", "Program::load_method")
 _NATIVE = "native_call_"
 _RUNTIME = (_NATIVE, "OPERATOR_CALL", "DELEGATE_CALL", "Method::")
@@ -131,6 +133,8 @@ class _Reader:
             ]
             schema = {"run": pl.Int64, "index": pl.Int64, self._cost: pl.Float64}
             samples = pl.DataFrame(values, schema, orient="row")
+        timed = whole if self._cost == "time_us" else None
+        spread = {n: timed and self._figure(timed.row, title) for n, title in _LATENCIES.items()}
         return Part(
             build_layers(rows),
             # Until the first delegate, a cut file cannot show that its layers fell back.
@@ -138,7 +142,9 @@ class _Reader:
             runs=runs,
             samples=samples,
             sample_count=runs,
-            latency_us=whole.cost if whole and self._cost == "time_us" else None,
+            latency_us=timed and timed.cost,
+            latencies={name: time for name, time in spread.items() if time},
+            run_latencies_us=tuple(timed.runs) if timed else (),
             faults=(*faults, *notes),
         )
 

@@ -1,4 +1,4 @@
-"""Any CSV or Markdown table with a layer name and a time or cycles column.
+"""Any CSV or Markdown table with a layer name and a column of times, cycles or accuracy.
 
 Layer,Type,Device,Time (ms)
 stem,Conv,NPU,1.25
@@ -10,21 +10,25 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import polars as pl
+
 from ....model import COLUMNS, RECORD, Column, InputError, Traits, build_layers
-from ...faults import Fault, cut_off, note, total_mismatch, unreadable_rows
+from ....model.processors import common_unit, unit_class
+from ...faults import Fault, cut_off, figures_missing, note, total_mismatch, unreadable_rows
 from ...format import Format, Origin, Part
-from ...input import Document, to_number
+from ...input import Document, is_not_finite, to_number
 from ...tables import CsvRow, CsvTable, find_header, find_table, free_name
 from .cells import TRUTH, describe, read_column, read_unknown, text_of
-from .headings import HEADINGS, UNITS_US, WITH_UNIT, Mapping, has_cost, map_columns
+from .headings import HEADINGS, UNITS_US, WITH_UNIT, Mapping, has_figures, map_columns
 
 Cells = dict[str, Any]
 
-_HINT = r"time|dur|latency|elapsed|cycle|[mnuµμ\ufffd]s\b|sec"
+_HINT = r"time|dur|latency|elapsed|cycle|[mnuµμ\ufffd]s\b|sec|cos|snr|sqnr|noise"
 _NO_VALUE = {"-", "--", "n/a", "na", "nan", "null", "none"}
 _TOTAL = re.compile(r"(?i)(?:grand )?totals?(?: [a-z ()]{0,30})?:?")
 _SUMMARY = re.compile(r"(?i)|sum|overall|all|average|avg|mean|median|min|max")
-_UNITS = {"CPU": r"CPU|HOST|CORTEX|^ARM$", "GPU": r"GPU|CUDA"}
+# Rounding can take a cosine just past 1.
+_RANGES = {"cosine": (-1.001, 1.001), "sqnr_db": (-1000, 1000), "noise_pct": (0, 1e15)}
 _UNREADABLE = object()
 _TRAITS = Traits(label="CSV")
 
@@ -36,13 +40,15 @@ def _accepts(keys: list[str]) -> bool:
 
 def claims(doc: Document) -> bool:
     header = find_header(doc, _HINT, _accepts)
-    return header is not None and has_cost(CsvTable(header.cells, [], header.delimiter))
+    return header is not None and has_figures(CsvTable(header.cells, [], header.delimiter))
 
 
 def _read(doc: Document) -> list[Part]:
     table = find_table(doc, _HINT, _accepts, exact=True)
-    if table is None or not has_cost(table):
-        raise InputError("has no CSV header with a layer name and a time or cycles column")
+    if table is None or not has_figures(table):
+        raise InputError(
+            "has no CSV header with a layer name and a column of times, cycles or accuracy"
+        )
     table = table.without_other_tables()
     rows = [(row, table.is_header(row)) for row in table.rows if len(row.cells) > 1]
     mapping = map_columns(table, [row for row, is_header in rows if not is_header])
@@ -90,10 +96,20 @@ def _read_run(table: CsvTable, rows: list[CsvRow], mapping: Mapping) -> Part | N
             if printed := total.get(name):
                 found = float(layers[name].sum())
                 faults += total_mismatch(found, printed, total["line"], unit, printed / 200)
-    notes = [*map(note, mapping.warnings)]
+    notes = [*map(note, mapping.warnings), *_unknown_units(layers, mapping)]
     if mapping.positions["name"] != mapping.positions.get("op"):
         notes += _repeated_names(layers["name"].to_list())
     return Part(layers, traits=_TRAITS, extra_columns=tuple(extras), faults=(*notes, *faults))
+
+
+def _unknown_units(layers: pl.DataFrame, mapping: Mapping) -> list[Fault]:
+    """Beside an accelerator, a unit of an unknown name may well be a CPU."""
+    units = sorted({str(unit) for unit in layers["unit"].drop_nulls().unique()} - {"CPU"})
+    unknown = [unit for unit in units if unit_class(unit) == "unknown"]
+    if len(units) < 2 or not unknown or "fallback" in mapping.positions:
+        return []
+    cause = f'the unit "{unknown[0][:40]}" may be a CPU or an accelerator'
+    return [figures_missing("placement", f"{cause}; add a column named fallback")]
 
 
 def _repeated_names(names: list[str]) -> list[Fault]:
@@ -140,6 +156,8 @@ def _cells(table: CsvTable, rows: list[CsvRow], mapping: Mapping) -> list[Cells 
             columns[name] = (
                 list(map(read, whole)) if has_unit else read_column(whole, position, read)
             )
+    if errors := [name for name in columns if name in COLUMNS and COLUMNS[name].error]:
+        columns["invalid"] = [_invalid(table, row, errors, mapping) for row in whole]
     found: dict[int, Cells] = {
         id(row): dict(zip(columns, values, strict=True))
         for row, values in zip(whole, zip(*columns.values(), strict=True), strict=True)
@@ -148,21 +166,30 @@ def _cells(table: CsvTable, rows: list[CsvRow], mapping: Mapping) -> list[Cells 
     return [found.get(id(row)) for row in rows]
 
 
+def _invalid(table: CsvTable, row: CsvRow, errors: list[str], mapping: Mapping) -> str | None:
+    """A nan or inf in place of an error. An infinite SQNR only says that there is none."""
+    for name in errors:
+        text = (table.text(row, mapping.positions[name]) or "").lower()
+        if is_not_finite(text) and not (COLUMNS[name].scale == "sqnr_db" and text == "inf"):
+            return text
+    return None
+
+
 def _cell(table: CsvTable, row: CsvRow, name: str, mapping: Mapping) -> Any:
     text = text_of(table, row, mapping.positions[name])
     if name == "name":
         return text or ""
-    if text is None or text.lower() in _NO_VALUE:
+    if text is None or text.lower() in _NO_VALUE or (COLUMNS[name].error and is_not_finite(text)):
         return None
     if name == "unit":
-        known = (unit for unit, pattern in _UNITS.items() if re.search(pattern, text.upper()))
-        return next(known, text.upper())
+        return common_unit(text)
     if name == "fallback":
         return TRUTH.get(text.lower(), text == "1")
     if not COLUMNS[name].numeric:
         return text
     value = _figure(table, row, name, mapping)
-    return value if value is not None and (name == "cosine" or 0 <= value < 2**53) else _UNREADABLE
+    lowest, highest = (0, 2**53) if COLUMNS[name].error is None else _RANGES[COLUMNS[name].scale]
+    return value if value is not None and lowest <= value < highest else _UNREADABLE
 
 
 def _figure(table: CsvTable, row: CsvRow, name: str, mapping: Mapping) -> float | None:
@@ -174,7 +201,10 @@ def _figure(table: CsvTable, row: CsvRow, name: str, mapping: Mapping) -> float 
         unit = (table.text(row, mapping.positions.get("time_unit")) or "").lower()
         value, scale = table.number(row, position), UNITS_US.get(unit, scale)
     else:
-        value = table.number(row, position, whole=name != "cosine" and scale == 1)
+        is_whole = COLUMNS[name].error is None and scale == 1
+        value = table.number(row, position, whole=is_whole)
+        if COLUMNS[name].kind == "cosine" and (table.text(row, position) or "").endswith("%"):
+            scale = 0.01
     return None if value is None or scale is None else round(value * scale, 9)
 
 

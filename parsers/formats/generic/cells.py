@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ....model import Column, Kind, kind_of
+from ....model.columns import cosine
 from ...tables import CsvRow, CsvTable
 
 TRUTH = {"true": True, "false": False, "yes": True, "no": False}
@@ -50,4 +51,7 @@ def describe(name: str, label: str, values: Sequence[Any]) -> Column:
         whole = all(value == int(value) for value in set(filled))
         stated = "cosine" if name.endswith("cosine") else kind_of(name)
         kind = stated if stated and (whole or stated != "bytes") else "count" if whole else "number"
-    return Column(name, label[:30], kind, "A column of the file that edgetui passes on as it is.")
+    meaning = "A column of the file that edgetui passes on as it is."
+    if kind == "cosine":
+        return cosine(name, label[:30], meaning, None)
+    return Column(name, label[:30], kind, meaning, is_users=True)

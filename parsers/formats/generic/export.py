@@ -142,7 +142,6 @@ def _part(rows: pl.DataFrame) -> Part:
         estimates=frozenset(str(first.get("estimates") or "").split()),
         # A CSV does not say whether the two agreed in the report.
         sum_is_latency=not (evidence.latency_us or evidence.estimated_latency_us),
-        exported_severity=evidence.finding,
     )
     layers, extras = _layers(rows, filtered=filtered)
     lacks_rows = filtered or first.get("partial") is True
@@ -187,14 +186,17 @@ def _with_evidence(part: Part, evidence: Evidence) -> Part:
     estimates = part.traits.estimates
     if evidence.estimated_latency_us is not None:
         estimates |= {"latency_us"}
-    cosine = evidence.output_cosine
+    cosine, reason = evidence.output_cosine, "the exported report could not prove it"
+    doubts = (Fault(Harm.FIGURES_MISSING, "", one, reason=reason) for one in evidence.unproven)
     return replace(
         part,
         traits=replace(part.traits, estimates=estimates, derived=frozenset(evidence.derived)),
+        exported=evidence,
+        latencies=evidence.runs_us if evidence.latency_us else {},
         sample_count=max(evidence.samples or 1, 1),
         latency_us=evidence.latency_us or evidence.estimated_latency_us,
         outputs=() if cosine is None else (OutputCosine("(worst)", cosine),),
-        faults=(*part.faults, *(Fault(Harm.FIGURES_MISSING, "", t) for t in evidence.unproven)),
+        faults=(*part.faults, *doubts),
     )
 
 

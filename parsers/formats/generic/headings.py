@@ -17,9 +17,17 @@ HEADINGS = {
     "input_shapes": ("inputshapes", "inputshape"),
     "output_shapes": ("outputshapes", "outputshape"),
     "macs": ("macs", "macc", "maccs", "maccount"),
-    "cosine": ("cosine", "cosinesimilarity"),
     "fallback": ("fallback",),
     "run": ("run", "runid", "iteration", "iter", "inference", "frame"),
+}
+#: A noise is taken only with its `%`, since it could as well be a ratio.
+_ERRORS = {
+    "cosine": ("cosine", "cosinesimilarity", "cossim", "cosinesim"),
+    "cosine_own": ("cosineown", "owncosine"),
+    "sqnr_db": ("sqnrdb", "sqnr(db)", "sqnr[db]", "sqnr", "snrdb", "snr(db)", "snr[db]"),
+    "sqnr_own_db": ("sqnrowndb", "ownsqnrdb", "ownsqnr(db)", "ownsqnr"),
+    "noise_pct": ("noisepct", "noise%", "noise(%)"),
+    "noise_own_pct": ("noiseownpct", "ownnoise%", "ownnoise(%)"),
 }
 UNITS_US = {
     **dict.fromkeys(("ns", "nsec", "nanosecond", "nanoseconds"), 1e-3),
@@ -62,12 +70,13 @@ class Mapping:
     warnings: list[str] = field(default_factory=list[str])
 
 
-def has_cost(table: CsvTable) -> bool:
-    return bool(_times(table) or _cycles(table))
+def has_figures(table: CsvTable) -> bool:
+    has_errors = any(table.find(*headings) is not None for headings in _ERRORS.values())
+    return bool(_times(table) or _cycles(table) or has_errors)
 
 
 def map_columns(table: CsvTable, body: list[CsvRow]) -> Mapping:
-    found = {name: table.find(*headings) for name, headings in HEADINGS.items()}
+    found = {name: table.find(*headings) for name, headings in (HEADINGS | _ERRORS).items()}
     found["name"] = found["op"] if found["name"] is None else found["name"]
     # A column called "unit" can also hold the unit of the time beside it.
     if {(table.text(row, found["unit"]) or "ms").lower() for row in body} <= set(UNITS_US):
@@ -126,7 +135,7 @@ def _add_times(table: CsvTable, body: list[CsvRow], mapping: Mapping) -> None:
     if not usable:
         title = table.header[(costs or times)[0].position] if times else ""
         advice = f'column "{title}" is not a layer time with a unit; name it time_us or time_ms'
-        if "cycles" not in mapping.positions:
+        if not {"cycles", *_ERRORS} & set(mapping.positions):
             raise InputError(advice)
         if costs:
             mapping.warnings.append(advice)

@@ -1,7 +1,9 @@
 """Horizon / D-Robotics: the logs and JSON files of a build, and the board's profiler.log."""
 
+from dataclasses import replace
+
 from ....model import NoLayersError
-from ...format import Companion, Format, Part
+from ...format import Format, Part
 from ...input import Document
 from . import builds, compile_table, join, mapper_table, profiler, quant_info, subgraph_json
 
@@ -32,11 +34,11 @@ def _claims(doc: Document) -> bool:
     return not doc.starts_as_json and doc.has("|".join(_WITHOUT_LAYERS))
 
 
-def _read(doc: Document) -> list[Part] | Companion:
+def _read(doc: Document) -> list[Part]:
     if subgraph_json.claims(doc):
-        return join.for_estimates(subgraph_json.read(doc))
+        return [replace(subgraph_json.read(doc), attachment=join.ESTIMATES)]
     if quant_info.claims(doc):
-        return join.for_quant_info(quant_info.read(doc))
+        return [replace(quant_info.read(doc), attachment=join.QUANT_INFO)]
     parts = builds.read(doc) + (profiler.read(doc) if profiler.claims(doc) else [])
     if parts:
         return parts
@@ -49,4 +51,4 @@ def _read(doc: Document) -> list[Part] | Companion:
     raise NoLayersError(f"is {next(found, f'not a log of {_BUILD} with a node table')}")
 
 
-FORMAT = Format(_claims, _read, known_lines=mapper_table.KNOWN_LINES)
+FORMAT = Format(_claims, _read, known_lines=mapper_table.KNOWN_LINES, joins=join.JOINS)

@@ -9,20 +9,14 @@ from dataclasses import replace
 import polars as pl
 
 from ....model import Edge, build_edges
-from ...format import Companion, MisfitError, Part
+from ...format import Join, MisfitError, Part
 from . import subgraph_json
 
+#: The attachments that tell the two JSON files apart.
+ESTIMATES, QUANT_INFO = "estimates", "quant info"
 _NEEDED_SHARE = 0.9
 # The log prints six decimals.
 _COSINE_TOLERANCE = 2e-6
-
-
-def for_estimates(estimates: Part) -> Companion:
-    return Companion(_is_build_log, lambda log: _with_estimates(log, estimates), estimates)
-
-
-def for_quant_info(quant_info: Part) -> Companion:
-    return Companion(_is_build_log, lambda log: _with_quant_info(log, quant_info), quant_info)
 
 
 def _is_build_log(part: Part) -> bool:
@@ -67,7 +61,7 @@ def _with_quant_info(log: Part, quant_info: Part) -> Part:
     _require_most(len(pairs), quant_info.layers.height)
     theirs = dict(quant_info.layers["index", "cosine"].rows())
     # The file has the calibrated model's cosine, which a log may print beside another.
-    series = [log.layers[name] for name in ("cosine", *log.traits.cosine_series)]
+    series = [log.layers[name] for name, column in log.columns.items() if column.error == "so_far"]
     differences = [
         min(abs(ours - theirs[pairs[index]]) for ours in printed)
         for index, *cosines in zip(log.layers["index"], *series, strict=True)
@@ -137,3 +131,9 @@ def _with_columns_of(
         *(theirs[name].fill_null(log[name]) for name in ("name", "module")),
         *(log[name].fill_null(theirs[name]) if name in log else theirs[name] for name in names),
     )
+
+
+JOINS = (
+    Join(_is_build_log, lambda part: part.attachment == ESTIMATES, _with_estimates),
+    Join(_is_build_log, lambda part: part.attachment == QUANT_INFO, _with_quant_info),
+)

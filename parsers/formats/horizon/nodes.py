@@ -7,6 +7,7 @@ from functools import lru_cache
 import polars as pl
 
 from ....model import Column, OutputCosine, build_layers, op_family
+from ....model.columns import cosine
 from ...faults import Fault, end_missing, figures_missing, is_cut
 from ...format import Origin, Part
 from ...tables import TextTable
@@ -20,17 +21,17 @@ _COSINES = ("quantized_cosine", "cosine", "calibrated_cosine")
 _BLANKS = ("", "-", "--", "---", "NULL", "None")
 
 _COLUMNS = (
-    Column(
+    cosine(
         "quantized_cosine",
         "Quantized",
-        "cosine",
         "The final fixed-point model against the float model.",
+        "so_far",
     ),
-    Column(
+    cosine(
         "calibrated_cosine",
         "Calibrated",
-        "cosine",
         "The calibrated model, before conversion, against the float model.",
+        "so_far",
         prominent=True,
     ),
     Column("output_dtype", "Out type", "text", "Data type of the node's output."),
@@ -68,7 +69,7 @@ def to_part(
         faults = [*faults, end_missing(last_line, "the end of its table of outputs")]
     part = Part(
         build_layers(rows, _COLUMNS),
-        traits=replace(BUILD_TRAITS, cosine_series=tuple(n for n in found if n != "cosine")),
+        traits=BUILD_TRAITS,
         extra_columns=_COLUMNS,
         faults=tuple(faults),
         origin=Origin.NEW_INVOCATION,

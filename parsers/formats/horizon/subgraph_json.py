@@ -7,7 +7,7 @@
 import re
 from typing import Any
 
-from ....model import RECORD, Column, InputError, NoLayersError, build_layers
+from ....model import RECORD, Column, InputError, NoLayersError, build_layers, summed
 from ...faults import rows_missing
 from ...format import Part
 from ...input import Document
@@ -22,7 +22,7 @@ COLUMNS = (
         "Estimated memory traffic; it overlaps with computing, so never add the two.",
         prominent=True,
     ),
-    Column("ops", "Operations", "count", "Operations as the compiler counts them, two per MAC."),
+    summed("ops", "Operations", "count", "Operations as the compiler counts them, two per MAC."),
     Column("aligned_shape", "Aligned", "text", "Output shape after padding for the BPU."),
     Column("active_from_us", "From", "time", "When the layer starts; layers overlap."),
     Column("active_to_us", "Until", "time", "When the layer ends; layers overlap."),

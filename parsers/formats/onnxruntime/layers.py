@@ -5,7 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from ....model import RECORD, Column, build_layers, shapes_text
+from ....model import RECORD, Column, build_layers, shapes_text, summed
+from ....model.processors import common_unit
 from ...input.values import as_list, as_object, as_record, whole
 from . import events
 from .sessions import Node
@@ -15,15 +16,12 @@ COLUMNS = (
     Column("node_index", "Node", "id", "Index in the optimized graph, not in the model file."),
     Column("parent", "Inside", "text", "Loop, If or Scan whose body holds the node.", True),
     Column("calls", "Calls", "number", "Executions in one inference; the time covers all.", True),
-    Column("host_time_us", "Host time", "time", "Time of the CPU, which only launches GPU work."),
+    summed("host_time_us", "Host time", "time", "Time of the CPU, which only launches GPU work."),
     Column("activation_bytes", "In size", "bytes", "Size of the inputs that are not constants."),
     Column("parameter_bytes", "Params", "bytes", "Constant inputs, without pre-packed weights."),
     Column("output_bytes", "Out size", "bytes", "Size of the outputs."),
 )
 
-_CPU_UNITS = ("CPU", "XNNPACK", "DNNL", "ACL")
-# Any other provider can drive several kinds of hardware, and so counts as a unit of its own.
-_GPU_UNITS = ("CUDA", "TENSORRT", "NVTENSORRTRTX", "ROCM", "MIGRAPHX", "WEBGPU", "DML")
 _DTYPES = {"float": "FP32", "float16": "FP16", "bfloat16": "BF16", "double": "FP64"}
 _COPIES = ("MemcpyFromHost", "MemcpyToHost")
 _SIZES = {
@@ -59,7 +57,9 @@ def describe(
         line=pl.Series(lines_at(data, timed["offset"].to_list()), dtype=pl.Int64),
         fallback=(on_cpu & (~on_cpu).any() & pl.col("role").is_null()).fill_null(False),
     )
-    return build_layers(frame, COLUMNS)
+    # The optimizer numbers the nodes that it adds in no fixed order.
+    stable = pl.col("name").str.extract(r"^(.*)_token_[0-9]+$")
+    return build_layers(frame.with_columns(stable_name=stable), COLUMNS)
 
 
 def lines_at(data: bytes, offsets: Sequence[int]) -> list[int]:
@@ -103,7 +103,5 @@ def _tensors(listed: Any) -> Iterator[tuple[str, list[object]]]:
 
 
 def _unit(provider: str | None) -> str | None:
-    unit = (provider or "").removesuffix("ExecutionProvider").upper()
-    if unit in _CPU_UNITS:
-        return "CPU"
-    return "GPU" if unit in _GPU_UNITS else unit or None
+    """A provider that can drive several kinds of hardware counts as a unit of its own."""
+    return common_unit((provider or "").removesuffix("ExecutionProvider")) or None

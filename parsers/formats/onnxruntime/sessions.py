@@ -1,5 +1,6 @@
 """Keep of each event only the few numbers that timing needs."""
 
+from collections import Counter
 from array import array
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -7,6 +8,8 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from ....model import op_family
+from ...input.values import as_list, whole
 from . import events
 
 KERNEL_SUFFIX = "_kernel_time"
@@ -16,6 +19,8 @@ _CONTROL_FLOW = (
     *("Loop", "If", "Scan", "SequenceMap"),
     *("BeamSearch", "WhisperBeamSearch", "GreedySearch", "Sampling"),
 )
+#: Fewer constants than this are indices or scales.
+_MIN_WEIGHT_BYTES = 256
 _MAX_US = 1e17
 _SPAN_COLUMNS = ("start", "duration", "thread", "node", "offset", "device")
 
@@ -61,6 +66,12 @@ class Session:
     last: int = 0
     #: Each node's number, in order of appearance.
     nodes: dict[tuple[Any, ...], int] = field(default_factory=dict[tuple[Any, ...], int])
+    #: By a node's number.
+    have_weights: list[bool] = field(default_factory=list[bool])
+    #: A number for each output shape of each node with weights.
+    outputs: dict[tuple[int, str], int] = field(default_factory=dict[tuple[int, str], int])
+    #: For each event of such a node, its offset and then that number.
+    shapes: "array[int]" = field(default_factory=lambda: array("q"))
     threads: dict[Any, int] = field(default_factory=dict[Any, int])
     kernels: Spans = field(default_factory=Spans)
     runs: Spans = field(default_factory=Spans)
@@ -86,7 +97,13 @@ class Session:
             args = event.get("args", {})
             index = args.get("node_index", args.get("graph_index"))
             key = (name, args.get("op_name"), args.get("provider"), index)
-            node = self.nodes.setdefault(key, len(self.nodes))
+            node = self.nodes.get(key)
+            if node is None:
+                node = self.nodes[key] = len(self.nodes)
+                self.have_weights.append(_has_weights(args))
+            if self.have_weights[node]:
+                shapes = (node, str(args.get("output_type_shape") or args.get("output_size")))
+                self.shapes.extend((offset, self.outputs.setdefault(shapes, len(self.outputs))))
             self.kernels.values.extend((start, duration, thread, node, offset, 0))
             self.latest[name] = len(self.kernels.values) - 1
         elif name == "model_run":
@@ -95,6 +112,18 @@ class Session:
             self.executor_us.append(duration)
         elif name in _OPENING:
             self.setup_us[name] = duration
+
+    def weighted_events(self) -> pl.DataFrame:
+        """The `offset` of each event of a node with weights, and a number for its `shape`.
+
+        `varies` says whether that node writes another shape in some run.
+        """
+        counts = Counter(node for node, _ in self.outputs)
+        shapes = {shape: number for number, (_, shape) in enumerate(self.outputs)}
+        rows = [(shapes[shape], counts[node] > 1) for node, shape in self.outputs]
+        outputs = pl.DataFrame(rows, {"shape": pl.Int64, "varies": pl.Boolean}, orient="row")
+        offsets, numbers = (pl.Series("offset", self.shapes[n::2], pl.Int64) for n in (0, 1))
+        return outputs[numbers].with_columns(offsets)
 
     def described_nodes(self) -> list[Node]:
         return [
@@ -106,6 +135,18 @@ class Session:
             )
             for name, op, provider, index in self.nodes
         ]
+
+
+def _has_weights(args: dict[str, Any]) -> bool:
+    """Such a node's work follows from the model's input alone, and not from a growing cache."""
+    op, inputs = str(args.get("op_name")), as_list(args.get("input_type_shape"))
+    has_constants = (whole(args.get("parameter_size")) or 0) >= _MIN_WEIGHT_BYTES
+    if op.startswith(("Gather", "Embed")):
+        return has_constants
+    if op_family(op) != "matmul" or "Attention" in op:
+        return op_family(op) == "conv"
+    # Pre-packed weights are not listed, and count as no parameters.
+    return len(inputs) == 1 or has_constants or op.endswith(("Gemm", "NBits"))
 
 
 def read(data: bytes, report: Callable[[float], None]) -> list[Session]:

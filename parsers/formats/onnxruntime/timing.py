@@ -1,8 +1,7 @@
 """From the events of many runs to the time of each layer in each run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import polars as pl
 
@@ -16,33 +15,60 @@ _BATCH_EVENTS = 20_000
 
 @dataclass(frozen=True)
 class Timing:
-    #: One row per layer in run order: `node`, `parent`, and the `offset` of its first event.
+    """The runs that do the same work."""
+
+    #: One row per layer in run order: `node`, `parent`, and the `offset` of one of its events.
     layers: pl.DataFrame
     #: `run`, `index`, `time_us`, and `calls` and `host_time_us` where they say something.
     samples: pl.DataFrame
-    #: How long each of those runs took. Empty if no run is whole.
-    runs_us: list[float]
-    warm_up_us: float | None
-    #: Node events that belong to no whole run.
-    strays: int
+    #: `duration` and `position`, which is among all runs of the trace. Empty if no run is whole.
+    runs: pl.DataFrame
+    #: Whether the first of them is the first that the session made.
+    starts_session: bool
 
 
-def measure(kernels: pl.DataFrame, runs: pl.DataFrame, nodes: Sequence[Node]) -> Timing:
-    runs = runs.sort("start").with_row_index("run")
+def measure(
+    kernels: pl.DataFrame, runs: pl.DataFrame, weighted: pl.DataFrame, nodes: Sequence[Node]
+) -> tuple[list[Timing], int]:
+    """The runs by their work, and how many node events belong to no whole run."""
+    runs = runs.with_row_index("position").sort("start").with_row_index("run")
     owners = pl.concat([_runs_of(batch, runs) for batch in kernels.iter_slices(_BATCH_EVENTS)])
     # A run without node events replayed a captured graph, or was refused.
     runs = runs.join(owners.to_frame().unique(), on="run", how="semi", maintain_order="left")
-    warm_up_us: float | None = runs["duration"][0] if runs.height > 1 else None
-    counted = runs[1:] if runs.height > 1 else runs
-    # With no whole run, all events pass for one.
-    batches = (
-        _batches(kernels, owners, counted) if counted.height else [kernels.with_columns(run=0)]
-    )
+    if runs.is_empty():
+        # With no whole run, all events pass for one.
+        layers, samples = _numbered(_sums_by_run([kernels.with_columns(run=0)], nodes), None)
+        return [Timing(layers, samples, runs, starts_session=False)], owners.null_count()
+    kernels, first = kernels.with_columns(owners), runs["run"][0]
+    timings: list[Timing] = []
+    for alike in _by_work(runs, kernels, weighted):
+        sums = _sums_by_run(_batches(kernels, alike), nodes)
+        timings.append(Timing(*_numbered(sums, first), alike, alike["run"][0] == first))
+    return timings, owners.null_count()
+
+
+def _by_work(
+    runs: pl.DataFrame, kernels: pl.DataFrame, weighted: pl.DataFrame
+) -> list[pl.DataFrame]:
+    """Runs do the same work if their nodes with weights write the same shapes.
+
+    A branch that only some runs take makes no other work, unless the run starts in it with another
+    shape, as a merged decoder's does.
+    """
+    owners = kernels["run"].gather(kernels["offset"].search_sorted(weighted["offset"]))
+    shape = pl.col("shape")
+    work = weighted.with_columns(owners).group_by("run")
+    work = work.agg(first=shape.first(), others=shape.filter("varies").unique().sort())
+    groups = runs.join(work, "run", "left", maintain_order="left").partition_by("first", "others")
+    # The session's first run may be a warm-up, which says nothing of the order of the phases.
+    first = runs["run"][0]
+    return sorted(groups, key=lambda one: next((n for n in one["run"] if n != first), first))
+
+
+def _sums_by_run(batches: Iterable[pl.DataFrame], nodes: Sequence[Node]) -> pl.DataFrame:
     outer = {number for number, node in enumerate(nodes) if node.has_body}
     unindexed = {number for number, node in enumerate(nodes) if node.graph_index is None}
-    sums = [_sums(_with_parents(batch, outer), unindexed) for batch in batches]
-    layers, samples = _numbered(pl.concat(sums))
-    return Timing(layers, samples, counted["duration"].to_list(), warm_up_us, owners.null_count())
+    return pl.concat([_sums(_with_parents(batch, outer), unindexed) for batch in batches])
 
 
 def _runs_of(kernels: pl.DataFrame, runs: pl.DataFrame) -> pl.Series:
@@ -60,15 +86,14 @@ def _runs_of(kernels: pl.DataFrame, runs: pl.DataFrame) -> pl.Series:
     return run_of("thread").fill_null(run_of(None))
 
 
-def _batches(
-    kernels: pl.DataFrame, owners: pl.Series, runs: pl.DataFrame
-) -> Iterator[pl.DataFrame]:
+def _batches(kernels: pl.DataFrame, runs: pl.DataFrame) -> Iterator[pl.DataFrame]:
     """The events of these runs, some whole runs at a time."""
     numbers: list[int] = runs["run"].to_list()
     step = max(_BATCH_EVENTS * len(numbers) // kernels.height, 1)
-    owned = kernels.with_columns(owners)
-    for first, stop in pairwise([*numbers[::step], numbers[-1] + 1]):
-        yield owned.filter(pl.col("run").is_between(first, stop, closed="left"))
+    for start in range(0, len(numbers), step):
+        some = numbers[start : start + step]
+        nearby = kernels.filter(pl.col("run").is_between(some[0], some[-1]))
+        yield nearby.filter(pl.col("run").is_in(some))
 
 
 def _with_parents(kernels: pl.DataFrame, outer: set[int]) -> pl.DataFrame:
@@ -115,9 +140,13 @@ def _sums(kernels: pl.DataFrame, unindexed: set[int]) -> pl.DataFrame:
     )
 
 
-def _numbered(sums: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The layers in order of appearance, and the sums under their numbers."""
-    layers = sums.group_by(_LAYER, maintain_order=True).agg(pl.col("offset").first())
+def _numbered(sums: pl.DataFrame, first_run: int | None) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The layers in order of appearance, and the sums under their numbers.
+
+    The session's first run is the least typical, so it describes only layers that no other has.
+    """
+    typical_first = sums.sort(pl.col("run").eq_missing(first_run), maintain_order=True)
+    layers = typical_first.group_by(_LAYER, maintain_order=True).agg(pl.col("offset").first())
     layers = layers.with_columns(index=pl.int_range(1, pl.len() + 1))
     samples = sums.drop("offset").join(
         layers.drop("offset"), _LAYER, nulls_equal=True, maintain_order="left"

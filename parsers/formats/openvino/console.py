@@ -64,7 +64,8 @@ def read(doc: Document) -> list[Part]:
 
 
 def _described(requests: list[Part], log: Document) -> list[Part]:
-    name, latency_us, facts = invocation.describe(log.frame)
+    described = invocation.describe(log.frame)
+    name, latency_us, facts = described
     requests = [replace(part, name=name, facts=facts) for part in requests]
     timed = [number for number, part in enumerate(requests) if part.has("time_us")]
     if timed:
@@ -75,7 +76,9 @@ def _described(requests: list[Part], log: Document) -> list[Part]:
             faults += unfinished_log(
                 log, invocation.STEP, invocation.END, "the latency and throughput"
             )
-        requests[timed[-1]] = replace(last, latency_us=latency_us, faults=tuple(faults))
+        requests[timed[-1]] = replace(
+            last, latency_us=latency_us, latencies=described.latencies, faults=tuple(faults)
+        )
     return requests
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from ....model import RECORD, Column, build_layers, op_family
+from ....model import RECORD, Column, build_layers, op_family, summed
 from ...faults import Fault, cut_off, total_mismatch, unreadable_rows
 from ...format import Origin, Part
 from ...input import to_number
@@ -22,7 +22,7 @@ STATUS = "|".join(_STATUSES)
 
 _COLUMNS = (
     Column("status", "Status", "text", "EXECUTED; NOT_RUN or OPTIMIZED_OUT if fused or unneeded."),
-    Column("cpu_time_us", "CPU time", "time", "Host time for the layer; not added to its time."),
+    summed("cpu_time_us", "CPU time", "time", "Host time for the layer; not added to its time."),
 )
 _SUBGRAPH = re.compile(r"subgraph(\d{1,9}): ?")
 # What the runtime appends to a node's name, whole or cut, is no level of the network.

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import polars as pl
 
+from ....model import LATENCY_STATISTICS
+
 STEP = r"\[Step \d+/11\] (?:Parsing|Load|Sett|Read|Resiz|Config|Query|Creat|Measur|Dump)"
 _START = r"\[Step 1/11\]|benchmark_app(?:\.py|\.exe)?\s+(?:-|\\$)"
 END = r"Throughput:\s*[\d.]+ FPS"
@@ -44,6 +46,16 @@ class Invocation(NamedTuple):
     model: str
     latency_us: float | None
     facts: dict[str, str | int | float]
+
+    @property
+    def latencies(self) -> dict[str, float]:
+        percentile = str(self.facts.get("latency_percentile", 50))
+        times = {
+            "min": self.facts.get("min_latency_us"),
+            "median" if percentile == "50" else f"p{percentile}": self.latency_us,
+            "max": self.facts.get("max_latency_us"),
+        }
+        return {name: float(us) for name, us in times.items() if us and name in LATENCY_STATISTICS}
 
 
 def split(lines: pl.DataFrame, having: str) -> Iterator[pl.DataFrame]:

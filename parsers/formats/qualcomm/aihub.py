@@ -17,7 +17,7 @@ from ...format import Part
 from ...input import Document
 from ...input.values import amount, as_object, as_record
 from .ops import is_cut_name, op_from_name
-from .summary import UNIT_COUNTS, facts_of, latency_us, ram_of, stated_layers
+from .summary import UNIT_COUNTS, facts_of, inference_times_us, latency_us, ram_of, stated_layers
 from .traits import HUB_TRAITS
 
 HOW_TO_SAVE = 'save the whole one with job.download_profile("profile.json")'
@@ -121,6 +121,7 @@ def _part(job: _Job, *, several: bool) -> Part:
         name=" ".join(filter(None, [model, *path])),
         traits=replace(HUB_TRAITS, run_order=not _is_selection(job)),
         latency_us=latency_us(job.summary),
+        run_latencies_us=tuple(inference_times_us(job.summary)),
         facts=facts,
         faults=tuple(map(rows_missing, (*faults, *warnings))),
         extra_columns=_COLUMNS,

@@ -6,7 +6,7 @@
 
 from dataclasses import replace
 
-from ....model import RECORD, Column, NoLayersError, build_layers
+from ....model import RECORD, Column, NoLayersError, build_layers, summed
 from ...faults import rows_missing
 from ...format import Part
 from ...input import Document
@@ -21,7 +21,7 @@ _COLUMNS = (
         "Cycles of all threads added up; Cycles has only those on the dominant path.",
         prominent=True,
     ),
-    Column("vtcm_bytes", "VTCM traffic", "bytes", "On-chip memory read and written."),
+    summed("vtcm_bytes", "VTCM traffic", "bytes", "On-chip memory read and written."),
     Column("htp_ops", "HTP ops", "count", "Pieces that the backend has cut the op into."),
 )
 

@@ -1,11 +1,10 @@
 """The QNN profile CSV, as qnn-profile-viewer and ONNX Runtime's QNN provider write it."""
 
 from dataclasses import dataclass, field, replace
-from statistics import fmean
 
 import polars as pl
 
-from ....model import RECORD, Column, NoLayersError, build_layers
+from ....model import RECORD, Column, NoLayersError, build_layers, summed
 from ...faults import (
     Fault,
     Harm,
@@ -23,7 +22,7 @@ from .traits import QNN_TRAITS
 
 COLUMNS = (
     Column("op_id", "Op ID", "id", "The backend's own number for the op."),
-    Column(
+    summed(
         "wait_cycles", "Wait", "number", "Cycles spent waiting for the scheduler.", prominent=True
     ),
     Column(
@@ -178,20 +177,19 @@ def _part(
     file_facts: dict[str, str | float],
     file_faults: list[Fault],
 ) -> Part:
-    # The first run also powers the NPU up.
-    warm_up, runs = (runs[0], runs[1:]) if len(runs) > 1 else (None, runs)
     count = len(runs[0].ops)
     rows = ops[[n for run in runs for n in range(run.start, run.start + count)]]
     position = pl.int_range(pl.len())
     cost = pl.col("value").alias("cycles" if measure == "CYCLES" else "time_us")
     samples = rows.select(cost, *DETAILS, run=position // count + 1, index=position % count + 1)
-    layers = described(rows.head(count).select("line", RECORD, "event", "resources", *DETAILS))
+    # The first run also powers the NPU up, so the second speaks for the others.
+    typical = min(len(runs), 2) - 1
+    layers = described(
+        rows.slice(typical * count, count).select("line", RECORD, "event", "resources", *DETAILS)
+    )
     layers = layers.with_columns(unit=pl.lit("NPU" if measure == "CYCLES" else None, pl.String))
-    means = {fact: _mean(runs, title) for title, fact in RUN_FACTS.items()}
-    means["warm_up_latency_us"] = next(iter(_latencies_us([warm_up])), None) if warm_up else None
-    facts = {k: int(v) if v.is_integer() else v for k, v in means.items() if v is not None}
-    faults = runs[0].faults()
-    if not faults and _TOTAL in runs[0].totals:
+    faults = runs[typical].faults()
+    if not faults and _TOTAL in runs[typical].totals:
         # The run's own total shows that no unreadable line was one of its ops.
         file_faults = [
             figures_missing("time", fault.message) if fault.harm is Harm.ROWS_MISSING else fault
@@ -204,8 +202,10 @@ def _part(
         runs=len(runs),
         samples=samples,
         run_latencies_us=tuple(_latencies_us(runs)),
-        facts={**facts, **file_facts},
-        faults=(*file_faults, *faults, *_lacking_latency(runs[-1], warm_up or runs[0])),
+        run_facts={fact: [run.totals.get(t) for run in runs] for t, fact in RUN_FACTS.items()},
+        warm_up_fact="warm_up_latency_us",
+        facts=file_facts,
+        faults=(*file_faults, *faults, *_lacking_latency(runs[-1], runs[0])),
         extra_columns=COLUMNS,
     )
 
@@ -224,11 +224,6 @@ def _lacking_latency(last: _Run, first: _Run) -> list[Fault]:
     if _latencies_us([first]) and not _latencies_us([last]):
         return [end_missing(last.last_line, "the latency of its last run")]
     return []
-
-
-def _mean(runs: list[_Run], title: str) -> float | None:
-    values = [run.totals[title] for run in runs if title in run.totals]
-    return round(fmean(values), 6) if values else None
 
 
 def _latencies_us(runs: list[_Run]) -> list[float]:

@@ -35,7 +35,7 @@ _MAX_FACT_CHARS = 200
 
 def latency_us(summary: dict[str, Any]) -> float | None:
     """The headline figure, which is the fastest of the timed inferences."""
-    return _time_us(summary, _LATENCY) or min(_samples(summary), default=None)
+    return _time_us(summary, _LATENCY) or min(inference_times_us(summary), default=None)
 
 
 def stated_layers(summary: dict[str, Any]) -> int | None:
@@ -57,7 +57,7 @@ def facts_of(summary: dict[str, Any]) -> Facts:
         sizes = (amount(summary.get(stem + unit)) for stem in stems for unit in ("", "_bytes"))
         if size := next(filter(None, sizes), None):
             facts[fact] = int(size)
-    if samples := _samples(summary):
+    if samples := inference_times_us(summary):
         facts |= {"median_latency_us": median(samples), "timed_inferences": len(samples)}
     for stem in _RANGES:
         bounds = [_signed(bound) for bound in as_list(summary.get(f"{stem}_range"))]
@@ -87,7 +87,7 @@ def _time_us(summary: dict[str, Any], stems: tuple[str, ...]) -> float | None:
     return next(filter(None, times), None)
 
 
-def _samples(summary: dict[str, Any]) -> list[float]:
+def inference_times_us(summary: dict[str, Any]) -> list[float]:
     return [time for time in map(amount, as_list(summary.get("all_inference_times"))) if time]
 
 

@@ -93,5 +93,5 @@ def _refusal(doc: Document) -> str:
 
 
 FORMAT = Format(
-    _claims, _read, known_lines=_KNOWN_LINES, build_joins=(board_join.JOIN, accuracy_join.JOIN)
+    _claims, _read, known_lines=_KNOWN_LINES, joins=(board_join.JOIN, accuracy_join.JOIN)
 )

@@ -7,11 +7,11 @@ layer_name          simulator_error
 """
 
 import re
-from dataclasses import replace
 
 import polars as pl
 
 from ....model import RECORD, Column, OutputCosine, build_layers
+from ....model.columns import cosine
 from ...faults import Fault, cut_off, left_out, note, unreadable_rows
 from ...format import Part
 from ...input import Document
@@ -22,27 +22,30 @@ from .traits import TRAITS
 HEADER = r"^\s*layer_name\s+(?:simulator|quant)_error"
 
 _COLUMNS = (
-    Column(
+    cosine(
         "simulator_cosine",
         "Simulator",
-        "cosine",
         "Simulator against the float model, error so far included.",
+        "simulator",
         prominent=True,
     ),
-    Column(
+    cosine(
         "simulator_single_cosine",
         "Sim. alone",
-        "cosine",
         "Simulator against the float model, this layer alone.",
+        None,
     ),
-    Column(
-        "runtime_cosine", "Board", "cosine", "Board against the float model, error so far included."
+    cosine(
+        "runtime_cosine",
+        "Board",
+        "Board against the float model, error so far included.",
+        "so_far",
     ),
-    Column(
+    cosine(
         "runtime_vs_simulator_cosine",
         "Board/sim.",
-        "cosine",
         "Board against the simulator; low values suggest a runtime fault.",
+        "agreement",
         prominent=True,
     ),
     Column(
@@ -66,9 +69,6 @@ _COLUMNS = (
         "number",
         "Euclidean distance of board and simulator.",
     ),
-)
-_TRAITS = replace(
-    TRAITS, simulator_cosine="simulator_cosine", board_agreement="runtime_vs_simulator_cosine"
 )
 # The oldest layout has the two runtime columns the other way round, so go by their titles.
 _SERIES = {
@@ -117,7 +117,7 @@ def _read_section(section: Document) -> Part | None:
     outputs = rows.clear() if faults else _output_rows(rows)
     return Part(
         build_layers(rows, _COLUMNS),
-        traits=replace(_TRAITS, cosine_series=tuple(found)),
+        traits=TRAITS,
         extra_columns=_COLUMNS,
         faults=(*faults, *_invalid_figures(rows)),
         outputs=tuple(OutputCosine(*row) for row in outputs["name", "cosine"].drop_nulls().rows()),

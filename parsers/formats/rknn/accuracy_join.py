@@ -11,7 +11,7 @@ from itertools import pairwise
 import polars as pl
 
 from ....model import Edge, build_edges
-from ...format import BuildJoin, MisfitError, Part
+from ...format import Join, MisfitError, Part
 
 _NEEDED_SHARE = 0.8
 _LAYERS_BACK = 8
@@ -26,7 +26,7 @@ def _is_layer_table(part: Part) -> bool:
 
 
 def _is_accuracy(part: Part) -> bool:
-    return part.traits.simulator_cosine is not None and not part.has("id")
+    return any(column.error for column in part.extra_columns) and not part.has("id")
 
 
 def _joined(table: Part, accuracy: Part) -> Part:
@@ -55,13 +55,11 @@ def _joined(table: Part, accuracy: Part) -> Part:
         *(pl.col(name).drop_nulls().first() for name in ("invalid",) if name in rows.columns),
     )
     figures = table.layers.select("index").join(figures, "index", "left", maintain_order="left")
-    traits = replace(table.traits, cosine_series=accuracy.traits.cosine_series)
     facts = {**accuracy.facts, **table.facts}
     edges = _row_edges(table, rows, ranked)
     return replace(
         table,
         layers=table.layers.with_columns(figures),
-        traits=traits,
         facts=facts,
         extra_columns=(*table.extra_columns, *(replace(c, prominent=False) for c in extras)),
         outputs=accuracy.outputs,
@@ -141,4 +139,4 @@ def _row_edges(table: Part, rows: pl.DataFrame, ranked: pl.DataFrame) -> pl.Data
     return build_edges(edges)
 
 
-JOIN = BuildJoin(_is_layer_table, _is_accuracy, _joined)
+JOIN = Join(_is_layer_table, _is_accuracy, _joined, on_request=True)

@@ -7,7 +7,7 @@ import polars as pl
 
 from ....model.units import counted
 from ...faults import is_partial
-from ...format import BuildJoin, MisfitError, Part
+from ...format import Join, MisfitError, Part
 from .traits import with_fitting_advice
 
 _IDENTITY = ("op", "name", "dtype", "unit", "output_shapes")
@@ -72,4 +72,4 @@ def _board_indexes(board: Part, build: Part) -> dict[int, int]:
     return moved
 
 
-JOIN = BuildJoin(_is_timed, _is_build, _joined)
+JOIN = Join(_is_timed, _is_build, _joined, on_request=True)

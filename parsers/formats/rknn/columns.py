@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from ....model import Column
+from ....model import Column, summed
 from ....model.layers import build_layers_of_tables, in_each_table
 from ...format import Origin, Part
 from ...input import to_number
 from ...tables import Field
-from .traits import TRAITS
+from .traits import ONE_CORE_OPS, TRAITS
 
 _INT = r"\d{1,15}"
 _NUMBER = r"\d{1,13}(?:\.\d+)?(?:e\+0\d)?"
@@ -43,14 +43,14 @@ FIELDS = (
 
 EXTRAS = (
     Column("id", "ID", "id", "The tool's own number for the layer."),
-    Column(
+    summed(
         "ddr_cycles",
         "DDR cycles",
         "count",
         "Memory traffic in NPU cycles; above NPU cycles, bandwidth is the limit.",
         prominent=True,
     ),
-    Column(
+    summed(
         "npu_cycles",
         "NPU cycles",
         "count",
@@ -121,6 +121,7 @@ def to_parts(tables: Sequence[pl.DataFrame]) -> list[Part]:
         output_shapes=pl.when(slipped).then("input_shapes").otherwise("output_shapes"),
         cores=pl.col("workload").replace_strict(busy, default=None, return_dtype=pl.Int64),
         mac_usage_pct=pl.when(timed).then(usage),
+        one_core_only=pl.when(pl.col("op").str.contains(ONE_CORE_OPS)).then(True),
         traffic_bytes=pl.col("traffic_kb").cast(pl.Float64) * 1024,
     ).drop("traffic_kb")
     return [

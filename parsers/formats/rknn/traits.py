@@ -18,6 +18,8 @@ _FIT_THE_NPU = (
 )
 _SEE_BUILD_LOG = "A build with RKNN(verbose=True) may print the reason."
 _MAY_NOT_LOAD = "On this chip, a CPU layer can stop the model from loading."
+#: The operators that cannot be split over cores, from Rockchip's operator list, version 2.3.2.
+ONE_CORE_OPS = "^(?:ConvTranspose|exMatMul|exSDPAttention)"
 _CONFIRMED_BY = "rknn-toolkit2 2.5.0"
 _TEMPLATES = (
     Template(
@@ -47,8 +49,6 @@ TRAITS = Traits(
     # The compiler works the cycles out; the same figures appear in tables without times.
     estimates=frozenset({"cycles", "ddr_cycles", "npu_cycles"}),
     target_unit="NPU",
-    # From Rockchip's operator list, version 2.3.2.
-    single_core_ops=("ConvTranspose", "exMatMul", "exSDPAttention"),
     advice={
         "cpu-fallback": f"{_FIT_THE_NPU} {_SEE_BUILD_LOG}",
         "accelerator-unused": _FIT_THE_NPU,

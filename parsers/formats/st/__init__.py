@@ -1,9 +1,7 @@
 """ST Edge AI Core (STM32Cube.AI): its JSON files, and analyze, generate and validate reports."""
 
-from functools import partial
-
 from ....model import NoLayersError
-from ...format import Companion, Format, Part
+from ...format import Format, Join, Part
 from ...input import Document
 from ...input.values import as_object, child
 from . import c_graph, c_info, epoch_list, join, node_tables, report, time_table
@@ -40,11 +38,9 @@ def _claims(doc: Document) -> bool:
     return _is_c_info(doc) or doc.has_keys(*_REPORT_JSON_KEYS) or _is_text_report(doc)
 
 
-def _read(doc: Document) -> list[Part] | Companion:
+def _read(doc: Document) -> list[Part]:
     parts = _from_json(doc) if _is_c_info(doc) else []
     parts += report.read(doc) if _is_text_report(doc) else []
-    if len(parts) == 1 and parts[0].buffers is None and parts[0].has("time_us"):
-        return Companion(join.wants_times, partial(join.with_times, run=parts[0]), parts[0])
     if parts:
         return parts
     if _is_c_info(doc):
@@ -76,4 +72,9 @@ def _from_json(doc: Document) -> list[Part]:
     return parts
 
 
-FORMAT = Format(_claims, _read, known_lines=report.KNOWN_LINES)
+def _is_times_alone(part: Part) -> bool:
+    return part.buffers is None and part.has("time_us")
+
+
+_TIMES_JOIN = Join(join.wants_times, _is_times_alone, join.with_times)
+FORMAT = Format(_claims, _read, known_lines=report.KNOWN_LINES, joins=(_TIMES_JOIN,))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ....model import Column, OutputCosine, Traits, build_layers
+from ....model import Column, OutputCosine, Traits, build_layers, summed
 from ...format import Part
 from ...input import is_not_finite, to_number
 from ...input.values import Json
@@ -27,6 +27,7 @@ EXTRAS = (
         "Main node",
         "text",
         "The epoch's heaviest node; its name leads back to the model.",
+        is_second_name=True,
     ),
     Column(
         "operators",
@@ -36,15 +37,15 @@ EXTRAS = (
         prominent=True,
     ),
     Column("nodes", "Nodes", "text", "Names of every node that runs in the epoch."),
-    Column("operations", "Operations", "count", "The compiler's operation count; not MACs."),
-    Column("compute_cycles", "Compute cycles", "count", "Estimated cycles of computing alone."),
+    summed("operations", "Operations", "count", "The compiler's operation count; not MACs."),
+    summed("compute_cycles", "Compute cycles", "count", "Estimated cycles of computing alone."),
     Column(
         "max_cycles",
         "Max cycles",
         "count",
         "Estimate with waits for memory; no guide for a software epoch.",
     ),
-    Column(
+    summed(
         "off_chip_traffic_bytes",
         "Off-chip traffic",
         "bytes",
@@ -52,7 +53,7 @@ EXTRAS = (
     ),
     Column("npu_power_mw", "NPU mW", "number", "Estimated mean power of the accelerator."),
     Column("memory_power_mw", "Memory mW", "number", "Estimated mean power of the memories."),
-    Column(
+    summed(
         "hw_cycles",
         "HW cycles",
         "count",

@@ -56,7 +56,7 @@ def _same_model(graph: Part, run: Part) -> bool | None:
     """Given that no id differs. None if the run does not say which model it was."""
     if any(key in graph.facts and key in run.facts for key in _IDS):
         return True
-    return graph.name == run.name if run.name else None
+    return graph.name == run.name if run.name and run.has_own_name else None
 
 
 def _node_targets(graph: Part, run: Part) -> list[int]:

@@ -37,7 +37,6 @@ TRAITS = Traits(
 NEURAL_ART_TRAITS = replace(
     TRAITS,
     target_unit="NPU",
-    second_name="main_node",
     why_uncosted="ST's compiler does not estimate epochs on the CPU",
     advice={
         **TRAITS.advice,

@@ -1,11 +1,11 @@
 """NVIDIA TensorRT: trtexec's layer times, and the layer information that describes them."""
 
 from dataclasses import replace
-from functools import partial
+from typing import cast
 
-from ....model import NoLayersError
+from ....model import LATENCY_STATISTICS, NoLayersError
 from ...faults import is_cut, unfinished_log
-from ...format import Companion, Format, MisfitError, Origin, Part
+from ...format import AdditionOnlyError, Format, Join, MisfitError, Origin, Part
 from ...input import Document
 from . import facts, layer_info, layers, times
 from .layer_info import Info
@@ -26,23 +26,24 @@ def _claims(doc: Document) -> bool:
     return not doc.starts_as_json and doc.has(f"{times.HEADER}|{_LOG}|{layer_info.LINE}")
 
 
-def _read(doc: Document) -> list[Part] | Companion:
+def _read(doc: Document) -> list[Part]:
     logs = [doc] if doc.starts_as_json else doc.split(_START)
     parts = [part for log in logs for part in _read_log(log)]
     if len(parts) > 1 or any(part.has("time_us") for part in parts):
         return parts
     if not parts and not layer_info.is_export(doc):
         what = "trtexec's --exportTimes file" if _is_times_export(doc) else "a trtexec log"
-        refusal = NoLayersError(f"is {what} without layer times; {_PROFILE}")
-        if not _has_summary(doc):
-            raise refusal
-        return Companion(_is_timed, partial(_with_log, log=doc), refusal)
-    names_only = NoLayersError(
+        cause = f"is {what} without layer times; {_PROFILE}"
+        raise (
+            AdditionOnlyError(cause, attachment=doc) if _has_summary(doc) else NoLayersError(cause)
+        )
+    if parts:
+        return [replace(parts[0], attachment=doc)]
+    raise AdditionOnlyError(
         "is TensorRT layer information with names only; build the engine with "
-        f"--profilingVerbosity=detailed, and for times {_PROFILE}"
+        f"--profilingVerbosity=detailed, and for times {_PROFILE}",
+        attachment=doc,
     )
-    join = partial(_with_info, info=layer_info.read(doc), log=doc)
-    return Companion(_is_timed, join, parts[0] if parts else names_only)
 
 
 def _read_log(log: Document) -> list[Part]:
@@ -60,8 +61,9 @@ def _read_log(log: Document) -> list[Part]:
     ]
     if not parts and any(layer.columns for layer in info):
         parts = [layers.untimed(info, known)]
-    name, latency = facts.model_name(log), facts.latency_us(log) if len(parts) == 1 else None
-    parts = [replace(part, name=name, latency_us=latency) for part in parts]
+    parts = [replace(part, name=facts.model_name(log)) for part in parts]
+    if len(parts) == 1:
+        parts = [_with_latencies(parts[0], log)]
     if parts and not is_cut(parts[-1].faults):
         ending = unfinished_log(log, _START, _END, "trtexec's last line")
         parts[-1] = replace(parts[-1], faults=(*parts[-1].faults, *ending))
@@ -75,7 +77,9 @@ def _is_timed(part: Part) -> bool:
 def _has_summary(doc: Document) -> bool:
     """Whether this is the log of one run, with its latency."""
     return (
-        not doc.starts_as_json and len(doc.positions(_START)) == 1 and bool(facts.latency_us(doc))
+        not doc.starts_as_json
+        and len(doc.positions(_START)) == 1
+        and "mean" in facts.compute_times_us(doc)
     )
 
 
@@ -85,11 +89,17 @@ def _with_log(part: Part, log: Document) -> Part:
         raise MisfitError("that file is a log of its own")
     if not facts.exported_profile(log):
         raise MisfitError("its command has no --exportProfile")
-    latency_us = facts.latency_us(log) or 0
+    latency_us = facts.compute_times_us(log).get("mean", 0)
     # Profiling makes layers slower, but not by this much.
     if not latency_us / _MAX_GAP <= (part.total("time_us") or 0) <= latency_us * _MAX_GAP:
         raise MisfitError("its latency is too far from the sum of the layers")
-    return replace(part, latency_us=latency_us, facts={**facts.read(log), **part.facts})
+    return replace(_with_latencies(part, log), facts={**facts.read(log), **part.facts})
+
+
+def _with_latencies(part: Part, log: Document) -> Part:
+    times = facts.compute_times_us(log)
+    latencies = {name: times[name] for name in LATENCY_STATISTICS if name in times}
+    return replace(part, latency_us=times.get("mean"), latencies=latencies)
 
 
 def _with_info(part: Part, info: Info, log: Document) -> Part:
@@ -105,4 +115,12 @@ def _with_info(part: Part, info: Info, log: Document) -> Part:
     return joined
 
 
-FORMAT = Format(_claims, _read)
+def _with_log_or_info(part: Part, addition: Part) -> Part:
+    doc = cast(Document, addition.attachment)
+    if addition.layers.height or layer_info.is_export(doc):
+        return _with_info(part, layer_info.read(doc), doc)
+    return _with_log(part, doc)
+
+
+_JOIN = Join(_is_timed, lambda part: part.attachment is not None, _with_log_or_info)
+FORMAT = Format(_claims, _read, joins=(_JOIN,))

@@ -1,5 +1,6 @@
 """What a trtexec log says besides its layers."""
 
+import re
 from pathlib import PureWindowsPath
 
 from ...input import Document, to_number
@@ -43,16 +44,17 @@ def exported_profile(doc: Document) -> str | None:
     return doc.first(r"&&&& .*--exportProfile=(\S+)")
 
 
-def latency_us(doc: Document) -> float | None:
-    """The mean GPU compute time: all layers, without the copies to and from the host."""
-    mean = doc.first(rf"^\s*GPU Compute Time: min = .* mean = {_NUMBER} ms")
-    if mean is None:
+def compute_times_us(doc: Document) -> dict[str, float]:
+    """The GPU compute time by statistic: all layers, without the copies to and from the host."""
+    text = doc.first(r"^\s*GPU Compute Time: (min = .{1,400})")
+    if text is None:
         # TensorRT 7 gives each statistic a line of its own, under a heading.
-        text = doc.frame["text"]
-        heading = text.str.contains(r"^\s*GPU Compute$").arg_true()
-        below = text[heading[0] : heading[0] + 5] if len(heading) else text.clear()
-        mean = next(iter(below.str.extract(rf"^\s*mean: {_NUMBER} ms").drop_nulls()), None)
-    return round(float(mean) * 1000, 6) if mean else None
+        starts = doc.positions(r"^\s*GPU Compute$")
+        text = doc[starts[0] : starts[0] + 6].text[:400] if starts else ""
+        text = re.sub(rf"percentile: {_NUMBER} ms at ([0-9]+)%", r"percentile(\2%): \1 ms", text)
+    text = re.sub(r"percentile\(([0-9]+)%\)", r"p\1", text)
+    found: list[tuple[str, str]] = re.findall(rf"(\w+)(?: =|:) {_NUMBER} ms", text)
+    return {name: round(float(ms) * 1000, 6) for name, ms in found}
 
 
 def gpu_layers(doc: Document) -> set[str]:

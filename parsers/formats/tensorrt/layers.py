@@ -42,7 +42,16 @@ _COLUMNS = (
     Column("fused_ops", "Fused ops", "text", "Operators that the layer's name lists."),
     Column("layer_type", "Layer type", "text", "TensorRT's own type of the layer.", prominent=True),
 )
-_KEPT = ("name", "time_us", "time_min_us", "time_max_us", "median_us", "line", RECORD)
+_KEPT = (
+    "name",
+    "time_us",
+    "time_min_us",
+    "time_max_us",
+    "median_us",
+    "time_median_us",
+    "line",
+    RECORD,
+)
 _DESCRIBED = ("layer_type", "kernel", "dtype", "input_shapes", "output_shapes")
 
 

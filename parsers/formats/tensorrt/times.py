@@ -22,7 +22,7 @@ from ...tables import Field, Layout, read_table
 from ...tables.text_layout import PHRASE
 
 HEADER = r"^\s*(?:Layer\s+)?Time ?\(ms\)\s+Avg\.(?: ?Time)? ?\(ms\)\s"
-MEDIAN = Column("median_us", "Median", "time", "Median time of the runs.", prominent=True)
+MEDIAN = Column("median_us", "Median", "time", "The same as time_median_us.")
 
 _NUMBER = r"\d{1,12}\.\d+"
 _TOTAL = rf"^\s*Total\s+({_NUMBER})\s|^\s*({_NUMBER})(?:\s+{_NUMBER})+\s+Total$"
@@ -92,7 +92,9 @@ def _read_export(array: list[Any]) -> Part | None:
             {
                 "name": name.encode(errors="replace").decode(),
                 "time_us": time_us,
-                "median_us": amount(entry.get("medianMs"), 1000),
+                **dict.fromkeys(
+                    ("median_us", "time_median_us"), amount(entry.get("medianMs"), 1000)
+                ),
                 RECORD: as_record(entry),
             }
         )
@@ -141,5 +143,5 @@ def _read_dump(section: Document, runs: int) -> Part | None:
         RECORD,
         time_us=(time * 1000).round(6),
         median_us=(pl.col("median") * 1000).round(6),
-    )
+    ).with_columns(time_median_us="median_us")
     return Part(build_layers(rows, [MEDIAN]), runs=max(runs, 1), faults=tuple(faults))

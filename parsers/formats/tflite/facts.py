@@ -1,5 +1,6 @@
 """What benchmark_model logs around its tables."""
 
+import re
 from dataclasses import replace
 from pathlib import PureWindowsPath
 
@@ -13,6 +14,8 @@ from .delegates import NOT_DELEGATED, delegate_named
 _NUMBER = r"([0-9]{1,12}(?:\.[0-9]+)?(?:e\+0[0-9])?)"
 _LATENCY = rf"(?i)inference timings in us:.*(?:Inference \(avg\)|no stats|, Inference): {_NUMBER}"
 _LITERT_LATENCY_MS = rf"^\s*(?:\[\S+\] )?Inference \(avg\): +{_NUMBER} ms"
+_RUNS = r"^\s*count=[0-9]+ (?:first|curr)="
+_SPAN = re.compile(r"min=(?P<min>[0-9]{1,12}) max=(?P<max>[0-9]{1,12}) avg")
 # The tool's "MB" is 1024 KiB for memory, but a million bytes for the file.
 _MIB = 1 << 20
 _FIGURES = {
@@ -58,8 +61,11 @@ def with_log(part: Part, log: Document) -> Part:
         delegate = "none: applying it failed"
     footprint = figures.get("overall_memory_bytes")
     size = figures.get("model_size_bytes")
+    # The first such line is of the warm-up.
+    spans = [_SPAN.search(line.text[:400]) for line in log.grep(_RUNS)[1:][-1:]]
     return replace(
         part,
+        latencies={k: float(v) for span in spans if span for k, v in span.groupdict().items()},
         # This kind of path splits at both kinds of slash.
         name=PureWindowsPath(log.last(_MODEL) or "").stem,
         latency_us=to_number(log.last(_LATENCY)) or amount(log.last(_LITERT_LATENCY_MS), 1000),

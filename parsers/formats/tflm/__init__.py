@@ -26,7 +26,6 @@ _HOW = "give the interpreter a MicroProfiler, call Invoke(), then Log() or LogCs
 
 TRAITS = Traits(
     label="TFLite Micro",
-    names_are_ops=True,
     exact_bytes=True,
     opaque_ops=f"^(?:{'|'.join(_ACCELERATORS)})$",
     how_to_get={
@@ -115,14 +114,13 @@ def _with_printed_times(part: Part, samples: pl.DataFrame, doc: Document, unit: 
     """Some ports print a time in place of ticks, and one calls its nanoseconds `us`."""
     scale: float = {"ns": 1e-3, "us": 1, "ms": 1e3}[unit]
     printed = [float(one) * 1000 for one in doc.find_all(r"run ms: (\d{1,9}(?:\.\d{1,9})?)")]
-    latency_us = sum(printed) / len(printed) if printed else None
     sum_us, faults = float(samples["ticks"].sum()) * scale / part.runs, part.faults
-    if latency_us and 500 < sum_us / latency_us < 2000:
+    if printed and 500 * printed[-1] < sum_us < 2000 * printed[-1]:
         scale /= 1000
-        cause = f"the rows are a thousand times the run's {short(latency_us, 'time')}"
+        cause = f"the rows are a thousand times the run's {short(printed[-1], 'time')}"
         faults += (note(f"{cause}, so they are not read as {unit}, but as a thousandth of it"),)
     times = samples.select("run", "index", time_us=pl.col("ticks") * scale)
-    return replace(part, samples=times, latency_us=latency_us, faults=faults)
+    return replace(part, samples=times, run_latencies_us=tuple(printed), faults=faults)
 
 
 def _part_by_tag(rows: list[Event], line: int, total: float | None) -> Part:
@@ -158,4 +156,4 @@ def _find_nodes(part: Part, network: Network) -> Mapping[int, Sequence[int]]:
     return {index: [at] for at, index in enumerate(part.layers["index"])}
 
 
-FORMAT = Format(events.is_profile, _read, find_nodes=_find_nodes)
+FORMAT = Format(events.is_profile, _read, find_nodes=_find_nodes, names_are_ops=True)

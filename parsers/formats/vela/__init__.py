@@ -1,10 +1,11 @@
 """Arm Vela: the per-layer CSV of --verbose-performance, its summary CSV, and the console output."""
 
-from functools import partial
+from typing import cast
 
 from ....model import NoLayersError
-from ...format import Companion, Format, Part
+from ...format import AdditionOnlyError, Format, Join, Part
 from ...input import Document
+from ...tables import CsvTable
 from . import console, layers, per_layer, summary
 
 _COMMAND = "vela --verbose-performance MODEL"
@@ -17,21 +18,28 @@ def _claims(doc: Document) -> bool:
     return per_layer.claims(doc) or summary.find(doc) is not None or doc.has(_CONSOLE)
 
 
-def _read(doc: Document) -> list[Part] | Companion:
+def _read(doc: Document) -> list[Part]:
     table = per_layer.find(doc)
     if parts := (table and layers.to_parts(per_layer.read(table))) or console.read(doc):
         return parts
     if totals := summary.find(doc):
-        refusal = NoLayersError(
+        raise AdditionOnlyError(
             "is a Vela summary, which has no layers; give it together with the _per-layer.csv "
-            f"of the same build, which {_COMMAND} writes"
+            f"of the same build, which {_COMMAND} writes",
+            attachment=totals,
         )
-        return Companion(_lacks_clock, partial(summary.joined, table=totals), refusal)
     raise NoLayersError(f"is Vela output without layers; run {_COMMAND}")
 
 
-def _lacks_clock(part: Part) -> bool:
-    return "clock_mhz" not in part.facts
+def _with_summary(part: Part, addition: Part) -> Part:
+    return summary.joined(part, cast(CsvTable, addition.attachment))
 
 
-FORMAT = Format(_claims, _read, known_lines=("Network summary for model",))
+_SUMMARY_JOIN = Join(
+    lambda part: "clock_mhz" not in part.facts,
+    lambda part: part.attachment is not None,
+    _with_summary,
+)
+
+
+FORMAT = Format(_claims, _read, known_lines=("Network summary for model",), joins=(_SUMMARY_JOIN,))

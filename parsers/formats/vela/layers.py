@@ -5,19 +5,26 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from ....model import RECORD, Column, Traits, build_layers, op_family
+from ....model import RECORD, Column, Traits, build_layers, op_family, summed
 from ...faults import Fault, rows_missing, unreadable_rows
 from ...format import Origin, Part
 
 COLUMNS = (
     Column("bound", "Bound by", "text", "Compute, or the memory with most cycles.", prominent=True),
     Column("mac_usage_pct", "MAC use", "percent", "Share of multipliers in use.", prominent=True),
-    Column("sram_bytes", "SRAM", "bytes", "SRAM or staging memory in use.", prominent=True),
-    Column("npu_cycles", "NPU cycles", "count", "Cycles of computing."),
-    Column("sram_cycles", "SRAM cycles", "count", "Cycles of SRAM access."),
-    Column("dram_cycles", "DRAM cycles", "count", "Cycles of DRAM access."),
-    Column("on_chip_flash_cycles", "On-flash cycles", "count", "Cycles of on-chip flash access."),
     Column(
+        "sram_bytes",
+        "SRAM",
+        "bytes",
+        "SRAM or staging memory in use.",
+        prominent=True,
+        over_layers="max",
+    ),
+    summed("npu_cycles", "NPU cycles", "count", "Cycles of computing."),
+    summed("sram_cycles", "SRAM cycles", "count", "Cycles of SRAM access."),
+    summed("dram_cycles", "DRAM cycles", "count", "Cycles of DRAM access."),
+    summed("on_chip_flash_cycles", "On-flash cycles", "count", "Cycles of on-chip flash access."),
+    summed(
         "off_chip_flash_cycles", "Off-flash cycles", "count", "Cycles of external flash access."
     ),
 )

@@ -9,13 +9,13 @@ from ..model.units import counted, short
 from .compare import Comparison, grouped
 from .findings.speed import latency_gap
 from .groups import STATISTICS_GROUP, group_key
-from .noise import is_explanation
+from .noise import ENOUGH_REPORTS, is_explanation
 from .phases import other_work
 from .totals import known_sum, uncosted
 
 _EXPLAINED_SHARE, _MAX_FAMILIES, _MAX_OPS = 0.85, 4, 2
 LARGE_KERNEL_SHARE = 0.10
-_BRIEF_US = 100_000
+_BRIEF_US, _RESTLESS_PCT = 100_000, 15
 
 
 @dataclass(frozen=True)
@@ -127,6 +127,14 @@ def caveats(comparison: Comparison) -> list[str]:
         notes.append(f"The sides do different work: {difference}.")
     if comparison.noise.change_pct is not None and cost == "time_us":
         notes += _brief_runs(a, b)
+    if (
+        comparison.noise.verdict in ("slower", "faster")
+        and (comparison.noise.band_pct or 0) > _RESTLESS_PCT
+    ):
+        notes.append(
+            "The runs vary much, so the machine's own speed may have changed between the sides. "
+            f"{ENOUGH_REPORTS} reports a side are surer."
+        )
     for side, profile, other in (("A", a, b), ("B", b, a)):
         notes += _side_caveats(side, profile, other, cost)
     return notes

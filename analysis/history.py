@@ -101,7 +101,12 @@ def _change(rows: pl.DataFrame, noise: Noise, number: int) -> pl.Expr:
     """The version's number in each row that changed with it."""
     if noise.band_pct is not None:
         a, b = f"_old{number - 1}", f"_new{number}"
-        verdict = row_verdict(replace(noise, slow_runs_differ=False), pl.col(a), pl.col(b), max(rows[a, b].sum().row(0)))
+        verdict = row_verdict(
+            replace(noise, slow_runs_differ=False),
+            pl.col(a),
+            pl.col(b),
+            max(rows[a, b].sum().row(0)),
+        )
         return pl.when(verdict.is_in(["slower", "faster"])).then(number)
     old, new = pl.col(f"v{number - 1}").fill_null(0), pl.col(f"v{number}").fill_null(0)
     size = (new - old).abs()

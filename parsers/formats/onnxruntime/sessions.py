@@ -1,7 +1,7 @@
 """Keep of each event only the few numbers that timing needs."""
 
-from collections import Counter
 from array import array
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple

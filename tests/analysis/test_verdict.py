@@ -207,3 +207,24 @@ def test_a_tools_own_medians_are_used(tmp_path):
     assert latency(path, "1.5ms", "median") == (0, 1350)
     (logged,) = load(MADE / "trt_pair.log", MADE / "trt_pair_profile.json")
     assert logged.latencies == {"min": 580, "median": 600, "p99": 650, "max": 660}
+
+
+@pytest.mark.parametrize(
+    ("small_us", "factor", "verdict"),
+    [
+        (500, 1.045, "within-noise"),
+        (500, 1.06, "slower"),
+        (10, 2, "within-noise"),
+        (10, 4, "slower"),
+    ],
+)
+def test_a_small_layer_must_change_more_than_the_model(tmp_path, small_us, factor, verdict):
+    old = write_runs(tmp_path / "a.json", [{"small": small_us, "large": 10_000}] * 20)
+    new = write_runs(tmp_path / "b.json", [{"small": small_us * factor, "large": 10_000}] * 20)
+    rows = run("diff", old, new, "--to", "csv").rows
+    assert {row["name_a"]: row["verdict"] for row in rows}["small"] == verdict
+
+
+def test_reports_whose_slow_runs_differ_are_not_called_the_same(file):
+    old, new = (pooled(load(*(file(spread(extra)) for _ in range(5)))) for extra in (0.1, 0.8))
+    assert compare(old, new).noise.verdict == "unknown"

@@ -14,6 +14,7 @@ import edgetui
 from edgetui.model import InputError, OutputError
 from edgetui.model.profile import have_same_contents
 from edgetui.parsers import load
+from edgetui.parsers.assembly.validation import broken_rule
 from support import SAMPLE_FILES, SAMPLES, load_text
 from support.command import run
 from support.explorer import explorer
@@ -173,3 +174,10 @@ def test_any_content_tells_two_profiles_apart(field):
     assert have_same_contents(a, b)
     assert not have_same_contents(a, replace(b, **{field: None}))
     assert not have_same_contents(a, replace(b, edges=b.edges.head(3)))
+
+
+def test_the_rules_hold_for_samples_and_for_joined_accuracy_rows():
+    (trace,), (build,) = load(SAMPLES / "onnxruntime_keynet_fp32.json"), load(*BUILD, join=True)
+    assert "samples" in broken_rule(replace(trace, samples=trace.samples.drop("run")))
+    rows = replace(build.accuracy_rows, runs=0)
+    assert "no run" in broken_rule(replace(build, accuracy_rows=rows))

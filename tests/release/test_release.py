@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from edgetui.analysis import live_ram
 from edgetui.parsers import FORMAT_NAMES, load
 from support import SAMPLES
 from support.command import run
@@ -81,3 +82,21 @@ def test_a_stored_export_opens_with_every_value(path):
     for old, new in zip(stored, again, strict=True):
         kept = {key: value for key, value in old.items() if key not in DERIVED and value}
         assert kept.items() <= new.items()
+
+
+def test_a_saved_file_of_format_1_opens_whole():
+    joined, st, trace, _, tuned = load(HERE / "saved1" / "samples.edgetui")
+    assert (joined.layers.height, joined.accuracy_rows.layers.height) == (41, 56)
+    assert joined.edges.height and joined.model.nodes
+    assert max(live_ram(st)) == 140_016
+    assert trace.latency_us == 1591.5
+    assert trace.samples.height == trace.runs * trace.layers.height
+    assert tuned.tuning.trials
+
+
+def test_an_export_without_percentiles_is_judged_by_its_minima():
+    stored = HERE / "schema1" / "onnxruntime_runs.csv"
+    report = SAMPLES / "onnxruntime_keynet_fp32.json"
+    diff = json.loads(run("diff", stored, report, "--to", "json").out)
+    assert (diff["verdict"], diff["noise"]["change_pct"]) == ("within-noise", 0)
+    assert run("check", report, "--baseline", stored, "--max-regression", "0%").code == 0

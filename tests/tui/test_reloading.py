@@ -1,4 +1,5 @@
 import asyncio
+import json
 import threading
 from contextlib import asynccontextmanager
 
@@ -121,3 +122,14 @@ async def test_the_overview_and_the_comparison_are_written_as_pages(tmp_path, mo
         await screen.press("e", "enter", "6", "e", "enter")
     pages = [path.read_text() for path in tmp_path.glob("*.md")]
     assert len(pages) == 2 and all("#### Device and versions" in page for page in pages)
+
+
+async def test_a_reload_notices_a_buffer_that_alone_has_changed(tmp_path):
+    report = json.loads((SAMPLES / "st_leafspot_h7_c_info.json").read_text())
+    path = tmp_path / "c_info.json"
+    path.write_text(json.dumps(report))
+    async with reloading(path) as screen:
+        next(one for one in report["buffers"] if not one["is_param"])["name"] = "renamed"
+        path.write_text(json.dumps(report))
+        await reload(screen)
+        assert screen.status.startswith("Reloaded")

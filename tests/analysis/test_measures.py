@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 import pytest
 
-from edgetui.analysis import findings, groups, with_measure
+from edgetui.analysis import Budgets, check, findings, groups, with_measure
 from edgetui.model import summed
 from edgetui.parsers import load
 from edgetui.parsers.formats import rknn
@@ -183,3 +183,16 @@ def test_an_unknown_unit_beside_an_accelerator_proves_no_placement():
     text = b"name,unit,time_us\na,NPU,1\nb,A55,9\n"
     result = run("check", "-", "--max-fallbacks", "0", stdin=text)
     assert result.code == 2 and 'the unit "A55" may be a CPU' in result.err
+
+
+def test_a_measure_that_is_better_when_higher_regresses_when_it_falls():
+    old, new = (with_measure(load_one(f"name,cosine\na,{one}\n"), "cosine") for one in (0.9, 0.6))
+    budgets = (Budgets(baseline=one, max_regression_pct=10) for one in (old, new))
+    verdicts = [check(one, budget)[0] for one, budget in zip((new, old), budgets, strict=True)]
+    assert [verdict.status for verdict in verdicts] == ["fail", "pass"]
+
+
+def test_a_nan_passes_no_limit_on_an_error(tmp_path):
+    path = tmp_path / "errors.csv"
+    path.write_text("name,cosine\na,0.99\nb,nan\n")
+    assert run("check", path, "--min", "cosine=0.9").code == 2

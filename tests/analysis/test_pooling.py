@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from edgetui.analysis import pooled
+from edgetui.analysis import Budgets, check, pooled
 from edgetui.analysis.runs import are_runs_of_one_model, has_statistic
 from edgetui.model import Evidence, OutputCosine
 from edgetui.model.runs import samples_of
@@ -63,3 +63,11 @@ def test_a_layer_that_a_run_skipped_cost_it_nothing():
 def test_a_statistic_that_some_layers_lack_is_not_there():
     profile = profile_of({"time_us": 5, "time_min_us": 4}, {"time_us": 5})
     assert not has_statistic(profile, "min")
+
+
+def test_a_latency_that_grew_fails_although_the_layers_did_not():
+    def reports(*latencies):
+        return pooled([report(latency_us=one, runs=5) for one in latencies])
+
+    budgets = Budgets(baseline=reports(100, 101), max_regression_pct=10)
+    assert [one.status for one in check(reports(200, 201), budgets)] == ["fail"]

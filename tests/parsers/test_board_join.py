@@ -5,11 +5,13 @@ from dataclasses import replace
 import polars as pl
 import pytest
 
+from edgetui.parsers import load
 from edgetui.parsers.faults import Fault, Harm
 from edgetui.parsers.format import MisfitError
 from edgetui.parsers.formats.rknn.board_join import JOIN
 from edgetui.parsers.input import Document
 from edgetui.parsers.reading import read
+from support import SAMPLES
 from support.graphs import FORKNET_LOG, forknet_on_board
 
 
@@ -43,3 +45,9 @@ def test_buffers_follow_their_layers_into_the_boards_order(tables):
     joined = JOIN.merge(replace(board, layers=backwards), build)
     last = board.layers.height + 1
     assert joined.buffers["producer"].equals(last - build.buffers["producer"])
+
+
+def test_a_build_joins_the_board_table_that_is_nearest_on_the_command_line(tmp_path):
+    far, near = (forknet_on_board(tmp_path / f"{name}.txt") for name in ("far", "near"))
+    profiles = load(far, SAMPLES / "st_leafspot_h7_c_info.json", FORKNET_LOG, near, join=True)
+    assert [one.buffers is not None for one in profiles if one.has("time_us")] == [False, True]

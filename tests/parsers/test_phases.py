@@ -6,7 +6,7 @@ import pytest
 
 from edgetui.analysis import findings
 from edgetui.parsers import load
-from support import layer, load_text
+from support import layer, load_one, load_text
 from support.command import run
 from support.runs import write_decoder, write_runs
 
@@ -103,3 +103,25 @@ def test_a_folder_of_reports_is_pooled_phase_by_phase(tmp_path):
     diff = json.loads(run("diff", tmp_path / "old", new, "--to", "json").out)
     assert [one["a"]["time_us"] for one in diff["phases"]] == [9696, 303]
     assert run("check", new, "--baseline", tmp_path / "old", "--max-regression", "5%").code == 1
+
+
+def test_what_a_warm_up_spent_outside_the_executor_is_in_no_mean():
+    def event(name, start, duration, **args):
+        category = "Node" if args else "Session"
+        return {
+            "cat": category,
+            "ph": "X",
+            "name": name,
+            "ts": start,
+            "dur": duration,
+            "args": args,
+        }
+
+    events = []
+    for start, outside in ((0, 900), (2000, 100), (4000, 100)):
+        events += [
+            event("a_kernel_time", start + 1, 40, op_name="Conv"),
+            event("SequentialExecutor::Execute", start, 50),
+            event("model_run", start, 50 + outside),
+        ]
+    assert load_one(json.dumps(events)).facts["outside_executor_us"] == 100

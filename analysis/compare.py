@@ -184,10 +184,25 @@ def grouped(comparison: Comparison, by: str, only: pl.Series | None = None) -> p
     return rows.sort(size, column, descending=(True, False), nulls_last=True)
 
 
-def pairs_in_group(comparison: Comparison, by: str, group: str) -> list[int]:
-    """The `pair` numbers of the rows that have a layer in this group."""
-    inside = (pl.col("key_a") == group) | (pl.col("key_b") == group)
-    return _keyed(comparison, by).filter(inside)["pair"].unique(maintain_order=True).to_list()
+def layers_in_group(comparison: Comparison, by: str, group: str) -> tuple[list[int], list[int]]:
+    """The `index` of a group's layers in A, and in B."""
+    keyed = _keyed(comparison, by)
+    a, b = (
+        keyed.filter(pl.col(f"key_{side}") == group)[f"index_{side}"].drop_nulls().to_list()
+        for side in "ab"
+    )
+    return a, b
+
+
+def partners(comparison: Comparison) -> tuple[dict[int, int], dict[int, int]]:
+    """The `index` of each layer's partner: for A's layers, and for B's."""
+
+    def of_side(own: str, other: str) -> dict[int, int]:
+        leading = comparison.pairs.select("pair", partner=f"index_{other}")
+        found = comparison.members.select("pair", f"index_{own}").join(leading, "pair")
+        return dict(found.drop("pair").drop_nulls().iter_rows())
+
+    return of_side("a", "b"), of_side("b", "a")
 
 
 def _cost(measures: dict[str, Column], shared: tuple[str, ...], chosen: Column | None) -> str:

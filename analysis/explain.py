@@ -1,5 +1,6 @@
 """The few changes that explain most of a comparison, and reasons not to take it at face value."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -57,23 +58,27 @@ def family_changes(comparison: Comparison) -> list[FamilyChange]:
         pl.col("op_family") == STATISTICS_GROUP
     )
     return [
-        FamilyChange(
-            family, change, () if family == STATISTICS_GROUP else _op_changes(comparison, family)
-        )
+        FamilyChange(family, change, _family_ops(comparison, family))
         for family, change in families.filter(needed).head(_MAX_FAMILIES)["op_family", delta].rows()
     ]
 
 
-def _op_changes(comparison: Comparison, family: str) -> tuple[OpChange, ...]:
+def _family_ops(comparison: Comparison, family: str) -> tuple[OpChange, ...]:
+    sides = [group_key("op_family", f"_{side}") == family for side in "ab"]
+    return () if family == STATISTICS_GROUP else op_changes(comparison, sides)
+
+
+def op_changes(comparison: Comparison, chosen: Sequence[pl.Expr]) -> tuple[OpChange, ...]:
+    """The ops that change most among some layers. `chosen` selects them, for A and for B."""
     sides = [
-        comparison.members.filter(group_key("op_family", f"_{side}") == family).select(
+        comparison.members.filter(is_chosen).select(
             op=f"_op_{side}",
             cost=pl.col(f"{comparison.cost}_{side}").cast(pl.Float64) * sign,
             unit=pl.when(f"fallback_{side}").then(f"unit_{side}"),
             side=pl.lit(side),
             low=f"low_{side}",
         )
-        for side, sign in (("a", -1), ("b", 1))
+        for side, sign, is_chosen in zip("ab", (-1, 1), chosen, strict=True)
     ]
     cost = pl.col("cost")
     units = pl.col("unit").filter(cost.sign() == cost.sum().sign())

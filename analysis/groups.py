@@ -3,7 +3,9 @@
 import polars as pl
 
 from ..model import Profile, summed
+from .cache import per_profile
 from .measures import measured_layers, table_measures
+from .patterns import folded_modules
 from .totals import operators, share_pct
 
 #: The group of the outputs that a tool adds to collect statistics. Their role is `tap`.
@@ -48,6 +50,43 @@ def module_tree(profile: Profile, layers: pl.DataFrame | None = None) -> pl.Data
         "leaf", "index", "fallback", *table_measures(profile), count=operators(leaves)
     )
     return _summed(profile, wanted.join(nodes, on="leaf"), "module", "parent", "depth")
+
+
+def block_tree(profile: Profile, layers: pl.DataFrame | None = None) -> pl.DataFrame:
+    """The module tree with its numbers folded, and the least and most that one repeat costs."""
+    modules, cost = module_tree(profile, layers), profile.cost or "layers"
+    patterns = module_patterns(profile)
+    measures = (column.of_groups for column in table_measures(profile).values())
+    return (
+        modules.with_columns(pl.col("module", "parent").replace(patterns))
+        .group_by("module", "parent", "depth", maintain_order=True)
+        .agg(
+            pl.col("layers", "fallback_layers").sum(),
+            *(column.combined(pl.col(column.name)) for column in measures),
+            repeats=pl.len().cast(pl.Int64),
+            least=pl.col(cost).min(),
+            most=pl.col(cost).max(),
+        )
+        .sort(cost, descending=True, nulls_last=True, maintain_order=True)
+        .with_columns(share_pct(profile, pl.col(cost)))
+    )
+
+
+@per_profile
+def module_patterns(profile: Profile) -> dict[str, str]:
+    """Each module at every depth that has a number, with its pattern."""
+    leaves = profile.layers["module"].drop_nulls().unique()
+    modules = pl.Series(
+        list({one for leaf in leaves for one in module_path(leaf)}), dtype=pl.String
+    )
+    pairs = zip(modules, folded_modules(modules), strict=True)
+    return {module: pattern for module, pattern in pairs if module != pattern}
+
+
+def in_block(profile: Profile, pattern: str) -> pl.Expr:
+    """Select the layers of all modules that have this pattern."""
+    key = group_key("module").replace(module_patterns(profile))
+    return (key == pattern) | key.str.starts_with(pattern + "/")
 
 
 def module_path(module: str) -> list[str]:

@@ -1,6 +1,7 @@
 """What is live in each pool as the network runs. A step is one layer, at its epoch."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import polars as pl
 
@@ -74,6 +75,52 @@ def live_ram(profile: Profile) -> list[int]:
     """The live bytes at each step, over all writable pools."""
     series = [timeline.live_bytes for timeline in ram_timelines(profile)]
     return [sum(sizes) for sizes in zip(*series, strict=True)]
+
+
+def peak_buffers(profile: Profile) -> pl.DataFrame:
+    """The buffers that are live where the RAM first peaks, the largest first."""
+    sizes = live_ram(profile)
+    live = pl.concat([one.live_at(sizes.index(max(sizes))) for one in ram_timelines(profile)])
+    return live.unique("buffer").sort("size_bytes", "buffer", descending=(True, False))
+
+
+class RamParts(NamedTuple):
+    """The RAM total is the sum of these."""
+
+    #: What stands beside the pools, such as the runtime's own data.
+    fixed: dict[str, int]
+    live: int
+    #: The part of the pools that is empty even at the peak.
+    holes: int
+
+
+def ram_parts(profile: Profile) -> RamParts:
+    used = sum(timeline.pool.used_bytes for timeline in ram_timelines(profile))
+    live = max(live_ram(profile), default=0)
+    return RamParts(ram_beside(profile, used), live, used - live)
+
+
+def ram_beside(profile: Profile, arena_bytes: int) -> dict[str, int]:
+    """The parts of the RAM total beside an arena of this size."""
+    for name, size in profile.ram.items():
+        if size == arena_bytes:
+            return {other: size for other, size in profile.ram.items() if other != name and size}
+    rest = sum(profile.ram.values()) - arena_bytes
+    return {"other parts": rest} if rest > 0 else {}
+
+
+@per_profile
+def whole_ram(profile: Profile) -> Timeline:
+    """All writable pools as one, laid end to end."""
+    pools = [timeline for timeline in ram_timelines(profile) if timeline.blocks.height]
+    if len(pools) == 1:
+        return pools[0]
+    blocks: list[pl.DataFrame] = []
+    used = 0
+    for timeline in pools:
+        blocks.append(timeline.blocks.with_columns(pl.col("start", "end") + used))
+        used += max(timeline.pool.used_bytes, timeline.peak_bytes)
+    return Timeline(Pool("all RAM", "ram", used_bytes=used), pl.concat(blocks), live_ram(profile))
 
 
 def _clipped(placed: pl.DataFrame, pool: Pool, pools: tuple[Pool, ...]) -> pl.DataFrame:

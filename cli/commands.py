@@ -22,6 +22,7 @@ also takes --demo, --watch, -r, --model, --measure, --stat, --ascii and --format
 """
 _EXAMPLES = """\b
 Examples:
+  edgetui                                    choose among the reports in this folder
   edgetui --demo                             explore the bundled samples
   edgetui perf.txt                           explore a report
   edgetui runs/ --watch                      reload as new reports come
@@ -53,7 +54,8 @@ class _ExploreByDefault(click.Group):
             else ctx.resilient_parsing
         )
         if not named:
-            args = ["explore", *args] if args or not _is_terminal(sys.stdin) else ["--help"]
+            has_screen_or_input = _is_terminal(sys.stdout) or not _is_terminal(sys.stdin)
+            args = ["explore", *args] if args or has_screen_or_input else ["--help"]
         return super().parse_args(ctx, args)
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[Any]:
@@ -100,7 +102,9 @@ def explore(
     """Open the explorer; in a pipe, print the summary. The default."""
     from ..sample_logs import DEMO_START, demo_files
 
-    sources = [*files, *(demo_files() if demo else ())] or ["-"]
+    sources = [*files, *(demo_files() if demo else ())]
+    if not sources and not (_is_terminal(sys.stdin) and _is_terminal(sys.stdout)):
+        sources = ["-"]
     if not _is_terminal(sys.stdout):
         if watch:
             raise click.UsageError("--watch needs a terminal.")

@@ -19,7 +19,6 @@ from .sources import (
 )
 
 if TYPE_CHECKING:
-    from ..model import Profile
     from ..parsers import Loaded
     from ..parsers.loader import Cache
     from ..tui.reloading import Snapshot
@@ -29,7 +28,7 @@ class _Files:
     """The explorer's way to its sources; see `tui.reloading.Files`."""
 
     def __init__(self, sources: Sequence[str], how: Loading) -> None:
-        self._sources, self._how = sources, how
+        self._sources, self._how = list(sources), how
         self.cache: Cache = {}
 
     @property
@@ -45,8 +44,24 @@ class _Files:
         files = (file for source in sources for file in expand(source, self._how.recursive).files)
         return [(file.label, file.path and stamp(file.path)) for file in files]
 
-    def load(self) -> Snapshot:
-        return _snapshot(load_quietly(self._sources, self._how, cache=self.cache))
+    def load(self, more: Sequence[str] = ()) -> Snapshot:
+        from ..model import InputError
+        from ..sample_logs import demo_files
+        from ..tui.reloading import DEMO
+
+        named = [one for source in more for one in (demo_files() if source == DEMO else [source])]
+        pipes = [source for source in named if _is_special(Path(source.partition("::")[0]))]
+        added = [source for source in named if source not in (*self._sources, *pipes)]
+        loaded = load_quietly([*self._sources, *added], self._how, cache=self.cache)
+        loaded.errors += (InputError("is a pipe or a device, not a file", one) for one in pipes)
+        refused = {error.source for error in loaded.errors}
+        self._sources += (one for one in added if refused.isdisjoint((one, one.partition("::")[0])))
+        return _snapshot(loaded)
+
+    def format_of(self, path: Path) -> str | None:
+        from ..parsers.listing import format_of
+
+        return format_of(path)
 
 
 def _is_special(path: Path) -> bool:
@@ -72,16 +87,17 @@ def open_explorer(
     watch: bool,
     ascii_only: bool,
 ) -> int:
-    """Without `start`, it opens where there is most to see."""
+    """Without `start`, it opens where there is most to see; without sources, on the folder."""
     how = how._replace(join=True)
     files = _Files(sources, how)
     if watch and files.are_pipes:
         raise click.UsageError("--watch needs files or folders; a pipe can be read only once.")
     with importing_explorer():
         state = files.state() if watch else None
-        loaded = open_sources(sources, how, warn=False, cache=files.cache)
+        loaded = open_sources(sources, how, warn=False, may_be_empty=not sources, cache=files.cache)
     by_measure(loaded.profiles, measure)
     from ..tui import Session, explore
+    from ..tui.opening import start_on
     from ..tui.reloading import Reloader
 
     session = Session(
@@ -94,50 +110,11 @@ def open_explorer(
     tab = "Overview"
     if start is not None:
         session.current, session.picked = start, (0, start)
-    elif not loaded.errors and _opens_on_compare(sources, loaded.profiles):
-        tab, session.picked = "Compare", (0, 1)
-    elif pair := _first_phases(sources, loaded.profiles):
-        tab, session.picked = "Compare", pair
-    elif len(loaded.profiles) > 2:
-        tab = "Profiles"
-    else:
-        session.current = _worst(loaded.profiles)
+    elif loaded.profiles:
+        tab = start_on(session, sources)
     more = f" (and {len(loaded.errors) - 1} more)" if len(loaded.errors) > 1 else ""
     notes = [f"Not opened: {error}{more}" for error in loaded.errors[:1]] + subfolder_notes(
         loaded, how
     )
     reloader = None if files.are_pipes else Reloader(files, watch=watch, state=state)
     return explore(session, tab, next(iter(notes), ""), reloader, ascii_only=ascii_only)
-
-
-def _opens_on_compare(sources: Sequence[str], profiles: Sequence[Profile]) -> bool:
-    """Two reports are there to be compared. Two profiles of one report may not be."""
-    is_picked = len(sources) == 2 and all("::" in source for source in sources)
-    return (
-        len(profiles) == 2
-        and len(sources) > 1
-        and (is_picked or profiles[0].source != profiles[1].source)
-    )
-
-
-def _first_phases(sources: Sequence[str], profiles: Sequence[Profile]) -> tuple[int, int] | None:
-    """Of two reports with phases, the phase with the most runs on both sides."""
-    from ..analysis.phases import same_phase
-
-    first = [one for one in profiles if one.phase and one.source == profiles[0].source]
-    if len(sources) != 2 or not first:
-        return None
-    a = max(first, key=lambda one: one.runs)
-    partners = same_phase(a, profiles[len(first) :])
-    return (profiles.index(a), profiles.index(partners[0])) if len(partners) == 1 else None
-
-
-def _worst(profiles: Sequence[Profile]) -> int:
-    from ..analysis import findings
-    from ..analysis.findings import SEVERITIES
-
-    def counts(position: int) -> list[int]:
-        severities = [finding.severity for finding in findings(profiles[position])]
-        return [severities.count(level) for level in SEVERITIES[:2]]
-
-    return max(range(len(profiles)), key=counts)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _PATIENCE_SECONDS = 0.4
 _SWITCH_SECONDS = 0.0001
+_NAMED_FILES = 5
 
 
 class Loading(NamedTuple):
@@ -63,7 +64,7 @@ def open_sources(
     """Load what can be loaded and report the rest. Exits with 2 if nothing opens."""
     with _progress_line() as progress:
         loaded = load_quietly(sources, how, progress, cache)
-    messages = [f"skipped {error}" for error in loaded.skipped] + list(map(str, loaded.errors))
+    messages = _skipped_notes(loaded) + list(map(str, loaded.errors))
     messages += subfolder_notes(loaded, how)
     if how.clock_hz and loaded.profiles and not any(p.has("ticks") for p in loaded.profiles):
         messages.append("warning: --clock is for ticks, and no report here has any")
@@ -75,6 +76,23 @@ def open_sources(
     if not loaded.profiles and not may_be_empty:
         raise click.exceptions.Exit(2)
     return loaded
+
+
+def _skipped_notes(loaded: Loaded) -> list[str]:
+    """One line for all files that are no reports, and one for each that has more to say."""
+    from ..model import UnknownFormatError
+    from ..model.units import counted
+
+    others = [error for error in loaded.skipped if type(error) is UnknownFormatError]
+    notes = [f"skipped {error}" for error in loaded.skipped if error not in others]
+    if others:
+        names = [Path(error.source).name for error in others[:_NAMED_FILES]]
+        more = " and more" if len(others) > _NAMED_FILES else ""
+        what = "is no report" if len(others) == 1 else "are no reports"
+        notes.append(
+            f"skipped {counted(len(others), 'file')} that {what}: {', '.join(names)}{more}"
+        )
+    return notes
 
 
 def subfolder_notes(loaded: Loaded, how: Loading) -> list[str]:

@@ -153,6 +153,9 @@ def with_unit(text: str, column: Column) -> str:
 
 
 def signed(text: str, value: float) -> str:
+    """A change. One that is too small for its unit has no sign worth reading."""
+    if "<" in text:
+        return "about 0"
     return f"+{text}" if value > 0 else text
 
 

@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
 from rich.text import Text
@@ -11,28 +11,30 @@ from textual.app import App, ComposeResult
 from textual.message import Message
 from textual.signal import Signal
 
-from ..analysis.runs import has_statistic
-from ..model import STATISTICS, Profile
+from ..model import Profile
 from ..model.names import printable
 from ..views import style
 from ..views.cells import cut
+from ..views.frame import spaced, with_labels
 from ..views.pages.page import BufferLink, LayerLink
+from .actions import Key, bind, merged
+from .commands import Commands
 from .footer import Footer
+from .header import Header
 from .lines import Lines
-from .navigator import TABS, Navigator
-from .pane import Key, Pane, Question
+from .navigator import Navigator
+from .pane import Pane, Question
 from .panes.details import BufferPane, LayerPane
-from .panes.help import HelpPane
-from .panes.profiles import ProfilesPane
 from .reloading import Reloader, Snapshot
 from .session import Session
 
 if TYPE_CHECKING:
-    from .panes.graph import GraphPane
-    from .panes.memory import MemoryPane
     from .prompt import Prompt
 
-_CHROME_LINES = 4
+#: The header and the footer. The status is written on the last line of the rest.
+_CHROME_LINES = 3
+#: How many of a pane's keys stand in the footer before those that work everywhere.
+_LEADING_KEYS = 3
 _MIN_WIDTH, _MIN_HEIGHT = 40, 10
 _WHEEL_LINES = 3
 
@@ -61,14 +63,16 @@ class Explorer(App[None], inherit_bindings=False):
     ) -> None:
         super().__init__(ansi_color=True)
         self.theme = "ansi-dark"
-        self.session = session
-        self.navigator = Navigator(self, "Overview" if tab == "Profiles" else tab)
-        if tab == "Profiles":
-            self._list_profiles()
-        self._reloader = reloader
+        self.session, self.reloader = session, reloader
+        self.navigator = Navigator(self, "Overview")
+        self._commands = Commands(self, self.navigator)
+        self._top = Header(session, self.navigator)
+        if session.loaded:
+            self._show_view(tab)
+        else:
+            self._commands.list_files()
         #: What the files hold now, while a question on screen keeps it from being shown.
         self._snapshot: Snapshot | None = None
-        self._takes_damage = False
         self._header, self._body, self._status, self._footer = (
             Lines(name, ascii_only=ascii_only) for name in ("header", "body", "status", "footer")
         )
@@ -94,12 +98,12 @@ class Explorer(App[None], inherit_bindings=False):
         resumed = cast("Signal[object]", self.app_resume_signal)  # pyright: ignore[reportUnknownMemberType]
         resumed.subscribe(self, lambda _: self.screen.refresh())
         self._paint()
-        if self._reloader:
-            self._reloader.start(lambda snapshot: self.post_message(Reloaded(snapshot)))
+        if self.reloader:
+            self.reloader.start(lambda snapshot: self.post_message(Reloaded(snapshot)))
 
     def on_unmount(self) -> None:
-        if self._reloader:
-            self._reloader.stop()
+        if self.reloader:
+            self.reloader.stop()
 
     def on_ready(self) -> None:
         if not gc.isenabled():
@@ -137,11 +141,11 @@ class Explorer(App[None], inherit_bindings=False):
         if y == self.size.height - 1:
             key, self._offer = self._keys_line().key_at(x), None
             if key:
-                key.action()
-        elif y == 1 and (tab := self.navigator.tab_at(x)):
-            self.show_tab(tab)
+                key.run()
+        elif y == 1 and (tab := self._top.tab_at(x)):
+            self._commands.show_tab(tab)
         elif 2 <= y < self.size.height - 2:
-            self.navigator.pane.click(x, y - 2, double=event.chain > 1)
+            self.navigator.pane.click_boxes(x, y - 2, double=event.chain > 1)
         self._paint()
 
     # What panes may ask for; see pane.Host.
@@ -150,13 +154,13 @@ class Explorer(App[None], inherit_bindings=False):
         self.navigator.stack.append(pane)
 
     def back(self) -> None:
-        del self.navigator.stack[-1:]
+        # With no profile open, nothing is under the list of files.
+        if self.session.loaded or len(self.navigator.stack) > 1:
+            del self.navigator.stack[-1:]
 
-    def show_tab(self, tab: str) -> Pane | None:
-        if self.navigator.show(tab):
-            return self.navigator.pane
-        self.say(self.navigator.why_not(tab))
-        return None
+    def show_tab(self, tab: str) -> Pane:
+        self.navigator.show(tab)
+        return self.navigator.pane
 
     def follow(self, profile: Profile, link: object) -> None:
         if isinstance(link, LayerLink):
@@ -164,14 +168,6 @@ class Explorer(App[None], inherit_bindings=False):
             self.open(LayerPane(self, profile, indexes, profile.position(link.index)))
         elif isinstance(link, BufferLink):
             self.open(BufferPane(self, profile, [link.number], 0))
-
-    def show_buffer(self, number: int) -> None:
-        if memory := self.show_tab("Memory"):
-            cast("MemoryPane", memory).show_buffer(number)
-
-    def show_in_graph(self, index: int) -> None:
-        if graph := self.show_tab("Graph"):
-            cast("GraphPane", graph).show_layer(index)
 
     def say(self, message: str, *, error: bool = False) -> None:
         self._message = Text(printable(message), style.BAD if error else style.GOOD)
@@ -196,12 +192,10 @@ class Explorer(App[None], inherit_bindings=False):
         elif self._question and name not in ("up", "down", "pageup", "pagedown"):
             self._type(event)
         else:
-            keys = (
-                self._offer[1] if self._offer else self.navigator.pane.keys() + self._global_keys()
-            )
+            keys = self._offer[1] if self._offer else self._keys()
             self._offer = None
             if key := next((key for key in keys if name in key.names.split()), None):
-                key.action()
+                key.run()
 
     def _type(self, event: events.Key | events.Paste) -> None:
         if self._question:
@@ -214,94 +208,70 @@ class Explorer(App[None], inherit_bindings=False):
         self._prompt.display, self._footer.display = False, True
         if accepted:
             question.accept(self._prompt.value)
+        elif question.cancel:
+            question.cancel()
         elif question.change:
             question.change(question.value)
 
-    def _global_keys(self) -> list[Key]:
-        navigator, several = self.navigator, len(self.session.loaded) > 1
-        has_runs = self.session.profile.has("time_median_us") and not navigator.stack
+    def _keys(self) -> list[Key]:
+        return merged(self.navigator.pane.bindings(), self._commands.bindings(), self._last_keys())
+
+    def _last_keys(self) -> list[Key]:
         return [
-            Key(
-                "p",
-                self._list_profiles,
-                "list the profiles, and pick A and B",
-                "Profiles" if several else "",
-            ),
-            Key(
-                "S",
-                self._next_statistic,
-                "mean, median, min or p90 of the runs",
-                "Stat" if has_runs else "",
-            ),
-            Key("W", self._save, "save the profiles whole, as an .edgetui file"),
-            Key("r", self._reload, "read the files again"),
-            Key(
-                "R", lambda: self._reload(takes_damage=True), "the same, also if one is now damaged"
-            ),
-            Key("<", lambda: navigator.step_profile(-1), "the previous profile; in Compare, as B"),
-            Key(">", lambda: navigator.step_profile(1), "the next profile"),
-            *(Key(str(n), partial(self.show_tab, tab)) for n, tab in enumerate(TABS, 1)),
-            Key(
-                "escape", navigator.pane.escape, "clear the filter, or go back; never quits", "Back"
-            ),
-            Key("?", self._help, "this help", "Help"),
-            Key("q", self.exit, "quit; so does Ctrl+C, and Ctrl+Z suspends", "Quit"),
+            bind("back", self.navigator.pane.escape),
+            bind("palette", self._palette, "More"),
+            bind("help", self._help),
+            bind("quit", self.exit),
         ]
 
-    def _save(self) -> None:
-        from .exporting import save_session
+    def _palette(self) -> None:
+        from .panes.palette import PalettePane
 
-        save_session(self)
-
-    def _list_profiles(self) -> None:
-        self.open(ProfilesPane(self, self.navigator.choose_profile))
+        palette = PalettePane(self, self._keys() + self._commands.measure_keys())
+        self.open(palette)
+        self.ask(palette.question())
 
     def _help(self) -> None:
-        self.open(HelpPane(self, self.navigator.pane.keys(), self._global_keys()))
+        from .panes.help import HelpPane
+
+        pane, everywhere = self.navigator.pane, self._commands.bindings() + self._last_keys()
+        self.open(HelpPane(self, pane.bindings(), everywhere, pane.explained_columns()))
 
     def _keys_line(self) -> Footer:
-        width = self.size.width
+        width, navigator = self.size.width, self.navigator
         if self._offer:
-            cancel = Key("escape", lambda: None, label="Cancel")
+            cancel = Key("escape", lambda: None, "Cancel")
             return Footer(self._offer[1], [cancel], width, signs=self._signs, lead=self._offer[0])
-        profiles, statistic, *_, back, ask_help, leave = self._global_keys()
-        keys, drilled = (
-            self.navigator.pane.keys(),
-            bool(self.navigator.stack) and not self.navigator.is_on_list,
-        )
-        # Of the less used keys, the list of profiles is the last to lose its place.
-        at = next((n for n, key in enumerate(keys) if key.names == "v"), len(keys))
-        keys[at:at] = [] if self.navigator.stack else [statistic, profiles]
-        return Footer(
-            keys, [back, ask_help] if drilled else [ask_help, leave], width, signs=self._signs
-        )
+        back, palette, ask_help, leave = self._last_keys()
+        own = [key for key in navigator.pane.bindings() if key.in_footer]
+        export = [key for key in own if key.id == "export"]
+        everywhere = [key for key in self._commands.bindings() if key.in_footer]
+        keys = merged(own[:_LEADING_KEYS], export, everywhere, own)
+        is_drilled = len(navigator.stack) > (not self.session.loaded) and not navigator.profile_list
+        last = [back, palette, ask_help] if is_drilled else [palette, ask_help, leave]
+        return Footer(keys, last, width, signs=self._signs)
 
-    def _reload(self, *, takes_damage: bool = False) -> None:
-        if self._reloader is None:
-            self.say("A pipe cannot be read again. Save the report as a file.", error=True)
-            return
-        self._takes_damage = takes_damage
-        self._reloader.ask()
-        self.say("Reading…")
+    def _show_view(self, view: str) -> None:
+        """A tab, or `Profiles` for the list of them."""
+        self.navigator.show("Overview" if view == "Profiles" else view)
+        if view == "Profiles":
+            self._commands.list_profiles()
 
     def _show_snapshot(self, snapshot: Snapshot) -> None:
-        from .versions import update
+        from .versions import open_more, update
 
-        with self.navigator.keeping_place():
-            result = update(self.session, snapshot, takes_damage=self._takes_damage)
-        self._snapshot, self._takes_damage = None, False
-        self.say(result.message, error=result.is_bad)
-
-    def _next_statistic(self) -> None:
-        session = self.session
-        shown = session.sides if self.navigator.tab == "Compare" else [session.profile]
-        offered = [one for one in STATISTICS if all(has_statistic(p, one) for p in shown)]
-        if len(offered) == 1:
-            self.say("A median or a minimum needs several runs, and here is one figure per layer.")
+        self._snapshot = None
+        if snapshot.opened:
+            view, result = open_more(self.session, snapshot)
+            if view:
+                self._show_view(view)
+        elif self.session.loaded:
+            with self.navigator.keeping_place():
+                result = update(self.session, snapshot, takes_damage=self._commands.takes_damage)
+        else:
             return
-        with self.navigator.keeping_place():
-            session.statistic = offered[(offered.index(shown[0].statistic) + 1) % len(offered)]
-        self.say(f"Times are each layer's {session.statistic}.")
+        self._commands.takes_damage = False
+        self.say(result.message, error=result.is_bad)
 
     def _paint(self) -> None:
         if self._snapshot and not (self._question or self._offer):
@@ -312,17 +282,19 @@ class Explorer(App[None], inherit_bindings=False):
             for widget in (self._body, self._status, self._footer):
                 widget.show([])
             return
-        pane = self.navigator.pane
-        self._header.show(self.navigator.header(width))
-        self._body.show(pane.draw(width, height - _CHROME_LINES))
-        line, hint = (
-            (Text(cut(self._message.plain, width - 2), self._message.style), "")
-            if self._message
-            else pane.status()
-        )
-        if not hint and self._reloader and self._reloader.is_watching:
-            hint = "watching"
-        gap = width - line.cell_len - len(hint) - 2
-        aside = (" " * gap + hint, style.QUIET) if gap > 1 and hint else ""
-        self._status.show([Text.assemble(" ", line, aside)])
+        pane, body_height = self.navigator.pane, height - _CHROME_LINES
+        lines = pane.draw_boxes(width, body_height)
+        self._header.show(self._top.lines(width))
+        self._body.show(lines[: body_height - 1])
+        last_line = lines[-1] if len(lines) == body_height else Text(" " * width)
+        self._status.show([self._with_status(last_line, pane)])
         self._footer.show([self._keys_line().line()])
+
+    def _with_status(self, line: Text, pane: Pane) -> Text:
+        if self._message:
+            status, hint = Text(cut(self._message.plain, len(line) - 4), self._message.style), ""
+        else:
+            status, hint = pane.status()
+        if not hint and self.reloader and self.reloader.is_watching:
+            hint = "watching"
+        return with_labels(line, spaced(status), spaced(Text(hint, style.QUIET)))

@@ -5,24 +5,22 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import polars as pl
-
 from ..model import OutputError, Profile
 from ..model.units import counted
-from ..views import Table
 from ..views.cells import cut
 from ..views.tables.layers import findings_table
+from ..views.tables.sides import Rows
 from ..views.writers.files import refuse_inputs, save, save_profiles
 from ..views.writers.reports import Report, as_plain_text, form_of, summary_report, table_report
-from .pane import Host, Key, Question
+from .actions import Key
+from .pane import Host, Question
 
 EXPORT_WIDTH = 160
 
 
-def export(
-    host: Host, subject: str, table: Table, rows: pl.DataFrame, columns: Sequence[str] = ()
-) -> None:
-    """Offer to write rows to a file named after `subject`. No columns means all."""
+def export(host: Host, subject: str, chosen: Rows) -> None:
+    """Offer to write rows to a file named after `subject`."""
+    table, rows, columns = chosen
 
     def report(form: str) -> Report:
         return table_report(table, rows, form, EXPORT_WIDTH, columns)
@@ -30,16 +28,18 @@ def export(
     export_report(host, counted(rows.height, "row"), subject, f"{table.view}.csv", report)
 
 
-def export_summary(host: Host, profile: Profile) -> None:
+def export_summary(host: Host, profiles: Sequence[Profile]) -> None:
     """Offer to write the Overview as a page, or its findings as data."""
 
     def report(form: str) -> Report:
         if form in ("md", "table"):
-            return summary_report([profile], form, 100)
-        table = findings_table(profile)
+            return summary_report(profiles, form, 100)
+        table = findings_table(*profiles)
         return table_report(table, table.frame, form, EXPORT_WIDTH)
 
-    export_report(host, "the summary", profile.name, "summary.md", report)
+    export_report(
+        host, "the summary", "-vs-".join(one.name for one in profiles), "summary.md", report
+    )
 
 
 def export_report(

@@ -5,21 +5,13 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from ..views import style
-from .pane import Key
+from .actions import Key, key_name
 
-_WORDS = {"enter": "Enter", "escape": "Esc", "space": "Space", "tab": "Tab", "left": "h l"}
-_SIGNS = _WORDS | {"enter": "⏎", "left": "←→"}
 _GAP = 2
 
 
-def key_name(key: Key, *, signs: bool = False) -> str:
-    """How a key is written. The left arrow stands for itself and the right one."""
-    first = key.names.split()[0]
-    return (_SIGNS if signs else _WORDS).get(first, first)
-
-
 class Footer:
-    """As many labelled keys as fit, in order; those in `always` are never left out."""
+    """As many keys as fit, in order; those in `always` are never left out."""
 
     def __init__(
         self, keys: Sequence[Key], always: Sequence[Key], width: int, *, signs: bool, lead: str = ""
@@ -30,9 +22,9 @@ class Footer:
 
         self._lead = Text(f" {lead}  " if lead else " ", "bold")
         last = list(map(item, always))
-        room = width + _GAP - self._lead.cell_len - sum(text.cell_len for _, text in last)
+        room = width + _GAP - 1 - self._lead.cell_len - sum(text.cell_len for _, text in last)
         self._items: list[tuple[Key, Text]] = []
-        for key, text in (item(key) for key in keys if key.label):
+        for key, text in (item(key) for key in keys if key.in_footer):
             if text.cell_len <= room:
                 self._items.append((key, text))
                 room -= text.cell_len

@@ -13,6 +13,7 @@ from ..views import Sort, Table, arrange, style
 from ..views.cells import wrapped
 from ..views.tables.layout import BAR, GAP, Layout, Slot
 from ..views.tables.query import check_filter, filter_members
+from ..views.tables.sides import beside_other
 from ..views.tables.suggestions import why_no_match
 from .scrollbar import with_scrollbar
 
@@ -22,7 +23,7 @@ class Grid:
 
     def __init__(self, table: Table) -> None:
         self.sort = table.sort
-        self.query = ""
+        self.query = self._refusal = ""
         #: In a table of groups, the terms of the filter that chose the layers to add up.
         self.member_query = ""
         #: A further condition that a pane puts on the rows.
@@ -31,6 +32,14 @@ class Grid:
         self.chosen: list[str] | None = None
         self.marked: set[int] = set()
         self.cursor = self.top = self._scrolled = 0
+        #: Without the focus, the cursor is only pointed at.
+        self.is_focused = True
+        #: The grid beside this one that moves the cursor, and whether its row has a partner here.
+        self._leader: Grid | None = None
+        self._leader_top: int = 0
+        self.has_partner = True
+        #: The position of the row on each line, as last drawn.
+        self.in_sight: list[int] = []
         self._size = (80, 20)
         self._column = table.sort.column if table.sort else ""
         self.table = table
@@ -38,12 +47,22 @@ class Grid:
         self._numbered = table.frame.with_row_index("_row")
         self.rows = self._regrouped = self._numbered
         self._slots: list[Slot] = []
-        self._drawn: dict[tuple[int, bool], Text] = {}
+        self._drawn: dict[tuple[int, str, str], Text] = {}
         self.rearrange()
 
     def rearrange(self, *, follow: bool = False) -> None:
         """Apply the filter and order. The cursor goes to the top, or follows its row."""
         row = self.current
+        try:
+            self.rows, self._refusal = self._arranged(), ""
+        except UsageError as error:
+            # The filter of the other side can name a column that this one lacks.
+            self.rows, self._refusal = self._numbered.clear(), str(error)
+        self._drawn.clear()
+        if not (follow and row and self.find(pl.col("_row") == row["_row"])):
+            self.cursor = self.top = 0
+
+    def _arranged(self) -> pl.DataFrame:
         table, query, self.member_query = filter_members(self.table, self.query)
         self._regrouped = self._numbered
         if self.member_query:
@@ -52,10 +71,7 @@ class Grid:
                 self._numbered[key, "_row"], key, maintain_order="left"
             )
         frame = self._regrouped if self.only is None else self._regrouped.filter(self.only)
-        self.rows = arrange(replace(table, frame=frame, members=None), query, self.sort)
-        self._drawn.clear()
-        if not (follow and row and self.find(pl.col("_row") == row["_row"])):
-            self.cursor = self.top = 0
+        return arrange(replace(table, frame=frame, members=None), query, self.sort)
 
     def take_over(self, old: "Grid") -> None:
         """Take the order, filter, columns and cursor of a grid on other rows of the same kind."""
@@ -78,6 +94,30 @@ class Grid:
             places: list[int] = self.rows.select(same.arg_true()).to_series().to_list()
             self.cursor = min(places, key=lambda at: abs(at - old.cursor), default=self.cursor)
         self.top = self.cursor - (old.cursor - old.top)
+        if old.cursor == 0 and self.sort != old.sort:
+            self.cursor = self.top = 0
+
+    def mirror(self, leader: "Grid", side: int, partner: pl.Expr | None) -> None:
+        """Be `side` of two grids with one scale, order and filter, and go to the partner row."""
+        if self.table.with_other_side is None or leader.table.with_other_side is None:
+            own, other = self.table, leader.table
+            self._restyle(beside_other(own, other, side))
+            leader._restyle(beside_other(other, own, 1 - side))
+        columns, was = self.table.columns, (self.sort, self.query)
+        is_chosen = (
+            leader.sort != leader.table.sort and leader.sort and leader.sort.column in columns
+        )
+        self.sort = leader.sort if is_chosen else self.table.sort
+        self.query = leader.query
+        if was != (self.sort, self.query):
+            self.rearrange()
+        self.chosen = [name for name in leader.chosen or () if name in columns] or None
+        self._column, self._leader, leader._leader = leader._column, leader, None
+        self.has_partner, leader.has_partner = partner is not None and self.find(partner), True
+
+    def _restyle(self, table: Table) -> None:
+        self.table, self._layout = table, Layout(table)
+        self._drawn.clear()
 
     def update(self, *columns: pl.Expr) -> None:
         """Change how rows look, by their private columns."""
@@ -95,7 +135,10 @@ class Grid:
 
     @property
     def columns(self) -> list[str]:
-        return self.chosen or self._layout.default_columns(self._size[0] - 1)
+        return self.columns_at(self._size[0])
+
+    def columns_at(self, width: int) -> list[str]:
+        return self.chosen or self._layout.default_columns(width - 1)
 
     @property
     def column(self) -> str:
@@ -158,8 +201,8 @@ class Grid:
             self.cursor = (y - 1) * (self.rows.height - 1) // max(self._page_rows - 1, 1)
             return False
         if y:
-            hit = self.top + y - 1 < self.rows.height
-            self.cursor = self.top + y - 1 if hit else self.cursor
+            hit = y <= len(self.in_sight)
+            self.cursor = self.in_sight[y - 1] if hit else self.cursor
             return hit
         edge = self._layout.margin
         for name, width in self._slots:
@@ -174,15 +217,35 @@ class Grid:
         if slots != self._slots or len(self._drawn) > 4 * height:
             self._slots = slots
             self._drawn.clear()
-        count, page = self.rows.height, self._page_rows
-        if not self.top - page < self.cursor < self.top + 2 * page:
-            self.top = self.cursor - page // 2
-        self.top = max(min(max(self.top, self.cursor - page + 1), self.cursor, count - page), 0)
-        lines = [self._line(n) for n in range(self.top, min(self.top + page, count))]
+        count = self.rows.height
+        self.in_sight = self._follow(self._leader) if self._leader else self._scroll_to_cursor()
+        lines = list(map(self._line, self.in_sight))
         if not lines:
             lines = wrapped(self._why_empty(), width - 1, "  ")
-        heading = self._layout.heading(slots, self.sort, self.column)
+        heading = self._layout.heading(slots, self.sort, self.column if self.is_focused else "")
         return [heading, *with_scrollbar(lines, width, self.top, count)]
+
+    def _scroll_to_cursor(self) -> list[int]:
+        page = self._page_rows
+        if not self.top - page < self.cursor < self.top + 2 * page:
+            self.top = self.cursor - page // 2
+        return self._from_top(min(max(self.top, self.cursor - page + 1), self.cursor))
+
+    def _follow(self, leader: "Grid") -> list[int]:
+        """Scroll only when the leader does. Else a partner out of sight takes the nearest line."""
+        if leader.top != self._leader_top:
+            self._leader_top = leader.top
+            is_aligned = self.has_partner and leader.top > 0
+            self.top = self.cursor - (leader.cursor - leader.top) if is_aligned else leader.top
+        positions = self._from_top(self.top)
+        if self.has_partner and positions and self.cursor not in positions:
+            positions[0 if self.cursor < self.top else -1] = self.cursor
+        return positions
+
+    def _from_top(self, top: int) -> list[int]:
+        count, page = self.rows.height, self._page_rows
+        self.top = max(min(top, count - page), 0)
+        return list(range(self.top, min(self.top + page, count)))
 
     @property
     def _page_rows(self) -> int:
@@ -201,15 +264,23 @@ class Grid:
             self._scrolled += 1
 
     def _why_empty(self) -> Text:
+        if self._refusal:
+            return Text(printable(self._refusal), style.CAUTION)
         if not self.query or arrange(self.table, self.query).height:
             return Text(f"No {self.table.noun}s to show.", style.QUIET)
         cause = printable(why_no_match(self.table, self.query))
         return Text(cause[0].upper() + cause[1:], style.CAUTION)
 
     def _line(self, position: int) -> Text:
-        key = (position, position == self.cursor)
+        pointer = look = ""
+        if position == self.cursor and self.is_focused:
+            look = "reverse"
+        elif position == self.cursor and self.has_partner:
+            is_below = position >= self.top + self._page_rows
+            pointer, look = "↑" if position < self.top else "↓" if is_below else "►", "bold"
+        key = (position, pointer, look)
         if key not in self._drawn:
             row = self.rows.row(position, named=True)
-            marked = row["_row"] in self.marked
-            self._drawn[key] = self._layout.row(row, self._slots, marked=marked, cursor=key[1])
+            mark = "✓" if row["_row"] in self.marked else pointer or " "
+            self._drawn[key] = self._layout.row(row, self._slots, mark=mark, cursor=look)
         return self._drawn[key]

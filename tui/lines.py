@@ -1,6 +1,6 @@
 """The widget that everything is drawn on: a block of lines that repaints only what changed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from rich.segment import Segment
 from rich.style import Style
@@ -35,6 +35,8 @@ class Lines(Widget):
             if before is not after and before != after:
                 start = _common_start(before, after)
                 end = max(before.cell_length, after.cell_length)
+                if before.cell_length == after.cell_length:
+                    end -= _common_start(reversed(before), reversed(after))
                 self.refresh(Region(start, y, end - start, 1))
 
     def render_line(self, y: int) -> Strip:
@@ -54,7 +56,7 @@ def _same(a: Text, b: Text) -> bool:
     return a is b or (a == b and a.style == b.style)
 
 
-def _common_start(a: Strip, b: Strip) -> int:
+def _common_start(a: Iterable[Segment], b: Iterable[Segment]) -> int:
     cells = 0
     for left, right in zip(a, b, strict=False):
         if left != right:

@@ -4,23 +4,23 @@ A pane is plain state that draws lines and answers keys. It is made when first o
 mounting, so a key typed ahead always reaches the pane that the key before it opened.
 """
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from rich.text import Text
 
-from ..model import Profile
+from ..model import Column, Profile
+from ..views.frame import framed
 from ..views.pages.page import Link
+from .actions import Key
 from .session import Session
 
+if TYPE_CHECKING:
+    from ..views.tables.sides import Rows
+    from .reloading import Reloader
 
-class Key(NamedTuple):
-    #: Characters or Textual's key names, with spaces between. The first is the one shown.
-    names: str
-    action: Callable[[], object]
-    help: str = ""
-    #: The word in the footer; without one, the key is only listed in the help.
-    label: str = ""
+#: For the `index` of a layer, that of its partner in the other profile.
+Partners = Mapping[int, int]
 
 
 class Question(NamedTuple):
@@ -34,17 +34,17 @@ class Question(NamedTuple):
     replace: bool = False
     #: Called as the text is typed, and with the first value again if Esc is pressed.
     change: Callable[[str], object] | None = None
+    cancel: Callable[[], object] | None = None
 
 
 class Host(Protocol):
     session: Session
+    reloader: "Reloader | None"
 
     def open(self, pane: "Pane") -> None: ...
     def back(self) -> None: ...
-    def show_tab(self, tab: str) -> "Pane | None": ...
+    def show_tab(self, tab: str) -> "Pane": ...
     def follow(self, profile: Profile, link: Link) -> None: ...
-    def show_buffer(self, number: int) -> None: ...
-    def show_in_graph(self, index: int) -> None: ...
     def say(self, message: str, *, error: bool = False) -> None: ...
     def ask(self, question: Question) -> None: ...
     def offer(self, question: str, choices: Sequence[Key]) -> None: ...
@@ -52,24 +52,42 @@ class Host(Protocol):
 
 
 class Pane:
-    #: Shown beside the tabs when the pane was drilled into.
     title = ""
+    #: False while the keys go to another pane beside this one.
+    is_focused = True
+    #: 0 or 1 for side A or B of a split.
+    side: int | None = None
 
     def __init__(self, host: Host) -> None:
         self.host = host
 
     def draw(self, width: int, height: int) -> list[Text]:
+        """The lines inside the border."""
         raise NotImplementedError
+
+    def draw_boxes(self, width: int, height: int) -> list[Text]:
+        """With the border. The status is written over the last line, or else stands below."""
+        lines = self.draw(width - 2, height - 2)
+        return framed(self.title, lines, width, height)
 
     def status(self) -> tuple[Text, str]:
         """The line under the body, and a hint for its right end."""
         return Text(), ""
 
-    def keys(self) -> list[Key]:
+    def bindings(self) -> list[Key]:
         return []
 
+    def explained_columns(self) -> Sequence[Column]:
+        """The columns whose meanings the help gives."""
+        return ()
+
+    @property
+    def active(self) -> "Pane":
+        """Of several panes, the one that the keys go to."""
+        return self
+
     def take_over(self, old: "Pane") -> None:
-        """Take the order, filter and cursor of this pane on an earlier version of the profile."""
+        """Take the order, filter and cursor of this pane on another profile or version."""
 
     def reopened(self, profile: Profile) -> "Pane | None":
         """This drill-down on a new version of the profile, or None if it must close."""
@@ -79,19 +97,29 @@ class Pane:
         self.host.back()
 
     def click(self, x: int, y: int, *, double: bool) -> None:
-        """The mouse was clicked at a cell of the body."""
+        """The mouse was clicked at a cell inside the border."""
+
+    def click_boxes(self, x: int, y: int, *, double: bool) -> None:
+        if x > 0 and y > 0:
+            self.click(x - 1, y - 1, double=double)
 
     def scroll(self, lines: int) -> None:
         """The mouse wheel was turned."""
 
+    # As one side of a split.
 
-def moving_keys(move: Callable[[int], object], page: Callable[[int], object]) -> list[Key]:
-    far = 10**9
-    return [
-        Key("down j", lambda: move(1)),
-        Key("up k", lambda: move(-1)),
-        Key("pagedown ctrl+f", lambda: page(1)),
-        Key("pageup ctrl+b", lambda: page(-1)),
-        Key("g home", lambda: move(-far)),
-        Key("G end", lambda: move(far)),
-    ]
+    def mirror(self, leader: "Pane", partners: Partners) -> None:
+        """Take the scale, order and filter of the other side, and go to its row's partner."""
+
+    @property
+    def has_partner(self) -> bool:
+        """Whether `mirror` found the partner."""
+        return False
+
+    @property
+    def row_name(self) -> str:
+        """The cursor's row in full."""
+        return ""
+
+    def exported(self) -> "Rows | None":
+        return None

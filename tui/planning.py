@@ -4,10 +4,12 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from ..analysis import Finding
+from ..analysis.causes import title_of
 from ..model import Profile
 from ..model.units import counted, parse_factor
 from ..views.cells import cut
-from .pane import Host, Key, Question
+from .actions import Key, bind
+from .pane import Host, Question
 from .questions import ask_ram_budget, ask_value
 
 # The plan that answers a finding, by the finding's id.
@@ -18,11 +20,12 @@ _PLAN_OF_FINDING = {
     **dict.fromkeys(("quantization-noise", "inexact-layers"), "precision"),
     **dict.fromkeys(("ram-peak", "external-memory"), "fit"),
     **dict.fromkeys(("single-core", "data-movement", "dominant-layer", "io-bound"), "speed"),
+    **dict.fromkeys(("slower-kernel", "slow-layers"), "speed"),
 }
 
 
 def plan_key(action: Callable[[], object], help: str = "what to change") -> Key:
-    return Key("P", action, f"plan: {help}", "Plan")
+    return bind("plan", action, help=f"plan: {help}")
 
 
 def open_plan(host: Host, profile: Profile, kind: str) -> None:
@@ -44,7 +47,11 @@ def finding_plan_keys(host: Host, profile: Profile, finding: Finding) -> list[Ke
     if kind is None or (kind == "speed" and not profile.has("time_us")):
         return []
     if kind == "speed":
-        return [plan_key(partial(offer_speed_step, host, profile, finding.id, finding.layers))]
+        return [
+            plan_key(
+                partial(offer_speed_step, host, profile, title_of(finding, profile), finding.layers)
+            )
+        ]
     return [plan_key(partial(open_plan, host, profile, kind))]
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..analysis import with_measure, with_statistic
+from ..analysis import Comparison, compare, with_measure, with_statistic
 from ..model import FileError, Profile, UsageError
 
 if TYPE_CHECKING:
@@ -34,6 +34,8 @@ class Session:
     current: int = 0
     #: The positions of A and B, once somebody has chosen them.
     picked: tuple[int, int] | None = None
+    #: Whether the tabs show both. `current` is then the side that the keys go to.
+    is_split: bool = False
     #: The files that did not open.
     errors: Sequence[FileError] = ()
     statistic: str = "mean"
@@ -55,6 +57,8 @@ class Session:
     #: The steps of each profile's speed plan.
     speed_steps: dict[Profile, list["Step"]] = field(default_factory=dict[Profile, list["Step"]])
     _shown: dict[_Choice, Profile] = field(default_factory=dict[_Choice, Profile])
+
+    _compared: Comparison | None = None
 
     @property
     def profiles(self) -> Sequence[Profile]:
@@ -107,15 +111,37 @@ class Session:
         self.speed_steps.pop(self.loaded[position], None)
         self.loaded = [*self.loaded[:position], profile, *self.loaded[position + 1 :]]
 
+    @property
+    def comparison(self) -> Comparison:
+        sides = self.sides
+        if self._compared is None or (self._compared.a, self._compared.b) != sides:
+            self._compared = compare(*sides)
+        return self._compared
+
+    @property
+    def focus(self) -> int:
+        """The side that the keys go to: 0 for A, and 1 for B."""
+        return int(self.current == self.pair[1])
+
+    def focus_on(self, side: int) -> None:
+        self.picked = self.pair
+        self.current = self.picked[side]
+
+    def split(self) -> None:
+        if self.current not in self.pair:
+            self.pick(0, self.current)
+        self.picked, self.is_split = self.pair, True
+
     def pick(self, side: int, position: int) -> None:
         """Make a profile A (0) or B (1). If it was the other side, the two change places."""
-        pair = list(self.pair)
+        pair, focus = list(self.pair), self.focus
         if pair[1 - side] == position:
             pair[1 - side] = pair[side]
         pair[side] = position
         self.picked = (pair[0], pair[1])
+        if self.is_split:
+            self.current = pair[focus]
 
-    def step_b(self, step: int) -> None:
-        a, b = self.pair
-        others = [n for n in range(len(self.loaded)) if n != a]
-        self.picked = (a, others[(others.index(b) + step) % len(others)])
+    def step_side(self, side: int, step: int) -> None:
+        others = [n for n in range(len(self.loaded)) if n != self.pair[1 - side]]
+        self.pick(side, others[(others.index(self.pair[side]) + step) % len(others)])

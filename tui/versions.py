@@ -11,6 +11,7 @@ from ..analysis.history import are_versions
 from ..model import Profile
 from ..model.profile import have_same_contents
 from ..views.pages.change_line import change_line
+from .opening import show_pair, start_on
 from .reloading import Snapshot
 from .session import Session
 
@@ -110,3 +111,33 @@ def _change(session: Session, old: Profile, position: int) -> str:
         change_line(*sides) if sides[0].statistic == sides[1].statistic else change_line(old, new)
     )
     return text if old.is_cut else f"{text}; 6 compares"
+
+
+def open_more(session: Session, snapshot: Snapshot) -> tuple[str | None, Update]:
+    """Add files that the user has chosen. Returns the view to show, or None if none opened."""
+    asked = {one for source in snapshot.opened for one in (source, source.partition("::")[0])}
+    refused = [error for error in snapshot.errors if error.source in asked]
+    snapshot = snapshot._replace(errors=[one for one in snapshot.errors if one not in refused])
+    failure = (
+        Update(f"Not opened: {Path(refused[0].source).name}: {refused[0].cause}", True)
+        if refused
+        else None
+    )
+    known, viewed = len(session.loaded), session.current
+    if not known:
+        session.loaded, session.errors, session.inputs = (
+            snapshot.profiles,
+            snapshot.errors,
+            snapshot.paths,
+        )
+        view = start_on(session, snapshot.opened) if snapshot.profiles else None
+        return view, failure or Update("")
+    result = update(session, snapshot)
+    added = [position for position in session.of_files if position >= known]
+    if len(added) == 1:
+        show_pair(session, viewed, added[0])
+        return "Overview", failure or Update("It is side B. | shows one side alone.")
+    if added:
+        session.current, session.is_split = added[0], False
+        return "Profiles", failure or Update("")
+    return None if failure else "Overview", failure or result

@@ -12,7 +12,6 @@ from rich.text import Text
 from ..model import Column
 from ..model.units import short, signed
 
-_EIGHTHS = " ▏▎▍▌▋▊▉"
 _LEVELS = " ▁▂▃▄▅▆▇█"
 
 
@@ -55,17 +54,15 @@ def pad(text: str, width: int, *, right: bool = False) -> str:
 
 
 def bar(fraction: float, width: int) -> str:
-    """A bar from the left. Anything above zero shows."""
-    eighths = max(round(min(fraction, 1) * width * 8), 1) if fraction > 0 else 0
-    return ("█" * (eighths // 8) + _EIGHTHS[eighths % 8].strip()).ljust(width)
+    """A bar from the left, thin enough to stay apart from the next. Anything above zero shows."""
+    halves = max(round(min(fraction, 1) * width * 2), 1) if fraction > 0 else 0
+    return ("━" * (halves // 2) + "╸" * (halves % 2)).ljust(width)
 
 
 def diverging_bar(fraction: float, width: int) -> tuple[str, str]:
     """The two halves of a bar that grows left for a fall and right for a rise."""
     half = (width - 1) // 2
-    halves = round(min(-fraction, 1) * half * 2)
-    left = ("▐" * (halves % 2) + "█" * (halves // 2) or "▕") if fraction < 0 else ""
-    return left.rjust(half), bar(fraction, width - 1 - half)
+    return bar(-fraction, half)[::-1].replace("╸", "╺"), bar(fraction, width - 1 - half)
 
 
 def column_cell(fraction: float, row: int, height: int) -> str:

@@ -7,11 +7,15 @@ from functools import cache
 from rich.cells import cell_len
 
 ACCENT = "cyan"
+#: Only for what is a problem.
 BAD = "red"
 GOOD = "green"
 CAUTION = "yellow"
 QUIET = "dim"
 HEADING = "bold"
+SELECTED = f"bold reverse {ACCENT}"
+#: The colours of A and B.
+SIDES = (ACCENT, "magenta")
 SEVERITY = {"problem": f"bold {BAD}", "warning": f"bold {CAUTION}", "note": f"bold {ACCENT}"}
 
 # Each sign has a one-cell stand-in, so that a finished line can be converted without moving.
@@ -22,6 +26,7 @@ _ASCII = str.maketrans(
         **dict(zip("▓▒░╳◆●○·•", "%=:X@*o.*", strict=True)),
         **dict(zip("─│┤┄…≈✓▀═", "-|+-~~+#=", strict=True)),
         **dict(zip("▲▼▸▾►→↓←", "^v+->>v<", strict=True)),
+        **dict(zip("┌┐└┘╔╗╚╝║╸╺↑", "++++#####--^", strict=True)),
         **dict(zip("├┼╰╯┴■┃━┣┫╋┗┛┻", "++\\/+M#=######", strict=True)),
     }
 )

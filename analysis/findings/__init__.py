@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+import polars as pl
+
 from ...model import Profile
 from ..accuracy import knows_accuracy
 from ..cache import per_profile
+from ..patterns import MIN_REPEATS
 from ..totals import knows_placement
 from . import accuracy, memory, placement, speed
-from .finding import SEVERITIES, Finding, Severity
+from .finding import SEVERITIES, Finding, Severity, patterns_text
 
 __all__ = ["SEVERITIES", "Finding", "Severity", "blind_spots", "findings"]
 
@@ -30,6 +33,7 @@ _ACCURACY_RULES: tuple[_Rule, ...] = (
 _RULES: tuple[_Rule, ...] = (
     placement.accelerator_unused,
     placement.cpu_fallback,
+    speed.slower_kernel,
     memory.external_memory,
     memory.layout_padding,
     speed.cold_run,
@@ -40,6 +44,7 @@ _RULES: tuple[_Rule, ...] = (
     speed.totals_disagree,
     memory.ram_peak,
 )
+_NOT_OF_BLOCKS = ("accelerator-unused", "totals-disagree")
 
 
 @per_profile
@@ -48,9 +53,20 @@ def findings(profile: Profile) -> tuple[Finding, ...]:
     if profile.chosen:
         return findings(profile.by_default_cost)
     found = [finding for rule in _ACCURACY_RULES if (finding := rule(profile.accuracy))]
-    found += [finding for rule in _RULES if (finding := rule(profile))]
+    found += [_with_pattern(finding, profile) for rule in _RULES if (finding := rule(profile))]
     found.sort(key=lambda finding: SEVERITIES.index(finding.severity))
     return tuple(_with_vendors_advice(finding, profile) for finding in found)
+
+
+def _with_pattern(finding: Finding, profile: Profile) -> Finding:
+    """Say so if the same few layers of many equal blocks are behind a finding."""
+    if len(finding.layers) < MIN_REPEATS or finding.id in _NOT_OF_BLOCKS:
+        return finding
+    layers = profile.layers.filter(pl.col("index").is_in(finding.layers))
+    patterns = patterns_text(layers, profile.cost)
+    return (
+        replace(finding, message=f"{finding.message} Most are {patterns}.") if patterns else finding
+    )
 
 
 def _with_vendors_advice(finding: Finding, profile: Profile) -> Finding:

@@ -19,7 +19,7 @@ from ..accuracy import (
     unstable_selection,
 )
 from ..error_scale import scale_of
-from .finding import Finding, indexes, layer_name, listed
+from .finding import Finding, indexes, layer_name, listed, patterns_text
 
 #: A noise of 40%. Inner layers are often noisier than a healthy output, but not this much.
 VERY_NOISY_COSINE = 1 / 1.4**0.5
@@ -101,7 +101,9 @@ def _evidence(profile: Profile) -> str:
         return f" The loss starts at a {selection['op'][0]}, whose input is good."
     text = ""
     worst = causes(profile).head(NAMED_CAUSES)
-    if indexes(worst):
+    if patterns := patterns_text(causes(profile)):
+        text += f" The most error is added by {patterns}."
+    elif indexes(worst):
         numbers = listed([f"#{index}" for index in indexes(worst)])
         text += f" The most error is added by {numbers}."
     if weights := profile.facts.get("outlier_weights"):

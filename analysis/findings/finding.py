@@ -9,6 +9,7 @@ import polars as pl
 
 from ...model import Profile
 from ...model.units import short, with_unit
+from ..patterns import repeated_patterns
 from ..totals import operators
 
 Severity = Literal["problem", "warning", "note"]
@@ -58,6 +59,17 @@ def top_ops(layers: pl.DataFrame, cost: str | None) -> str:
         return f" ({', '.join(ops[:2])} and {len(ops) - 2} more)"
     unnamed = " and others" if layers["op"].null_count() else ""
     return f" ({', '.join(ops)}{unnamed})" if ops else ""
+
+
+def patterns_text(layers: pl.DataFrame, cost: str | None = None) -> str:
+    """`/blocks.*/attn/Softmax in 12 blocks`, if most of these layers repeat; or nothing."""
+    patterns = repeated_patterns(layers, cost)
+    if not patterns:
+        return ""
+    names = [name[:80] for name in list(patterns)[:2]]
+    names += [f"{len(patterns) - 2} more"] if len(patterns) > 2 else []
+    counts = set(patterns.values())
+    return f"{listed(names)}, in {'up to ' if len(counts) > 1 else ''}{max(counts)} blocks"
 
 
 def listed(items: Sequence[object]) -> str:

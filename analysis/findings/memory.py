@@ -5,7 +5,7 @@ import polars as pl
 from ...model import Profile
 from ...model.shapes import elements, first_shape
 from ...model.units import counted, plain
-from ..memory import live_ram, ram_timelines, size_writer, steps
+from ..memory import live_ram, peak_buffers, ram_timelines, size_writer, steps
 from .finding import Finding
 
 NEAR_PEAK = 0.9
@@ -19,11 +19,10 @@ def ram_peak(profile: Profile) -> Finding | None:
     peak = max(sizes, default=0)
     if not peak or layout_padding(profile):
         return None
-    step, at = sizes.index(peak), steps(profile)
+    at = steps(profile)
     peaks: list[str] = at.filter(pl.Series(sizes) == peak)["name"].to_list()
     where = " and ".join(peaks) if len(peaks) <= 2 else f"{peaks[0]} and {len(peaks) - 1} others"
-    live = pl.concat([timeline.live_at(step) for timeline in ram_timelines(profile)])
-    live = live.unique("buffer").sort("size_bytes", "buffer", descending=(True, False))
+    live = peak_buffers(profile)
     size = size_writer(profile)
     held = f"{counted(live.height, 'buffer')} {'is' if live.height == 1 else 'are'} live there"
     if live.height > 1:

@@ -14,6 +14,7 @@ DOMINANT_SHARE, FEW_LAYERS = 0.5, 5
 SINGLE_CORE_SHARE = 0.25
 MOVEMENT_SHARE = 0.15
 LATENCY_GAP = 0.10
+SLOWER_KERNEL_SHARE, SLOWER_KERNEL_FACTOR = 0.10, 2
 _MOVING = ("layout", "convert")
 
 
@@ -144,6 +145,37 @@ def data_movement(profile: Profile) -> Finding | None:
         indexes(moving),
         "Look for neighbouring layers that disagree on layout or precision, and for transposes "
         "that the export added.",
+    )
+
+
+def slower_kernel(profile: Profile) -> Finding | None:
+    """For a report that also has each layer's kernel and time in the float model."""
+    total_us = profile.total("time_us")
+    if not (total_us and profile.has("float_kernel")):
+        return None
+    loss_us = pl.col("time_us").sum() - pl.col("float_time_us").sum()
+    swaps = (
+        profile.layers.filter(pl.col("kernel") != pl.col("float_kernel"))
+        .group_by("float_kernel", "kernel", maintain_order=True)
+        .agg("index", pl.col("time_us", "float_time_us").sum(), loss_us=loss_us)
+        .filter(
+            pl.col("loss_us") >= SLOWER_KERNEL_SHARE * total_us,
+            pl.col("time_us") >= SLOWER_KERNEL_FACTOR * pl.col("float_time_us"),
+        )
+    )
+    if swaps.is_empty():
+        return None
+    worst = swaps.sort("loss_us", descending=True).row(0, named=True)
+    layers = profile.layers.filter(pl.col("index").is_in(worst["index"]))
+    return Finding(
+        "slower-kernel",
+        "problem",
+        f"In {counted(layers.height, 'layer')}{top_ops(layers, 'time_us')}, the kernel "
+        f"{worst['kernel']} takes {short(worst['time_us'], 'time')}, "
+        f"{worst['time_us'] / total_us:.0%} of the time. In the float model, "
+        f"{worst['float_kernel']} took {short(worst['float_time_us'], 'time')}.",
+        indexes(layers),
+        "Keep these layers in float, or use a runtime that has a fast quantized kernel for them.",
     )
 
 

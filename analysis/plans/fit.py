@@ -10,7 +10,7 @@ from ...model.shapes import bytes_of
 from ...model.units import in_bytes
 from ..findings.finding import listed
 from ..intervals import Span, covered_bytes
-from ..memory import Timeline, ram_timelines, steps
+from ..memory import Timeline, ram_beside, ram_timelines, steps
 from .plan import Plan, need
 
 _NAMED_OPS = 4
@@ -74,13 +74,7 @@ def on_chip_bytes(profile: Profile) -> int | None:
 
 
 def fixed_ram(profile: Profile) -> dict[str, int]:
-    """The parts of the RAM total beside the arena."""
-    parts, arena = dict(profile.ram), _arena_bytes(profile)
-    for name, size in parts.items():
-        if size == arena:
-            return {other: size for other, size in parts.items() if other != name and size}
-    rest = sum(parts.values()) - arena
-    return {"other parts": rest} if rest > 0 else {}
+    return ram_beside(profile, _arena_bytes(profile))
 
 
 def pool_limit(profile: Profile, pool: Pool, ram_bytes: int | None) -> int | None:

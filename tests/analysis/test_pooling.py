@@ -69,5 +69,5 @@ def test_a_latency_that_grew_fails_although_the_layers_did_not():
     def reports(*latencies):
         return pooled([report(latency_us=one, runs=5) for one in latencies])
 
-    budgets = Budgets(baseline=reports(100, 101), max_regression_pct=10)
-    assert [one.status for one in check(reports(200, 201), budgets)] == ["fail"]
+    budgets = Budgets(baseline=reports(100, 101, 102), max_regression_pct=10)
+    assert [one.status for one in check(reports(200, 201, 202), budgets)] == ["fail"]

@@ -7,8 +7,9 @@ from ...model import Column
 from ...views import Table
 from ...views.cells import cell_text
 from ...views.tables.table import by_name
+from ..actions import Key, bind, bind_quietly, moving_keys
 from ..grid import Grid
-from ..pane import Host, Key, Pane, moving_keys
+from ..pane import Host, Pane
 
 _COLUMNS = by_name(
     Column("shown", ""),
@@ -42,13 +43,14 @@ class ColumnsPane(Pane):
         meaning = self._grid.rows["meaning"][self._grid.cursor]
         return Text(meaning), f"{len(self._target.columns)} of {self._grid.rows.height} shown"
 
-    def keys(self) -> list[Key]:
+    def bindings(self) -> list[Key]:
         names = self._grid.rows["name"].to_list()
         return [
-            Key("space", self._toggle, "show or hide the column", "Show/hide"),
-            Key("enter v", self.host.back, "back to the table", "Done"),
-            Key("a", lambda: self._choose(names), "show all columns", "All"),
-            Key("r", lambda: self._choose(None), "let the width choose again", "Reset"),
+            bind("mark", self._toggle, "Show/hide", "show or hide the column"),
+            bind("open", self.host.back, "Done", "back to the table"),
+            bind_quietly("columns", self.host.back, help="back to the table"),
+            bind("all", lambda: self._choose(names), help="show all columns"),
+            bind("undo", lambda: self._choose(None), "Reset", "let the width choose again"),
             *moving_keys(self._grid.move, self._grid.page),
         ]
 

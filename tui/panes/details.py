@@ -1,16 +1,24 @@
 """One layer, buffer or pair in full, with keys that step through the list it came from."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, cast
 
 from rich.text import Text
 
-from ...analysis import Comparison
-from ...model import Profile
+from ...analysis import Comparison, ranked_layers, timelines
+from ...model import Column, Profile
 from ...views.pages.details import buffer_details, layer_details
 from ...views.pages.page import LayerLink, Link, Row
 from ...views.pages.pair_details import pair_details
-from ..pane import Host, Key, Pane
+from ...views.tables.layers import layer_columns
+from ...views.tables.memory import BUFFER_COLUMNS
+from ..actions import Key, bind, bind_quietly
+from ..pane import Host, Pane
 from .page import PagePane
+
+if TYPE_CHECKING:
+    from .graph import GraphPane
+    from .memory import MemoryPane
 
 
 class DetailsPane(PagePane):
@@ -29,17 +37,12 @@ class DetailsPane(PagePane):
         place = f"Row {self._position + 1:,} of {len(self._numbers):,} in the list"
         return Text(place if len(self._numbers) > 1 else ""), super().status()[1]
 
-    def keys(self) -> list[Key]:
+    def bindings(self) -> list[Key]:
         steps = [
-            Key(
-                "left h N",
-                lambda: self._step(-1),
-                "the previous or next row of the list",
-                "Previous/next",
-            ),
-            Key("right l n", lambda: self._step(1)),
+            bind("left", lambda: self._step(-1), "Previous/next", "the previous row of the list"),
+            bind_quietly("right", lambda: self._step(1), "Next", "the next row of the list"),
         ]
-        return (steps if len(self._numbers) > 1 else []) + super().keys()
+        return (steps if len(self._numbers) > 1 else []) + super().bindings()
 
     def _step(self, step: int) -> None:
         if 0 <= self._position + step < len(self._numbers):
@@ -77,12 +80,16 @@ class LayerPane(DetailsPane):
         else:
             self.host.follow(self._profile, link)
 
-    def keys(self) -> list[Key]:
-        show = Key(
-            "d", lambda: self.host.show_in_graph(self.number), "show it in the Graph tab", "Graph"
-        )
-        is_shown = self._profile.edges is not None and self._profile is self.host.session.profile
-        return [*super().keys(), *([show] if is_shown else [])]
+    def bindings(self) -> list[Key]:
+        def show() -> None:
+            cast("GraphPane", self.host.show_tab("Graph").active).show_layer(self.number)
+
+        is_current = self._profile.name == self.host.session.profile.name
+        is_shown = self._profile.edges is not None and is_current
+        return [*super().bindings(), *([bind("locate", show, "Graph")] if is_shown else [])]
+
+    def explained_columns(self) -> Sequence[Column]:
+        return _filled_columns(self._profile)
 
 
 class BufferPane(DetailsPane):
@@ -98,11 +105,17 @@ class BufferPane(DetailsPane):
     def follow(self, link: Link) -> None:
         self.host.follow(self._profile, link)
 
-    def keys(self) -> list[Key]:
+    def bindings(self) -> list[Key]:
         def show() -> None:
-            self.host.show_buffer(self.number)
+            cast("MemoryPane", self.host.show_tab("Memory").active).show_buffer(self.number)
 
-        return [Key("m", show, "show the buffer in the Memory tab", "Map"), *super().keys()]
+        is_shown = (
+            bool(timelines(self._profile)) and self._profile.name == self.host.session.profile.name
+        )
+        return [*([bind("locate", show, "Map")] if is_shown else []), *super().bindings()]
+
+    def explained_columns(self) -> Sequence[Column]:
+        return list(BUFFER_COLUMNS.values())
 
 
 class PairPane(DetailsPane):
@@ -116,3 +129,21 @@ class PairPane(DetailsPane):
 
     def build(self, width: int, height: int) -> list[Row]:
         return pair_details(self._comparison, self.number, width)
+
+    def explained_columns(self) -> Sequence[Column]:
+        return _filled_columns(self._comparison.b)
+
+
+def details_of(pane: Pane, profile: Profile, indexes: Sequence[int], position: int) -> Pane:
+    """A layer of a list in full. In a split, its partner stands beside it."""
+    host = pane.host
+    if pane.side is None:
+        return LayerPane(host, profile, indexes, position)
+    comparison = host.session.comparison
+    pair_of = dict(comparison.members[f"index_{'ab'[pane.side]}", "pair"].iter_rows())
+    return PairPane(host, comparison, [pair_of[index] for index in indexes], position)
+
+
+def _filled_columns(profile: Profile) -> list[Column]:
+    layers = ranked_layers(profile)
+    return [column for name, column in layer_columns(profile).items() if layers[name].count()]

@@ -1,6 +1,7 @@
 """The Graph tab: the layers in run order, with the dataflow beside them."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -8,18 +9,22 @@ from rich.text import Text
 
 from ...analysis.graph import dataflow_order
 from ...analysis.groups import module_path
-from ...model import Profile, UsageError
+from ...model import Column, Profile, UsageError
 from ...model.units import counted
 from ...views import style
 from ...views.cells import cut
+from ...views.names import shortened
 from ...views.tables.edges import edges_table
 from ...views.tables.graph import graph_rows, layer_modules
 from ...views.tables.query import parse_filter
+from ...views.tables.sides import Rows
+from ..actions import Key, bind, bind_quietly, moving_keys
 from ..exporting import export
 from ..grid import Grid
-from ..pane import Host, Key, Pane, Question, moving_keys
+from ..pane import Host, Pane, Partners, Question
+from ..planning import open_plan, plan_key
 from .columns import ColumnsPane
-from .details import LayerPane
+from .details import details_of
 
 _TABLE_CELLS = 62
 _MIN_LANE_CELLS, _MAX_LANE_CELLS = 6, 40
@@ -34,6 +39,8 @@ class _Jump(NamedTuple):
 
 
 class GraphPane(Pane):
+    title = "Graph"
+
     def __init__(self, host: Host, profile: Profile) -> None:
         super().__init__(host)
         self._profile = profile
@@ -53,14 +60,36 @@ class GraphPane(Pane):
             self._query = old._query
             self.grid.take_over(old.grid)
 
+    def mirror(self, leader: Pane, partners: Partners) -> None:
+        if not isinstance(leader, GraphPane):
+            return
+        if self._folded != leader._folded:
+            self._refold(leader._folded)
+        self._query = leader._query
+        index = next((partners[one] for one in leader._current["_layers"] if one in partners), None)
+        is_partner = None if index is None else pl.int_range(pl.len()) == self._rows.row_of[index]
+        self.grid.mirror(leader.grid, self.side or 0, is_partner)
+
+    @property
+    def has_partner(self) -> bool:
+        return self.grid.has_partner
+
+    @property
+    def row_name(self) -> str:
+        return self._current["_fold"] or self._current["name"]
+
+    def explained_columns(self) -> Sequence[Column]:
+        return [self.grid.table.columns[name] for name in self.grid.columns]
+
     def draw(self, width: int, height: int) -> list[Text]:
         lanes, grid = self._rows.lanes, self.grid
         shown = lanes.fitting(min(max(width - _TABLE_CELLS, _MIN_LANE_CELLS), _MAX_LANE_CELLS))
         self._width, self._lane_cells = width, lanes.width(shown) + 1
+        grid.is_focused = self.is_focused
         heading, *lines = grid.draw(width - self._lane_cells, height - 1)
         drawn = [
             Text.assemble(" ", lanes.draw(row, shown, grid.cursor, self._node(row)), line)
-            for row, line in enumerate(lines, grid.top)
+            for row, line in zip(grid.in_sight, lines, strict=True)
         ]
         drawn += [Text()] * (height - 2 - len(drawn))
         return [Text.assemble(" " * self._lane_cells, heading), *drawn, self._neighbours(width)]
@@ -72,48 +101,34 @@ class GraphPane(Pane):
         text = counted(edges.height, "edge")
         if inferred:
             text += ", all inferred" if inferred == edges.height else f", {inferred:,} inferred"
-        row = self._current
-        line = Text(cut(row["_fold"] or row["name"], max(self._width - 36, 10)), style.HEADING)
+        if self.side is not None:
+            return Text(text), ""
+        line = Text(shortened(self.row_name, max(self._width - 38, 10)), style.HEADING)
         if self._query:
             return line, f"/{cut(self._query, 20)}, Esc clears"
         if jump := self._last_jump:
             place = f"{jump.word} {jump.targets.index(self._index) + 1} of {len(jump.targets)}"
-            return line, f"{place}: {'Tab next, ' if len(jump.targets) > 1 else ''}Esc back"
+            return line, f"{place}: {'J next, ' if len(jump.targets) > 1 else ''}Esc back"
         return line, "Esc goes back" if self._jumps else text
 
-    def keys(self) -> list[Key]:
-        grid, wanted = self.grid, "match" if self._query else "fallback"
-        is_folded = bool(self._current["_fold"])
+    def bindings(self) -> list[Key]:
+        grid, wanted, host = self.grid, "match" if self._query else "fallback", self.host
+        next_mark = bind("next", lambda: self._next(1), f"Next {wanted}", f"the next {wanted}")
         return [
-            Key("left h", self._to_input, "follow an edge to an input; → to an output", "Follow"),
-            Key("right l", self._to_output),
-            Key("tab", self._to_sibling, "after following an edge, the next one beside it"),
-            Key("backspace", self.escape, "back along the edges that you followed; so does Esc"),
-            Key(
-                "o",
-                self._toggle,
-                "fold the layer's module, or open it",
-                "Open" if is_folded else "Fold",
-            ),
-            Key("-", self._fold, "fold the module around this row"),
-            Key("+ =", self._unfold, "open this row"),
-            Key("O", self._toggle_all, "fold all top modules, or open all", "All"),
-            Key("/", self._ask_query, "find layers, with the words of a filter", "Find"),
-            Key(
-                "n",
-                lambda: self._next(1),
-                f"next {wanted}",
-                f"Next {wanted}" if self._has_marks else "",
-            ),
-            Key("N", lambda: self._next(-1), f"previous {wanted}"),
-            Key("enter", self._enter, "the layer's details, or open the module", "Details"),
-            Key("e", self._export, "export the edges to CSV", "Export"),
-            Key(
-                "v",
-                lambda: self.host.open(ColumnsPane(self.host, grid)),
-                "choose columns",
-                "Columns",
-            ),
+            bind("left", self._to_input, "Follow", "follow an edge to an input"),
+            bind_quietly("right", self._to_output, "Follow on", "follow an edge to an output"),
+            bind_quietly("sibling", self._to_sibling),
+            bind("fold", self._toggle, "Open" if self._current["_fold"] else "Fold"),
+            bind_quietly("less", self._fold, "Fold", "fold the module around this row"),
+            bind_quietly("more", self._unfold, "Open", "open this row"),
+            bind("filter", self._ask_query, "Find", "find layers, with the words of a filter"),
+            next_mark._replace(in_footer=self._has_marks),
+            bind_quietly("previous", lambda: self._next(-1), help=f"the previous {wanted}"),
+            bind("open", self._enter, "Details", "the layer's details, or open the module"),
+            plan_key(lambda: open_plan(host, self._profile, "cut"), "where to cut the model"),
+            bind("fold-all", self._toggle_all),
+            bind("export", self._export, help="export the edges"),
+            bind("columns", lambda: host.open(ColumnsPane(host, grid))),
             *moving_keys(grid.move, grid.page),
         ]
 
@@ -153,11 +168,13 @@ class GraphPane(Pane):
         sign = "■" if rows["_fold"][row] else "●"
         if not lanes.producers[row] and not lanes.consumers[row]:
             sign = "○"
+        if not self.grid.has_partner:
+            return Text(sign)
         if row == cursor:
             return Text("◆", f"bold {style.ACCENT}")
         if row in lanes.producers[cursor] or cursor in lanes.producers[row]:
             return Text(sign, f"bold {style.ACCENT}")
-        return Text(sign, style.BAD if rows["fallback"][row] else "")
+        return Text(sign, style.BAD if rows["_problem"][row] else "")
 
     def _neighbours(self, width: int) -> Text:
         """The cursor's inputs and outputs, which may be out of sight."""
@@ -202,7 +219,7 @@ class GraphPane(Pane):
             self._unfold()
         else:
             indexes = dataflow_order(self._profile)
-            self.host.open(LayerPane(self.host, self._profile, indexes, indexes.index(self._index)))
+            self.host.open(details_of(self, self._profile, indexes, indexes.index(self._index)))
 
     def _toggle(self) -> None:
         if self._current["_fold"]:
@@ -270,6 +287,9 @@ class GraphPane(Pane):
         if not self.grid.find(wanted, direction):
             self.host.say("No row matches." if self._query else "No row is marked as a fallback.")
 
-    def _export(self) -> None:
+    def exported(self) -> Rows:
         table = edges_table(self._profile)
-        export(self.host, self._profile.name, table, table.frame)
+        return Rows(table, table.frame)
+
+    def _export(self) -> None:
+        export(self.host, self._profile.name, self.exported())

@@ -7,12 +7,12 @@ from typing import Any
 import polars as pl
 from rich.text import Text
 
-from ...analysis.groups import in_group, module_path
+from ...analysis.groups import in_block, in_group, module_path
 from ...model import Profile
-from ...views import Table, arrange
-from ...views.cells import cut
+from ...views import Table
 from ...views.charts.icicle import Box, icicle_boxes, icicle_lines
-from ...views.pages.layer_lists import listing
+from ...views.names import shortened
+from ...views.pages.layer_lists import listing, worst_rows
 from ...views.pages.page import heading
 from ...views.tables.groups import (
     GROUP_VIEWS,
@@ -23,8 +23,11 @@ from ...views.tables.groups import (
 )
 from ...views.tables.layers import layers_table
 from ...views.tables.query import filter_members, parse_filter
-from ..pane import Host, Key, Pane
+from ..actions import Key, bind, bind_quietly
+from ..pane import Host, Pane, Partners
+from ..planning import offer_speed_step, plan_key
 from .layers import LayersPane
+from .split import SplitPane
 from .switching import SwitchingPane
 
 _OPEN_SHARE_PCT = 20
@@ -32,7 +35,8 @@ _OPEN_SHARE_PCT = 20
 
 class GroupsPane(SwitchingPane):
     enter_label = "Layers"
-    has_aside = True
+    title = "Groups"
+    aside_title = "Its layers"
 
     def __init__(self, host: Host, profile: Profile) -> None:
         tables = {
@@ -58,9 +62,24 @@ class GroupsPane(SwitchingPane):
             self._set_open(old._open)
             self.grid.take_over(old.grid)
 
+    def mirror(self, leader: Pane, partners: Partners) -> None:
+        if isinstance(leader, GroupsPane) and leader.grid.table.tree and leader.shown in self.words:
+            if self.shown != leader.shown:
+                self.switch(leader.shown)
+            if self._open != leader._open:
+                self._set_open(leader._open)
+        super().mirror(leader, partners)
+
+    def partner_of(self, row: dict[str, Any], partners: Partners) -> pl.Expr:
+        if self.shown != "op":
+            return pl.col(self._column) == row[self._column]
+        # FULLY_CONNECTED and FullyConnected are one op.
+        own = pl.col("op").str.to_lowercase().str.replace_all("_", "")
+        return own == row["op"].lower().replace("_", "")
+
     def intro(self, width: int, height: int) -> list[Text]:
         grid, row = self.grid, self.grid.current
-        if not grid.table.tree:
+        if not grid.table.tree or self.side is not None:
             self._levels, self._chart_state = [], None
         elif self._chart_state != (state := (grid.table, grid.member_query, width, height)):
             modules = filter_members(grid.table, grid.member_query)[0].frame
@@ -76,11 +95,10 @@ class GroupsPane(SwitchingPane):
         super().click_above(x, y)
 
     def aside(self, row: dict[str, Any], width: int, height: int) -> list[Text]:
-        table = self._layers.only(self._in_group(row))
-        table = table.with_frame(arrange(table, sort=table.sort).head(height - 1))
+        table = worst_rows(self._layers.only(self._in_group(row)), self._profile, height - 1)
         figure = table.sort.column if self._profile.measure and table.sort else "op"
         table = replace(table, lead=("index", "name", figure), bar=None)
-        title = heading(cut(row[self._column], width - 16), width, "its layers")
+        title = heading(shortened(row[self._column], width - 4), width)
         return [line.text for line in listing(title, table, width, "")]
 
     def scope(self) -> pl.Expr:
@@ -90,19 +108,48 @@ class GroupsPane(SwitchingPane):
         return pl.col("parent").is_null() | pl.col("parent").is_in(list(self._open))
 
     def own_keys(self) -> list[Key]:
-        folding = [
-            Key("o + -", self._toggle, "open or close the module", "Open/close"),
-            Key("O", self._toggle_all, "open or close all modules"),
-        ]
-        return super().own_keys() + (folding if self.grid.table.tree else [])
+        keys = super().own_keys()
+        if "block" in self.words:
+            other = "module" if self.shown == "block" else "block"
+            keys.append(bind("fold-numbers", lambda: self.switch(other)))
+        if self.grid.table.tree:
+            keys += [
+                bind("fold", self._toggle, "Open/close"),
+                bind_quietly("fold-all", self._toggle_all),
+                bind_quietly("more", lambda: self._toggle(to_open=True), "Open", "open the module"),
+                bind_quietly(
+                    "less", lambda: self._toggle(to_open=False), "Fold", "fold the module"
+                ),
+            ]
+        return keys
+
+    def plan_keys(self) -> list[Key]:
+        def plan() -> None:
+            if row := self.grid.current:
+                layers = self._layers.frame.filter(self._in_group(row))["index"].to_list()
+                offer_speed_step(self.host, self._profile, row[self._column], layers)
+
+        help = "the time without this group, or with a faster one"
+        return [plan_key(plan, help)] if self._profile.has("time_us") else []
 
     def enter(self, row: dict[str, Any]) -> None:
-        layers = LayersPane(
-            self.host, self._profile, in_group(self._column, row[self._column]), row[self._column]
-        )
+        host, group = self.host, row[self._column]
+        if self.side is None:
+            pane = self._layers_of(self._profile, group)
+        else:
+            comparison = host.session.comparison
+            sides = [self._layers_of(profile, group) for profile in (comparison.a, comparison.b)]
+            pane = SplitPane(host, comparison, sides, title=group)
+        host.open(pane)
+
+    def _layers_of(self, profile: Profile, group: str) -> LayersPane:
+        layers = LayersPane(self.host, profile, self._is_in(profile, group), group)
         layers.grid.query = self.grid.member_query
         layers.refilter()
-        self.host.open(layers)
+        return layers
+
+    def _is_in(self, profile: Profile, group: str) -> pl.Expr:
+        return in_block(profile, group) if self.shown == "block" else in_group(self._column, group)
 
     @property
     def _column(self) -> str:
@@ -114,13 +161,13 @@ class GroupsPane(SwitchingPane):
 
     def _in_group(self, row: dict[str, Any]) -> pl.Expr:
         chosen = parse_filter(self._layers, self.grid.member_query)
-        return in_group(self._column, row[self._column]) & chosen
+        return self._is_in(self._profile, row[self._column]) & chosen
 
-    def _toggle(self) -> None:
-        if row := self.grid.current:
-            module = row["module"]
-            inside = {name for name in self._open if name.startswith(f"{module}/")}
-            self._set_open((self._open ^ {module}) - inside)
+    def _toggle(self, to_open: bool | None = None) -> None:
+        row = self.grid.current
+        if row and to_open != (row["module"] in self._open):
+            inside = {name for name in self._open if name.startswith(f"{row['module']}/")}
+            self._set_open((self._open ^ {row["module"]}) - inside)
 
     def _toggle_all(self) -> None:
         parents = set(self.grid.table.frame["parent"].drop_nulls())

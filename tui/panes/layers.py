@@ -1,32 +1,32 @@
 """The Layers tab, and the layers behind a group or a finding."""
 
-from dataclasses import replace
 from typing import Any
 
 import polars as pl
 from rich.text import Text
 
-from ...analysis import Finding, findings
+from ...analysis import Finding
+from ...analysis.causes import ranked_causes, title_of
 from ...model import Profile
-from ...views import Sort
 from ...views.pages.details import layer_panel
-from ...views.pages.overview import finding_lines
-from ...views.tables.layers import layers_table
-from ..pane import Host, Key, Pane
+from ...views.pages.summary import finding_lines
+from ...views.tables.layers import finding_table, layers_table
+from ..actions import Key
+from ..pane import Host, Pane
 from ..planning import finding_plan_keys, offer_speed_step, plan_key
-from .details import LayerPane
+from .details import details_of
 from .table import TablePane
 
 
 class LayersPane(TablePane):
     enter_label = "Details"
-    has_aside = True
+    aside_title = "Layer"
 
     def __init__(
         self, host: Host, profile: Profile, only: pl.Expr | None = None, title: str = ""
     ) -> None:
         super().__init__(host, layers_table(profile), f"{profile.name} {title}")
-        self.profile, self.title, self._only = profile, title, only
+        self.profile, self.title, self._only = profile, title or "Layers", only
         if only is not None:
             self.refilter()
 
@@ -39,11 +39,6 @@ class LayersPane(TablePane):
     def scope(self) -> pl.Expr:
         return super().scope() if self._only is None else self._only
 
-    def keys(self) -> list[Key]:
-        keys = super().keys()
-        at = next(place for place, key in enumerate(keys) if key.names == "e")
-        return [*keys[:at], *self.plan_keys(), *keys[at:]]
-
     def plan_keys(self) -> list[Key]:
         help = "the time without the marked or filtered rows, or with faster ones"
         return [plan_key(self._plan_speed, help)] if self.profile.has("time_us") else []
@@ -53,16 +48,18 @@ class LayersPane(TablePane):
         if grid.marked:
             rows, label = grid.marked_rows(), f"{len(grid.marked):,} marked"
         elif grid.rows.height < grid.table.frame.height:
-            rows, label = grid.rows, grid.query or self.title or "fallbacks"
+            rows, label = (
+                grid.rows,
+                grid.query or ("fallbacks" if self._only is None else self.title),
+            )
         else:
             rows = grid.rows[grid.cursor]
             label = f"#{rows['index'][0]}"
         offer_speed_step(self.host, self.profile, label, rows["index"].to_list())
 
     def enter(self, row: dict[str, Any]) -> None:
-        self.host.open(
-            LayerPane(self.host, self.profile, self.grid.rows["index"].to_list(), self.grid.cursor)
-        )
+        indexes, cursor = self.grid.rows["index"].to_list(), self.grid.cursor
+        self.host.open(details_of(self, self.profile, indexes, cursor))
 
 
 class FindingPane(LayersPane):
@@ -70,18 +67,13 @@ class FindingPane(LayersPane):
 
     def __init__(self, host: Host, profile: Profile, finding: Finding) -> None:
         only = pl.col("index").is_in(finding.layers) if finding.layers else None
-        super().__init__(host, profile, only, finding.id)
+        super().__init__(host, profile, only, title_of(finding, profile))
         self._finding = finding
-        if column := finding.ranked_by:
-            table = self.grid.table
-            lead = (*table.lead[:3], column)
-            more = (*table.lead[3:], *table.more)
-            self.set_table(
-                replace(table, lead=lead, more=more, sort=Sort(column, True), bar=(column, column))
-            )
+        if finding.ranked_by:
+            self.set_table(finding_table(profile, finding))
 
     def reopened(self, profile: Profile) -> Pane | None:
-        same = [finding for finding in findings(profile) if finding.id == self._finding.id]
+        same = [one.finding for one in ranked_causes(profile) if one.finding.id == self._finding.id]
         return FindingPane(self.host, profile, same[0]) if same else None
 
     def plan_keys(self) -> list[Key]:

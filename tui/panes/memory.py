@@ -6,21 +6,24 @@ from typing import Any
 import polars as pl
 from rich.text import Text
 
-from ...analysis import timelines, totals
-from ...analysis.memory import size_writer, steps
+from ...analysis import live_ram, timelines, totals
+from ...analysis.memory import size_writer, steps, whole_ram
 from ...analysis.plans.fit import pool_limit
 from ...model import Profile
-from ...model.units import counted
+from ...model.units import Writer, counted
 from ...views import Table, style
 from ...views.cells import cut
 from ...views.charts.axis import Window, axis_line, cursor_column, pointer_line
-from ...views.charts.memory import PoolCharts, map_legend
-from ...views.pages.overview import footprint_lines
+from ...views.charts.memory import PoolCharts
+from ...views.names import shortened
+from ...views.pages.facts import footprint_lines
 from ...views.tables.memory import buffers_table, memory_table, pool_buffers_table, pools_table
+from ...views.tables.sides import Rows
 from ...views.tables.table import flag
 from ...views.writers.rows import to_lines
+from ..actions import Key, bind, bind_quietly
 from ..exporting import export
-from ..pane import Host, Key, Pane
+from ..pane import Host, Pane, Partners
 from ..planning import open_plan, plan_key
 from ..questions import ask_ram_budget
 from .details import BufferPane, LayerPane
@@ -31,29 +34,41 @@ _TALL = 36
 
 
 class MemoryPane(TablePane):
+    title = "Memory"
     enter_label = "Details"
 
-    def __init__(self, host: Host, profile: Profile) -> None:
-        self._profile, self._timelines = profile, timelines(profile)
+    def __init__(self, host: Host, profile: Profile, *, as_side: bool = False) -> None:
+        """One side of a split has all RAM as its first pool, and its charts are drawn elsewhere."""
+        self._profile, self._timelines = profile, list(timelines(profile))
         self._steps = steps(profile).join(
             profile.layers.select("index", "op"), "index", maintain_order="left"
         )
-        self._timeline = max(self._timelines, key=lambda t: (t.pool.kind == "ram", t.peak_bytes))
-        self._step = self._timeline.peak_steps[0]
+        self._epochs: list[int] = self._steps["epoch"].to_list()
+        self.timeline = max(self._timelines, key=lambda t: (t.pool.kind == "ram", t.peak_bytes))
+        if as_side and any(live_ram(profile)):
+            self.timeline = whole_ram(profile)
+            if self.timeline not in self._timelines:
+                self._timelines.insert(0, self.timeline)
+        self._as_side, self.step = as_side, self.timeline.peak_steps[0]
         self._window = Window.whole(self._steps.height)
-        self._lifetimes = self._enlarged = self._all_buffers = False
+        self._chart_kinds = ["Bars", "Map", "Lifetimes"] if as_side else ["Map", "Lifetimes"]
+        self._enlarged = self._all_buffers = False
         self._charts: PoolCharts | None = None
+        self._charts_key: object = None
         self._charts_y = 0
+        #: The other side's step when this one last followed it.
+        self._followed_step: int | None = None
+        self.is_at_partner = True
         self._write = size_writer(profile)
         self._step_word = "layer" if self._steps["epoch"].equals(self._steps["index"]) else "epoch"
-        super().__init__(host, pool_buffers_table(profile, self._timeline), profile.name)
+        super().__init__(host, pool_buffers_table(profile, self.timeline), profile.name)
         self.refilter()
 
     def show_pool(self, name: str) -> None:
-        self._timeline = next(t for t in self._timelines if t.pool.name == name)
-        self._step = self._timeline.peak_steps[0]
-        self.set_table(pool_buffers_table(self._profile, self._timeline))
-        self._go_to(self._step)
+        self.timeline = next(t for t in self._timelines if t.pool.name == name)
+        self.step = self.timeline.peak_steps[0]
+        self.set_table(pool_buffers_table(self._profile, self.timeline))
+        self._go_to(self.step)
 
     def show_buffer(self, number: int) -> None:
         for timeline in self._timelines:
@@ -65,46 +80,107 @@ class MemoryPane(TablePane):
         self.host.say("This buffer has no place in any pool.")
 
     def take_over(self, old: Pane) -> None:
-        if isinstance(old, MemoryPane):
-            if any(one.pool.name == old._timeline.pool.name for one in self._timelines):
-                self.show_pool(old._timeline.pool.name)
-            self._lifetimes, self._enlarged = old._lifetimes, old._enlarged
-            self._all_buffers = old._all_buffers
-            if old._window.steps == self._window.steps:
-                self._window = old._window
-            self._go_to(old._step)
+        # Another profile opens at its own peak.
+        if not isinstance(old, MemoryPane) or old._profile.name != self._profile.name:
+            return
+        if old._as_side == self._as_side:
+            self._take_view(old)
+        if old._window.steps == self._window.steps:
+            self._window = old._window
+        self._go_to(old.step)
         super().take_over(old)
 
+    def mirror(self, leader: Pane, partners: Partners) -> None:
+        if not isinstance(leader, MemoryPane):
+            return
+        self._take_view(leader)
+        # Each side stays at its own peak until the cursor is moved in time.
+        if self._followed_step not in (None, leader.step):
+            index = partners.get(leader._steps["index"][leader.step])
+            step = None if index is None else self._steps["index"].index_of(index)
+            self.is_at_partner = step is not None
+            self._go_to(self.step if step is None else step)
+        self._followed_step, leader._followed_step, leader.is_at_partner = leader.step, None, True
+        span = round(self._window.steps * leader._window.span / leader._window.steps)
+        if span != self._window.span:
+            self._window = self._window._replace(span=max(span, 1)).moved_to(self.step - span // 2)
+        super().mirror(leader, partners)
+
+    def partner_of(self, row: dict[str, Any], partners: Partners) -> pl.Expr | None:
+        """The buffer that the partner layer writes."""
+        producer: int | None = row["producer_index"]
+        if producer is not None and producer not in partners:
+            return None
+        return pl.col("producer_index").eq_missing(producer and partners[producer]) & (
+            pl.col("kind") == row["kind"]
+        )
+
+    @property
+    def row_name(self) -> str:
+        row = self.grid.current or {}
+        return "  ".join(filter(None, (row.get(name) for name in ("name", "dtype", "shape"))))
+
+    def _take_view(self, other: "MemoryPane") -> None:
+        name = other.timeline.pool.name
+        if other.timeline is other._timelines[0] and self._as_side:
+            name = self._timelines[0].pool.name
+        if name != self.timeline.pool.name and any(
+            one.pool.name == name for one in self._timelines
+        ):
+            self.show_pool(name)
+        self._chart_kinds, self._enlarged = other._chart_kinds, other._enlarged
+        if self._all_buffers != other._all_buffers:
+            self._toggle_all()
+
     def scope(self) -> pl.Expr:
-        live = pl.lit(self._step).is_between("_first_step", "_last_step")
+        live = pl.lit(self.step).is_between("_first_step", "_last_step")
         return super().scope() if self._all_buffers else live
 
     def above(self, width: int, height: int) -> list[Text]:
-        limit = pool_limit(self._profile, self._timeline.pool, self.host.session.ram_budget_bytes)
-        key = (self._timeline, self._window, width, limit)
-        charts = self._charts
-        if charts is None or (charts.timeline, charts.window, charts.width, charts.limit) != key:
-            charts = self._charts = PoolCharts(*key, self._write)
+        if self._as_side:
+            return []
+        charts = self.charts(width, self._write)
         head = self._head(width, tall=height >= _TALL and not self._enlarged)
         self._charts_y = len(head)
         table_rows = 4 if self._enlarged else max(height // 4, 5)
         room = max(height - len(head) - table_rows - 4, 3)
         bars = 0 if self._enlarged else max(room * 2 // 5, 1)
-        row = self.grid.current
-        lower = charts.lifetimes if self._lifetimes else charts.address_map
-        indent = " " * charts.gutter
-        column = cursor_column(charts.columns, self._step)
+        lower_height = room - bars + (not bars)
         return [
             *head,
-            *(charts.occupancy(bars, self._step) if bars else ()),
-            Text.assemble(indent, map_legend(self._timeline.pool)),
-            *lower(room - bars + (not bars), self._step, row["buffer"] if row else None),
-            Text.assemble(
-                (f"{self._step_word} ".rjust(charts.gutter), style.QUIET),
-                axis_line(charts.columns, self._axis_label, 18),
-            ),
-            pointer_line(column and column + charts.gutter, self._caption(width), width),
+            *(charts.occupancy(bars, self.step) if bars else ()),
+            Text.assemble(" " * charts.gutter, charts.legend(lower_height)),
+            *self.chart_lines(charts, lower_height),
+            self.axis(charts),
+            self.pointer(charts),
         ]
+
+    def charts(self, width: int, write: Writer, top: int = 0) -> PoolCharts:
+        limit = pool_limit(self._profile, self.timeline.pool, self.host.session.ram_budget_bytes)
+        key = (self.timeline, self._window, width, limit, top)
+        if self._charts is None or self._charts_key != key:
+            colour = style.SIDES[self.side or 0]
+            self._charts = PoolCharts(self.timeline, self._window, width, limit, write, top, colour)
+            self._charts_key = key
+        return self._charts
+
+    def chart_lines(self, charts: PoolCharts, height: int) -> list[Text]:
+        kind, row = self._chart_kinds[0], self.grid.current
+        if kind == "Bars":
+            return charts.bars(height, self.step)
+        draw = charts.address_map if kind == "Map" else charts.lifetimes
+        return draw(height, self.step, row["buffer"] if row else None)
+
+    def axis(self, charts: PoolCharts) -> Text:
+        word = (f"{self._step_word} ".rjust(charts.gutter), style.QUIET)
+        return Text.assemble(
+            word, axis_line(charts.columns, self._epochs, lambda at: str(self._epochs[at]), 7)
+        )
+
+    def pointer(self, charts: PoolCharts) -> Text:
+        column = cursor_column(charts.columns, self.step)
+        column = None if column is None else column + charts.gutter
+        return pointer_line(column, self._caption(charts.width), charts.width)
 
     def counts(self) -> str:
         shown, total = self.grid.rows.height, self.grid.table.frame.height
@@ -115,45 +191,40 @@ class MemoryPane(TablePane):
         line, hint = super().status()
         figures = totals(self._profile)
         for label, size in (("RAM", figures.ram_bytes), ("Flash", figures.flash_bytes)):
-            if size is not None and not self.grid.query:
+            if size is not None and not self.grid.query and not self._as_side:
                 line.append(f"  {label} ", style.QUIET).append(self._write(size))
         row = self.grid.current
         if row and self.grid.out_of_sight and not self.grid.query:
-            ends = (cut(row[name] or "-", 11) for name in ("producer", "last_consumer"))
+            ends = (shortened(row[name] or "-", 11) for name in ("producer", "last_consumer"))
             hint = " → ".join(ends)
         return line, hint
 
     def own_keys(self) -> list[Key]:
-        far = max(self._window.span // 2, 1)
+        far, word, host = max(self._window.span // 2, 1), self._step_word, self.host
         return [
-            Key(
-                "left h",
-                lambda: self._go_to(self._step - 1),
-                f"step through the {self._step_word}s; so do the arrows",
-                self._step_word.capitalize(),
+            bind(
+                "left", lambda: self._go_to(self.step - 1), word.capitalize(), f"the {word} before"
             ),
-            Key("right l", lambda: self._go_to(self._step + 1)),
-            Key("t", self._to_peak, "jump to the peak (the top), and on to the next one", "Peak"),
-            Key(
-                "m",
-                self._toggle_chart,
-                "address map or buffer lifetimes",
-                "Map" if self._lifetimes else "Lifetimes",
-            ),
-            Key("b", lambda: ask_ram_budget(self.host), "draw a RAM budget as a line", "Budget"),
-            plan_key(lambda: open_plan(self.host, self._profile, "fit"), "what must shrink to fit"),
-            Key("o", self._list_pools, "list the pools, with RAM and flash by part", "Pools"),
-            Key("+ =", lambda: self._zoom(0.5), "zoom in", "Zoom"),
-            Key("-", lambda: self._zoom(2), "zoom out"),
+            bind_quietly("right", lambda: self._go_to(self.step + 1), "Next", f"the next {word}"),
+            bind("jump", self._to_peak, help="jump to the peak, and on to the next one"),
+            bind("chart", self._next_chart, self._chart_kinds[1], "bars, address map or lifetimes"),
+            bind("budget", lambda: ask_ram_budget(host), help="draw a RAM budget as a line"),
+            plan_key(lambda: open_plan(host, self._profile, "fit"), "what must shrink to fit"),
+            bind("pools", self._list_pools),
+            bind("more", lambda: self._zoom(0.5)),
+            bind_quietly("less", lambda: self._zoom(2)),
             self.enter_key(),
-            Key("H shift+left", lambda: self._pan(-far), "pan left"),
-            Key("L shift+right", lambda: self._pan(far), "pan right"),
-            Key(",", lambda: self._step_pool(-1), "the previous pool"),
-            Key(".", lambda: self._step_pool(1), "the next pool"),
-            Key("z", self._toggle_size, "give the map the whole height"),
-            Key("a", self._toggle_all, "all buffers of the pool, or only the live ones"),
-            Key("i", self._open_layer, "details of the layer at the cursor"),
-            Key("tab", lambda: self.grid.move_column(1), "the next column, for sorting"),
+            bind_quietly("pan-left", lambda: self._pan(-far)),
+            bind_quietly("pan-right", lambda: self._pan(far)),
+            bind_quietly("next-table", lambda: self._step_pool(1), "Next pool", "the next pool"),
+            bind_quietly(
+                "previous-table", lambda: self._step_pool(-1), "Previous pool", "the pool before"
+            ),
+            bind_quietly("enlarge", self._toggle_size),
+            bind_quietly(
+                "all", self._toggle_all, help="all buffers of the pool, or only the live ones"
+            ),
+            bind_quietly("layer", self._open_layer),
         ]
 
     def enter(self, row: dict[str, Any]) -> None:
@@ -163,7 +234,7 @@ class MemoryPane(TablePane):
     def export(self) -> None:
         def write(view: Callable[[Profile], Table]) -> None:
             table = view(self._profile)
-            export(self.host, self.subject, table, table.frame)
+            export(self.host, self.subject, Rows(table, table.frame))
 
         choices = (
             Key("t", lambda: write(memory_table), label="Timeline"),
@@ -173,14 +244,18 @@ class MemoryPane(TablePane):
         self.host.offer("Export:", choices)
 
     def click_above(self, x: int, y: int) -> None:
+        if y >= self._charts_y:
+            self.click_chart(x)
+
+    def click_chart(self, x: int) -> None:
         charts = self._charts
-        if charts and y >= self._charts_y and 0 <= x - charts.gutter < len(charts.shown):
+        if charts and 0 <= x - charts.gutter < len(charts.shown):
             self._go_to(charts.shown[x - charts.gutter])
 
     def _head(self, width: int, *, tall: bool) -> list[Text]:
-        pool, number = self._timeline.pool, self._timelines.index(self._timeline) + 1
+        pool, number = self.timeline.pool, self._timelines.index(self.timeline) + 1
         figures = {
-            "  peak ": self._timeline.peak_bytes,
+            "  peak ": self.timeline.peak_bytes,
             "  used ": pool.used_bytes,
             " of ": pool.capacity_bytes,
         }
@@ -198,39 +273,44 @@ class MemoryPane(TablePane):
         listing = to_lines(table, used, table.filled(table.lead), width)
         return [*footprint_lines(self._profile, width), *listing, Text(), line]
 
-    def _axis_label(self, step: int) -> str:
-        epoch, _, name, op = self._steps.row(step)
+    @property
+    def step_name(self) -> str:
+        epoch, _, name, op = self._steps.row(self.step)
         # Where layers are named after their epoch, the op says more.
         return f"{epoch} {op if op and name == f'epoch_{epoch}' else name}"
 
     def _caption(self, width: int) -> Text:
-        size = self._timeline.live_bytes[self._step]
-        peak = " peak" if size == self._timeline.peak_bytes else ""
-        label = cut(self._axis_label(self._step), max(width // 2 - 22, 12))
-        return Text.assemble((f"{label}: ", "bold"), self._write(size), (peak, f"bold {style.BAD}"))
+        size = self.timeline.live_bytes[self.step]
+        peak = " peak" if size == self.timeline.peak_bytes else ""
+        label = shortened(self.step_name, max(width // 2 - 22, 16))
+        return Text.assemble((f"{label}: ", "bold"), self._write(size), (peak, "bold"))
 
     def _go_to(self, step: int) -> None:
-        self._step = min(max(step, 0), self._steps.height - 1)
-        self._window = self._window.showing(self._step)
+        self.step = min(max(step, 0), self._steps.height - 1)
+        self._window = self._window.showing(self.step)
         self.refilter(follow=True)
 
+    def to_first_peak(self) -> None:
+        self._followed_step, self.is_at_partner = None, True
+        self._go_to(self.timeline.peak_steps[0])
+
     def _to_peak(self) -> None:
-        peaks = self._timeline.peak_steps
-        self._go_to(next((step for step in peaks if step > self._step), peaks[0]))
+        peaks = self.timeline.peak_steps
+        self._go_to(next((step for step in peaks if step > self.step), peaks[0]))
 
     def _zoom(self, factor: float) -> None:
-        self._window = self._window.zoomed(factor, self._step)
+        self._window = self._window.zoomed(factor, self.step)
 
     def _pan(self, steps: int) -> None:
         self._window = self._window.moved_to(self._window.start + steps)
-        self._go_to(self._step + steps)
+        self._go_to(self.step + steps)
 
     def _step_pool(self, step: int) -> None:
-        position = (self._timelines.index(self._timeline) + step) % len(self._timelines)
+        position = (self._timelines.index(self.timeline) + step) % len(self._timelines)
         self.show_pool(self._timelines[position].pool.name)
 
-    def _toggle_chart(self) -> None:
-        self._lifetimes = not self._lifetimes
+    def _next_chart(self) -> None:
+        self._chart_kinds = [*self._chart_kinds[1:], self._chart_kinds[0]]
 
     def _toggle_size(self) -> None:
         self._enlarged = not self._enlarged
@@ -241,8 +321,8 @@ class MemoryPane(TablePane):
 
     def _open_layer(self) -> None:
         self.host.open(
-            LayerPane(self.host, self._profile, self._steps["index"].to_list(), self._step)
+            LayerPane(self.host, self._profile, self._steps["index"].to_list(), self.step)
         )
 
     def _list_pools(self) -> None:
-        self.host.open(PoolsPane(self.host, self._profile, self._timeline, self.show_pool))
+        self.host.open(PoolsPane(self.host, self._profile, self.timeline, self.show_pool))

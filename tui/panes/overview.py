@@ -1,62 +1,221 @@
-"""The Overview tab."""
+"""The Overview tab: the causes, and beside them the chosen one's evidence and fix."""
 
 from rich.text import Text
 
-from ...analysis import Finding
 from ...model import Profile
-from ...views.pages.overview import overview_for_screen
-from ...views.pages.page import LayerLink, Link, Row
-from ..pane import Host, Key
+from ...views import style
+from ...views.cells import wrapped
+from ...views.pages.evidence import evidence_rows
+from ...views.pages.facts import blind_spot_lines, fact_lines, memory_lines, total_lines
+from ...views.pages.headline import main_total
+from ...views.pages.overview import Entry, entries, entry_rows, overview_rows
+from ...views.pages.page import LayerLink, Link, Row, heading, rows
+from ...views.pages.provenance import file_lines
+from ...views.tables.layers import cost_words
+from ..actions import Key, bind, merged
+from ..pane import Host, Pane, Partners
 from ..planning import finding_plan_keys
 from .details import LayerPane
 from .layers import FindingPane
 from .page import PagePane
+from .split import SplitPane
+from .two_panes import TwoPanes, one_above_other, side_by_side
+
+_NARROW, _MIN_LIST_WIDTH, _MAX_LIST_WIDTH = 72, 37, 64
+#: Longer lines of prose are hard to read.
+_MAX_PAGE_WIDTH = 120
+_TALL, _MESSAGE_LINES = 22, 9
+_TAB_OF_ENTRY = {"costliest": "Layers", "inexact": "Accuracy"}
 
 
-class OverviewPane(PagePane):
+class CausesPane(PagePane):
+    is_list = True
+
+    def __init__(self, host: Host, profile: Profile) -> None:
+        super().__init__(host)
+        self.profile, self.selected = profile, entries(profile)[0]
+        self._has_partner = True
+
+    @property
+    def entry(self) -> Entry:
+        """The chosen entry, or the first while the page is scrolled past them all."""
+        return next(
+            (one for one in entries(self.profile) if one == self.selected), entries(self.profile)[0]
+        )
+
+    def build(self, width: int, height: int) -> list[Row]:
+        return overview_rows(self.profile, width, height)
+
+    @property
+    def shows_selection(self) -> bool:
+        return self.is_focused or self._has_partner
+
+    def bindings(self) -> list[Key]:
+        return merged(super().bindings(), self.entry_keys())
+
+    def entry_keys(self) -> list[Key]:
+        cause, host = self.entry.cause, self.host
+        return [
+            *(finding_plan_keys(host, self.profile, cause.finding) if cause else ()),
+            bind("facts", lambda: host.open(FactsPane(host, self.profile))),
+            bind(
+                "export", self._export, help="write the summary as Markdown; as .csv, the findings"
+            ),
+        ]
+
+    def take_over(self, old: Pane) -> None:
+        shown = self.profile.name, self.profile.chosen
+        if isinstance(old, CausesPane) and (old.profile.name, old.profile.chosen) == shown:
+            super().take_over(old)
+
+    def follow(self, link: Link) -> None:
+        entry = self.entry
+        if entry.cause:
+            self.host.open(FindingPane(self.host, self.profile, entry.cause.finding))
+        elif entry.id in _TAB_OF_ENTRY:
+            self.host.show_tab(_TAB_OF_ENTRY[entry.id])
+        else:
+            self.host.open(FactsPane(self.host, self.profile))
+
+    def mirror(self, leader: Pane, partners: Partners) -> None:
+        if isinstance(leader, CausesPane):
+            self._has_partner = leader.entry in entries(self.profile)
+            self.selected = leader.entry if self._has_partner else self.selected
+
+    @property
+    def has_partner(self) -> bool:
+        return self._has_partner
+
+    def _export(self) -> None:
+        from ..exporting import export_summary
+
+        export_summary(self.host, [self.profile])
+
+
+class EvidencePane(PagePane):
+    enter_label = "Details"
+
+    def __init__(self, host: Host, causes: CausesPane) -> None:
+        super().__init__(host)
+        self._causes, self._entry = causes, causes.entry
+
+    def state(self) -> object:
+        if self._entry != self._causes.entry:
+            self._entry = self._causes.entry
+            self.restart()
+        return self._entry
+
+    def build(self, width: int, height: int) -> list[Row]:
+        return evidence_rows(self._causes.profile, self._entry, min(width, _MAX_PAGE_WIDTH), height)
+
+    def bindings(self) -> list[Key]:
+        return merged(super().bindings(), self._causes.entry_keys())
+
+    def follow(self, link: Link) -> None:
+        profile = self._causes.profile
+        if isinstance(link, LayerLink):
+            listed = [row.link.index for row in self.rows if isinstance(row.link, LayerLink)]
+            self.host.open(LayerPane(self.host, profile, listed, listed.index(link.index)))
+        else:
+            self.host.follow(profile, link)
+
+
+class OverviewPane(TwoPanes):
+    def __init__(self, host: Host, profile: Profile) -> None:
+        self._causes = CausesPane(host, profile)
+        super().__init__(host, self._causes, EvidencePane(host, self._causes))
+
+    def draw_boxes(self, width: int, height: int) -> list[Text]:
+        profile = self._causes.profile
+        self.other_label = "Causes" if self.focus else "Evidence"
+        areas = side_by_side(width, height, min(max(width // 3, _MIN_LIST_WIDTH), _MAX_LIST_WIDTH))
+        if width < _NARROW:
+            areas = one_above_other(
+                width, height, min(len(entry_rows(profile, width)) + 2, height // 2)
+            )
+        title = f"What costs most {cost_words(profile)}" if profile.cost else "What stands out"
+        return self.draw_in(areas, [title.removesuffix(" time"), self._causes.entry.title])
+
+    def status(self) -> tuple[Text, str]:
+        below = self.panes[1].status()[1]
+        return Text(), below if self.focus or not below else f"{below} (Tab)"
+
+    def take_over(self, old: Pane) -> None:
+        self._causes.take_over(old._causes if isinstance(old, OverviewPane) else old.active)
+
+    def escape(self) -> None:
+        self.focus = 0
+
+
+class SidePane(CausesPane):
+    """In half a screen, the chosen cause's message stands under the list."""
+
+    def __init__(self, host: Host, profile: Profile, other: Profile) -> None:
+        super().__init__(host, profile)
+        self._other = other
+
+    def state(self) -> object:
+        return self.entry, self.shows_selection
+
+    def build(self, width: int, height: int) -> list[Row]:
+        cause = self.entry.cause if self.shows_selection else None
+        room, colour = height - _MESSAGE_LINES * (height > _TALL), style.SIDES[self.side or 0]
+        page = overview_rows(self.profile, width, room, self._other, colour)
+        if cause is None or height <= _TALL:
+            return page
+        said = [
+            *wrapped(cause.finding.message, width),
+            *wrapped(Text(cause.finding.advice, style.QUIET), width),
+        ]
+        return page + rows([Text(), heading(self.entry.title, width), *said])[: height - len(page)]
+
+    @property
+    def row_name(self) -> str:
+        cause = self.entry.cause
+        return cause.finding.message if cause else self.entry.title
+
+
+class OverviewSplit(SplitPane):
+    @property
+    def total(self) -> str:
+        return main_total(self.comparison)
+
+    def hint(self) -> str:
+        return "6 shows why"
+
+    def export(self) -> None:
+        from ..exporting import export_summary
+
+        export_summary(self.host, [self.comparison.a, self.comparison.b])
+
+
+def split(host: Host) -> Pane:
+    comparison = host.session.comparison
+    a, b = comparison.a, comparison.b
+    return OverviewSplit(host, comparison, [SidePane(host, a, b), SidePane(host, b, a)])
+
+
+class FactsPane(PagePane):
+    title = "Facts"
+
     def __init__(self, host: Host, profile: Profile) -> None:
         super().__init__(host)
         self._profile = profile
 
     def build(self, width: int, height: int) -> list[Row]:
-        return overview_for_screen(self._profile, width, height)
-
-    def status(self) -> tuple[Text, str]:
-        is_finding = isinstance(self.selected, Finding)
-        hint = "Enter opens the advice and the layers behind it" if is_finding else ""
-        return Text(hint), super().status()[1]
-
-    def keys(self) -> list[Key]:
-        finding = self.selected
-        plan = (
-            finding_plan_keys(self.host, self._profile, finding)
-            if isinstance(finding, Finding)
-            else []
+        profile, width = self._profile, min(width, _MAX_PAGE_WIDTH)
+        memory = memory_lines(profile, width)
+        sections = (
+            total_lines(profile, width),
+            [heading("Memory", width), *memory] if memory else [],
+            fact_lines(profile, width),
+            file_lines(profile, width),
+            blind_spot_lines(profile, width),
         )
-        return (
-            super().keys()
-            + plan
-            + [
-                Key(
-                    "e",
-                    self._export,
-                    "write this page as Markdown; or, as .csv, the findings",
-                    "Export",
-                )
-            ]
-        )
+        return rows(line for section in sections if section for line in (Text(), *section))[1:]
 
-    def _export(self) -> None:
-        from ..exporting import export_summary
+    def bindings(self) -> list[Key]:
+        return [bind("facts", self.host.back, "Close"), *super().bindings()]
 
-        export_summary(self.host, self._profile)
-
-    def follow(self, link: Link) -> None:
-        if isinstance(link, Finding):
-            self.host.open(FindingPane(self.host, self._profile, link))
-        elif isinstance(link, LayerLink):
-            links = (row.link for row in self.rows)
-            listed = [
-                one.index for one in links if isinstance(one, LayerLink) and one.why == link.why
-            ]
-            self.host.open(LayerPane(self.host, self._profile, listed, listed.index(link.index)))
+    def reopened(self, profile: Profile) -> Pane:
+        return FactsPane(self.host, profile)

@@ -5,11 +5,16 @@ from rich.text import Text
 from ...model.units import counted
 from ...views import style
 from ...views.pages.page import Link, Row
-from ..pane import Host, Key, Pane, moving_keys
+from ..actions import Key, bind, moving_keys
+from ..pane import Host, Pane
 from ..scrollbar import with_scrollbar
 
 
 class PagePane(Pane):
+    #: In a list, the chosen line has a cursor like that of a table.
+    is_list = False
+    enter_label = "Open"
+
     def __init__(self, host: Host) -> None:
         super().__init__(host)
         self.selected: Link | None = None
@@ -38,29 +43,35 @@ class PagePane(Pane):
     def rows(self) -> list[Row]:
         key = (self._size, self.state())
         if self._built is None or self._built[0] != key:
-            self._built = key, self.build(self._size[0] - 3, self._size[1])
+            self._built = key, self.build(self._size[0] - 2, self._size[1])
         return self._built[1]
 
     def draw(self, width: int, height: int) -> list[Text]:
         self._size = (width, height)
         self.scroll(0)
-        rows, lines = self.rows, list[Text]()
-        for y in range(self._top, min(self._top + height, len(rows))):
-            text, link = rows[y]
-            first = (
-                link is not None
-                and link == self.selected
-                and (y == self._top or rows[y - 1].link != link)
-            )
-            lines.append(Text.assemble(("►" if first else " ", f"bold {style.ACCENT}"), text))
+        rows = self.rows
+        lines = [self._line(rows, y) for y in range(self._top, min(self._top + height, len(rows)))]
         return with_scrollbar(lines, width, self._top, len(rows))
+
+    def _line(self, rows: list[Row], y: int) -> Text:
+        text, link = rows[y]
+        is_first = y == self._top or rows[y - 1].link != link
+        if link is None or link != self.selected or not is_first or not self.shows_selection:
+            return Text.assemble(" ", text)
+        if self.is_list and self.is_focused:
+            return Text(f" {text.plain} ", "reverse")
+        return Text.assemble(("►", f"bold {style.ACCENT}"), text)
+
+    @property
+    def shows_selection(self) -> bool:
+        return self.is_focused
 
     def status(self) -> tuple[Text, str]:
         below = len(self.rows) - self._top - self._size[1]
         return Text(), f"↓ {counted(below, 'more line')}" if below > 0 else ""
 
-    def keys(self) -> list[Key]:
-        enter = [Key("enter", self._enter, "open the line that ► points at", "Open")]
+    def bindings(self) -> list[Key]:
+        enter = [bind("open", self._enter, self.enter_label, "open the chosen line")]
         return [
             *(enter if self.selected is not None else ()),
             *moving_keys(self._move, lambda pages: self.scroll(pages * (self._size[1] - 1))),

@@ -1,6 +1,7 @@
-"""A plan on screen, and the ways to open one."""
+"""A plan on screen: its page, and its lists as tables."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from rich.text import Text
 
@@ -16,18 +17,25 @@ from ...analysis.plans import (
 )
 from ...model import Profile
 from ...model.units import counted, parse_frame_time
+from ...views import Table
 from ...views.pages.page import Link, Row
 from ...views.pages.plans import plan_json, plan_page, plan_snippets
+from ...views.tables.plans import plan_tables
 from ...views.writers.reports import Report, as_plain_text
+from ..actions import Key, bind, merged
+from ..clipboard import copy
 from ..exporting import export_report
-from ..pane import Host, Key, Pane
+from ..pane import Host, Pane
 from ..questions import ask_ram_budget, ask_value
+from .details import LayerPane
 from .page import PagePane
+from .switching import SwitchingPane
+from .two_panes import TwoPanes, one_above_other, side_by_side
 
-_SAVED_WIDTH = 100
+_SAVED_WIDTH, _WIDE = 100, 150
 
 
-class PlanPane(PagePane):
+class PlanPage(PagePane):
     def __init__(self, host: Host, profile: Profile, kind: str) -> None:
         super().__init__(host)
         self._profile, self._kind, self.title = profile.by_default_cost, kind, f"Plan: {kind}"
@@ -43,28 +51,32 @@ class PlanPane(PagePane):
         return self._made[1]
 
     def build(self, width: int, height: int) -> list[Row]:
-        page = plan_page(self._profile, self.plan, width)
+        page = plan_page(self._profile, self.plan, width, with_tables=False)
         return [Row(part, link) for line, link in page for part in _broken(line, width)]
 
     def status(self) -> tuple[Text, str]:
         hint = "y copies the text that ► points at" if isinstance(self.selected, Snippet) else ""
         return Text(hint), super().status()[1]
 
-    def keys(self) -> list[Key]:
+    def bindings(self) -> list[Key]:
         keys = [
-            Key("y", self._copy, "copy the text to paste, or else the whole plan", "Copy"),
-            Key("e", self._save, "save the plan as text, or as .json", "Save"),
+            bind("copy", self._copy, help="copy the text to paste, or else the whole plan"),
+            bind("export", self._save, "Save", "save the plan as text, or as .json"),
         ]
-        if self._kind == "fit":
-            keys.append(Key("b", lambda: ask_ram_budget(self.host), "set the RAM budget", "Budget"))
-        if self._kind == "speed":
-            keys.append(Key("t", self._ask_target, "set the target", "Target"))
-            keys += [Key("u", self._steps.pop, "undo the last step", "Undo")] if self._steps else []
-        moving = super().keys()
-        return keys + (moving[1:] if isinstance(self.selected, Snippet) else moving)
+        moving = super().bindings()
+        return (
+            keys
+            + self.target_keys()
+            + (moving[1:] if isinstance(self.selected, Snippet) else moving)
+        )
 
-    def reopened(self, profile: Profile) -> Pane:
-        return PlanPane(self.host, profile, self._kind)
+    def target_keys(self) -> list[Key]:
+        if self._kind == "fit":
+            return [bind("budget", lambda: ask_ram_budget(self.host))]
+        if self._kind != "speed":
+            return []
+        undo = [bind("undo", self._steps.pop, help="undo the last step")] if self._steps else []
+        return [bind("budget", self._ask_target, "Target", "set the target time or rate"), *undo]
 
     def follow(self, link: Link) -> None:
         self.host.follow(self._profile, link)
@@ -94,9 +106,7 @@ class PlanPane(PagePane):
     def _copy(self) -> None:
         chosen = [self.selected] if isinstance(self.selected, Snippet) else plan_snippets(self.plan)
         text = chosen[0].text if chosen else as_plain_text(self._report("table"))
-        self.host.copy_to_clipboard(text)
-        lines = counted(text.count("\n"), "line")
-        self.host.say(f"Sent {lines} to the clipboard (the terminal must allow OSC 52).")
+        copy(self.host, text, counted(text.count("\n"), "line"))
 
     def _save(self) -> None:
         ending = f"{self._kind}.txt"
@@ -107,6 +117,81 @@ class PlanPane(PagePane):
             self.host.session.target_us = target_us
 
         ask_value(self.host, "Target:", "30fps or 20ms", parse_frame_time, accept)
+
+
+class PlanLists(SwitchingPane):
+    switch_label = "Next list"
+    enter_label = "Details"
+
+    def __init__(self, host: Host, profile: Profile, tables: dict[str, Table]) -> None:
+        super().__init__(
+            host, {title: (lambda one=one: one) for title, one in tables.items()}, profile.name
+        )
+        self._profile = profile
+
+    def above(self, width: int, height: int) -> list[Text]:
+        return []
+
+    def enter(self, row: dict[str, Any]) -> None:
+        if "index" in row:
+            indexes = self.grid.rows["index"].to_list()
+            self.host.open(LayerPane(self.host, self._profile, indexes, self.grid.cursor))
+        else:
+            self.host.say("The Memory tab has the details of each buffer.")
+
+
+class PlanPane(TwoPanes):
+    def __init__(self, host: Host, profile: Profile, kind: str) -> None:
+        self._page = PlanPage(host, profile, kind)
+        super().__init__(host, self._page, self._page)
+        self._profile, self._kind = profile.by_default_cost, kind
+        self._lists: tuple[Plan | None, PlanLists | None] = (None, None)
+
+    @property
+    def lists(self) -> PlanLists | None:
+        """A plan changes with its budget and its steps, and may then have other lists or none."""
+        plan = self._page.plan
+        if self._lists[0] is not plan:
+            tables = plan_tables(self._profile, plan)
+            lists = PlanLists(self.host, self._profile, tables) if tables else None
+            self._lists, self.panes[1] = (plan, lists), lists or self._page
+            self.focus = self.focus if lists else 0
+        return self._lists[1]
+
+    def draw_boxes(self, width: int, height: int) -> list[Text]:
+        lists = self.lists
+        if lists is None:
+            self._page.is_focused = True
+            return self._page.draw_boxes(width, height)
+        self.other_label = "Plan" if self.focus else "Lists"
+        areas = side_by_side(width, height, width // 2)
+        if width < _WIDE:
+            # The pane that has the keys has most of the room.
+            list_height = min(
+                height * 2 // 3 if self.focus else height // 3, lists.grid.table.frame.height + 3
+            )
+            areas = one_above_other(width, height, height - max(list_height, 4))
+        place = f" ({lists.words.index(lists.shown) + 1} of {len(lists.words)})"
+        return self.draw_in(
+            areas, [self._page.title, lists.shown + (place if len(lists.words) > 1 else "")]
+        )
+
+    def bindings(self) -> list[Key]:
+        return (
+            merged(super().bindings(), self._page.target_keys())
+            if self.lists
+            else self._page.bindings()
+        )
+
+    def click_boxes(self, x: int, y: int, *, double: bool) -> None:
+        (super() if self.lists else self._page).click_boxes(x, y, double=double)
+
+    def take_over(self, old: Pane) -> None:
+        if isinstance(old, PlanPane):
+            self._page.take_over(old._page)
+
+    def reopened(self, profile: Profile) -> Pane:
+        return PlanPane(self.host, profile, self._kind)
 
 
 def _broken(line: Text, width: int) -> Sequence[Text]:

@@ -8,9 +8,10 @@ from rich.text import Text
 
 from ...analysis import Timeline
 from ...model import Profile
-from ...views.pages.overview import footprint_lines
+from ...views.pages.facts import footprint_lines, ram_tree
 from ...views.tables.memory import pools_table
-from ..pane import Host, Key
+from ..actions import Key, bind_quietly
+from ..pane import Host
 from .table import TablePane
 
 
@@ -26,10 +27,10 @@ class PoolsPane(TablePane):
         self.grid.find(pl.col("pool") == shown.pool.name)
 
     def above(self, width: int, height: int) -> list[Text]:
-        return [*footprint_lines(self._profile, width), Text()]
+        return [*ram_tree(self._profile, width), *footprint_lines(self._profile, width), Text()]
 
     def own_keys(self) -> list[Key]:
-        return [Key("o", self.host.back)]
+        return [bind_quietly("pools", self.host.back, help="close this list")]
 
     def enter(self, row: dict[str, Any]) -> None:
         self._choose(row["pool"])

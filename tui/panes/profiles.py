@@ -6,13 +6,15 @@ from typing import Any
 import polars as pl
 from rich.text import Text
 
-from ...analysis import findings, pooled
+from ...analysis import pooled
+from ...analysis.causes import ranked_causes
 from ...model import Profile, UsageError
 from ...views import Table, style
 from ...views.cells import wrapped
-from ...views.pages.overview import finding_lines
+from ...views.pages.summary import finding_lines
 from ...views.tables.profiles import profiles_table
-from ..pane import Host, Key, Pane
+from ..actions import Key, bind, bind_quietly
+from ..pane import Host, Pane
 from ..session import Session
 from .table import TablePane
 
@@ -33,15 +35,26 @@ class ProfilesPane(TablePane):
     title = "Profiles"
     enter_label = "Open"
 
-    def __init__(self, host: Host, choose: Callable[[int], None]) -> None:
+    def __init__(
+        self, host: Host, choose: Callable[[int, int | None], None], side: int | None = None
+    ) -> None:
+        """With a `side`, Enter makes the profile that side."""
         super().__init__(host, _table(host.session), "edgetui")
-        self._choose = choose
+        self._choose, self._for_side = choose, side
         self._picked: set[int] = set()
         self._label_sides()
-        self.grid.cursor = host.session.current
+        self.grid.cursor = host.session.current if side is None else host.session.pair[side]
+        if side is not None:
+            self.title, self.enter_label = f"Choose side {'AB'[side]}", "Choose"
+
+    @property
+    def position(self) -> int | None:
+        """Of the profile that the cursor is on. None once sides were picked, which then count."""
+        row = self.grid.current
+        return row["number"] - 1 if row and row["number"] and not self._picked else None
 
     def reopened(self, profile: Profile) -> Pane:
-        return ProfilesPane(self.host, self._choose)
+        return ProfilesPane(self.host, self._choose, self._for_side)
 
     def draw(self, width: int, height: int) -> list[Text]:
         detail = self._detail(width - 2)[:_DETAIL_LINES] if height > 10 else []
@@ -52,29 +65,31 @@ class ProfilesPane(TablePane):
         if row["number"] is None:
             self.host.say(f"{row['_show_source']}: {row['finding']}", error=True)
         else:
-            self._choose(row["number"] - 1)
+            self._choose(row["number"] - 1, self._for_side)
 
     def own_keys(self) -> list[Key]:
         picks = [
-            Key(
-                "a",
+            bind(
+                "side-a",
                 lambda: self._pick(0),
-                "make this profile, or the marked runs, side A",
-                "Pick A",
+                help="make this profile, or the marked runs, side A",
             ),
-            Key("b", lambda: self._pick(1), "make it side B; picking both compares them", "Pick B"),
+            bind(
+                "side-b", lambda: self._pick(1), help="make it side B; with both picked, they open"
+            ),
         ]
         is_several = len(self.host.session.loaded) > 1
-        return [self.enter_key(), *(picks if is_several else ()), Key("p", self.host.back)]
+        close = bind_quietly("profiles", self.host.back, help="close this list")
+        return [self.enter_key(), *(picks if is_several else ()), close]
 
-    def keys(self) -> list[Key]:
+    def bindings(self) -> list[Key]:
         # Here `!` marks a problem, so the keys for fallbacks would mislead.
-        keys = super().keys()
-        return [key for key in keys if key.names.split()[0] not in ("c", "n", "N")]
+        keys = super().bindings()
+        return [key for key in keys if key.id not in ("fallbacks", "next", "previous")]
 
     def status(self) -> tuple[Text, str]:
         line, hint = super().status()
-        return line, hint or ("6 compares A and B" if len(self.host.session.loaded) > 1 else "")
+        return line, hint or "1 to 7 open it on that tab"
 
     def _detail(self, width: int) -> list[Text]:
         """The cursor's worst finding, or what is wrong with its file."""
@@ -90,8 +105,8 @@ class ProfilesPane(TablePane):
             return wrapped(fault, width, tag)
         return [
             line
-            for one in findings(profile)[:1]
-            for line in finding_lines(one, width, advice=False)
+            for cause in ranked_causes(profile)[:1]
+            for line in finding_lines(cause.finding, width, advice=False)
         ]
 
     def _pick(self, side: int) -> None:
@@ -111,7 +126,7 @@ class ProfilesPane(TablePane):
             self._picked.add(side)
             self._label_sides()
         if len(self._picked) == 2:
-            self.host.show_tab("Compare")
+            self._choose(session.pair[1], 1)
 
     def _label_sides(self) -> None:
         session = self.host.session

@@ -1,29 +1,34 @@
 """What every pane with a table can do: sort, filter, choose columns, mark, copy and export."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
 from rich.text import Text
 
-from ...model import UsageError
+from ...model import Column, UsageError
 from ...model.units import counted, short, with_unit
 from ...views import Table, style
 from ...views.cells import beside, cell_text
+from ...views.frame import framed, indented
 from ...views.tables.query import check_filter
+from ...views.tables.sides import Rows
 from ...views.writers.rows import to_csv
+from ..actions import Key, bind, bind_quietly, merged, moving_keys
 from ..grid import Grid
-from ..pane import Host, Key, Pane, Question, moving_keys
+from ..pane import Host, Pane, Partners, Question
 from .columns import ColumnsPane
 
 _FILTER_HINT = "attn   op:conv   unit:cpu   time>1ms   ~regex   !reorder"
-_WIDE, _MAX_ASIDE = 140, 70
+_WIDE, _MAX_ASIDE, _EXPORT_WIDTH = 120, 70, 160
 _FALLBACK = pl.col("_flag") == "!"
 
 
 class TablePane(Pane):
     #: What Enter does, for the footer. Without it, rows lead nowhere.
     enter_label = ""
-    has_aside = False
+    #: The title of the panel at the right. Without one, there is no panel.
+    aside_title = ""
 
     def __init__(self, host: Host, table: Table, subject: str) -> None:
         super().__init__(host)
@@ -55,66 +60,56 @@ class TablePane(Pane):
         return []
 
     def draw(self, width: int, height: int) -> list[Text]:
-        above = self.above(width - 2, height)[: max(height - 4, 0)]
-        self._grid_y = len(above)
-        lines = [Text.assemble(" ", line) for line in above]
-        height -= len(above)
-        self._is_wide = self.has_aside and width >= _WIDE
-        if not (self._is_wide and self.host.session.shows_aside):
-            self._grid_width = width
-            return lines + self.grid.draw(width, height)
-        self._grid_width = width - min(width // 3, _MAX_ASIDE)
-        table, row = self.grid.draw(self._grid_width, height), self.grid.current
-        aside = self.aside(row, width - self._grid_width - 4, height)[:height] if row else []
-        aside += [Text()] * (height - len(aside))
-        ruled = [Text.assemble((" │ ", style.QUIET), line) for line in aside]
-        return lines + beside(table, ruled, self._grid_width)
+        above = indented(self.above(width - 2, height)[: max(height - 4, 0)])
+        self._grid_y, self._grid_width = len(above), width
+        self.grid.is_focused = self.is_focused
+        return above + self.grid.draw(width, height - len(above))
 
-    def keys(self) -> list[Key]:
-        grid = self.grid
+    def draw_boxes(self, width: int, height: int) -> list[Text]:
+        self._is_wide = bool(self.aside_title) and width >= _WIDE
+        if not (self._is_wide and self.host.session.shows_aside):
+            return super().draw_boxes(width, height)
+        aside_width, row = min(width // 3, _MAX_ASIDE), self.grid.current
+        aside = indented(self.aside(row, aside_width - 4, height - 2)) if row else []
+        table = super().draw_boxes(width - aside_width, height)
+        return beside(
+            table, framed(self.aside_title, aside, aside_width, height), width - aside_width
+        )
+
+    def bindings(self) -> list[Key]:
+        grid, has_fallbacks = self.grid, self._has_fallbacks
         fallbacks = [
-            Key(
-                "c",
-                self._toggle_fallbacks,
-                "only fallbacks, or all rows again",
-                "All" if self._fallbacks_only else "Fallbacks",
-            ),
-            Key("n", lambda: self._next_fallback(1), "next fallback"),
-            Key("N", lambda: self._next_fallback(-1), "previous fallback"),
+            bind("fallbacks", self._toggle_fallbacks, "All" if self._fallbacks_only else ""),
+            bind_quietly("next", lambda: self._next_fallback(1)),
+            bind_quietly("previous", lambda: self._next_fallback(-1)),
         ]
-        if not self._has_fallbacks:
-            fallbacks = [
-                Key("c n N", lambda: self.host.say("No row here is marked as a fallback."))
-            ]
         usual = [
-            Key("s", grid.sort_by_column, "sort by the underlined column; again reverses", "Sort"),
-            Key("/", self._ask_filter, "filter as you type", "Filter"),
-            *fallbacks,
+            bind("sort", grid.sort_by_column),
+            bind("filter", self._ask_filter),
+            *(key._replace(in_footer=key.in_footer and has_fallbacks) for key in fallbacks),
             *([self.enter_key()] if self.enter_label else ()),
-            Key("e", self.export, "export the view, or the marked rows, to CSV", "Export"),
-            Key(
-                "v",
-                lambda: self.host.open(ColumnsPane(self.host, grid)),
-                "choose columns",
-                "Columns",
-            ),
-            Key("[", lambda: grid.sort_by_column(False), "sort ascending"),
-            Key("]", lambda: grid.sort_by_column(True), "sort descending"),
-            Key("space", grid.toggle_mark, "mark the row, to add up, plan or export"),
-            Key("y", self._copy, "copy the row to the clipboard"),
-            Key("right l tab", lambda: grid.move_column(1)),
-            Key("left h shift+tab", lambda: grid.move_column(-1)),
+            *self.plan_keys(),
+            bind("export", self.export),
+            bind("columns", lambda: self.host.open(ColumnsPane(self.host, grid))),
+            *([bind("panel", self._toggle_aside)] if self._is_wide else ()),
+            bind_quietly("sort-up", lambda: grid.sort_by_column(False)),
+            bind_quietly("sort-down", lambda: grid.sort_by_column(True)),
+            bind_quietly("mark", grid.toggle_mark),
+            bind_quietly("copy", self._copy),
+            *(bind_quietly(id, lambda: grid.move_column(-1)) for id in ("left", "column-left")),
+            *(bind_quietly(id, lambda: grid.move_column(1)) for id in ("right", "column-right")),
             *moving_keys(grid.move, grid.page),
         ]
-        if self._is_wide:
-            usual.append(
-                Key("i", self._toggle_aside, "hide or show the panel at the right", "Panel")
-            )
-        own = self.own_keys()
-        return own + [key for key in usual if key not in own]
+        return merged(self.own_keys(), usual)
+
+    def plan_keys(self) -> list[Key]:
+        return []
+
+    def explained_columns(self) -> Sequence[Column]:
+        return [self.grid.table.columns[name] for name in self.grid.columns]
 
     def enter_key(self) -> Key:
-        return Key("enter", self._enter, "open the row", self.enter_label)
+        return bind("open", self._enter, self.enter_label)
 
     def status(self) -> tuple[Text, str]:
         grid = self.grid
@@ -123,7 +118,7 @@ class TablePane(Pane):
             whole_groups = grid.table.noun not in ("layer", "row")
             line.append(
                 f"  {'those with fallbacks' if whole_groups else 'fallbacks only'}",
-                f"bold {style.BAD}",
+                f"bold {style.CAUTION}",
             )
         if grid.query:
             line.append(f"  /{grid.query}", f"bold {style.ACCENT}")
@@ -134,14 +129,16 @@ class TablePane(Pane):
             return line, "Esc clears"
         return (
             line,
-            f"{counted(grid.out_of_sight, 'more column')} (Tab)" if grid.out_of_sight else "",
+            f"{counted(grid.out_of_sight, 'more column')} (}})" if grid.out_of_sight else "",
         )
 
     def counts(self) -> str:
         """How many rows are shown, and what they cost together."""
         table, rows = self.grid.table, self.grid.rows
         if self._subtotal is None or self._subtotal[0] is not rows:
-            text = f"{rows.height:,} of {counted(table.frame.height, table.noun)}"
+            text = counted(table.frame.height, table.noun)
+            if rows.height < table.frame.height:
+                text = f"{rows.height:,} of {text}"
             self._subtotal = rows, text + _subtotal(self.grid, rows)
         return self._subtotal[1]
 
@@ -150,6 +147,30 @@ class TablePane(Pane):
             self._fallbacks_only = old._fallbacks_only and self._has_fallbacks
             self.refilter()
             self.grid.take_over(old.grid)
+
+    def mirror(self, leader: Pane, partners: Partners) -> None:
+        if not isinstance(leader, TablePane):
+            return
+        if (self._fallbacks_only, self.grid.query) != (leader._fallbacks_only, leader.grid.query):
+            self._fallbacks_only, self.grid.query = leader._fallbacks_only, leader.grid.query
+            self.refilter()
+        row = leader.grid.current
+        self.grid.mirror(
+            leader.grid, self.side or 0, self.partner_of(row, partners) if row else None
+        )
+
+    def partner_of(self, row: dict[str, Any], partners: Partners) -> pl.Expr | None:
+        """Select the partner of a row of the other side."""
+        return pl.col("index") == partners[row["index"]] if row["index"] in partners else None
+
+    @property
+    def has_partner(self) -> bool:
+        return self.grid.has_partner
+
+    @property
+    def row_name(self) -> str:
+        row, names = self.grid.current, self.grid.table.names
+        return str(row[names[0]] or "") if row and names else ""
 
     def escape(self) -> None:
         if self.grid.query or self._fallbacks_only:
@@ -174,7 +195,8 @@ class TablePane(Pane):
         self.grid.scroll(lines)
 
     def refilter(self, *, follow: bool = False) -> None:
-        self.grid.only = self.scope() & _FALLBACK if self._fallbacks_only else self.scope()
+        is_fallback = _FALLBACK if self._has_fallbacks else pl.lit(False)
+        self.grid.only = self.scope() & is_fallback if self._fallbacks_only else self.scope()
         self.grid.rearrange(follow=follow)
 
     def set_table(self, table: Table) -> None:
@@ -186,16 +208,16 @@ class TablePane(Pane):
         # The writers are a good part of start-up, and most visits never need them.
         from ..exporting import export
 
-        export(self.host, self.subject, self.grid.table, *self.exported())
+        export(self.host, self.subject, self.exported())
 
-    def exported(self) -> tuple[pl.DataFrame, list[str]]:
-        """The rows and columns of an export."""
+    def exported(self) -> Rows:
         grid = self.grid
-        columns = grid.columns
+        # Half a screen shows too few columns to be of use in a file.
+        columns = grid.columns if self.side is None else grid.columns_at(_EXPORT_WIDTH)
         # The `!` in the margin is part of the view too, and `check` needs the evidence.
         added = ("fallback", "evidence")
         columns = columns + [n for n in added if n in grid.table.columns and n not in columns]
-        return grid.marked_rows() if grid.marked else grid.rows, columns
+        return Rows(grid.table, grid.marked_rows() if grid.marked else grid.rows, columns)
 
     @property
     def _has_fallbacks(self) -> bool:
@@ -214,11 +236,15 @@ class TablePane(Pane):
         self.host.session.shows_aside = not self.host.session.shows_aside
 
     def _toggle_fallbacks(self) -> None:
+        # In a split, the other side may have some.
+        if not self._has_fallbacks and self.side is None:
+            self.host.say("No row here is marked as a fallback.")
+            return
         self._fallbacks_only = not self._fallbacks_only
         self.refilter(follow=not self._fallbacks_only)
 
     def _next_fallback(self, direction: int) -> None:
-        if not self.grid.find(_FALLBACK, direction):
+        if not (self._has_fallbacks and self.grid.find(_FALLBACK, direction)):
             self.host.say("No fallback among these rows.")
 
     def _ask_filter(self) -> None:
@@ -238,10 +264,11 @@ class TablePane(Pane):
             self.refilter()
 
     def _copy(self) -> None:
+        from ..clipboard import copy
+
         grid = self.grid
         if grid.current:
-            self.host.copy_to_clipboard(to_csv(grid.rows[grid.cursor], grid.columns))
-            self.host.say("Sent the row to the clipboard as CSV (the terminal must allow OSC 52).")
+            copy(self.host, to_csv(grid.rows[grid.cursor], grid.columns), "the row as CSV")
 
 
 def _subtotal(grid: Grid, rows: pl.DataFrame) -> str:
@@ -250,7 +277,7 @@ def _subtotal(grid: Grid, rows: pl.DataFrame) -> str:
         return ""
     total, is_delta = round(float(rows[cost].sum()), 6), cost in table.deltas
     column = table.columns[cost]
-    text = table.sign(cost)
+    text = "~" if cost in table.estimates else ""
     if column.kind != "time":
         text += with_unit(cell_text(total, column, delta=is_delta), column)
     elif abs(total) < 1000:

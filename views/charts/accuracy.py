@@ -1,5 +1,7 @@
 """The cosine series in run order, and what is said above a tuning log's trials."""
 
+from typing import NamedTuple
+
 import polars as pl
 from rich.text import Text
 
@@ -19,9 +21,13 @@ from ...model import Profile, Tuning
 from ...model.units import counted, exact, short
 from .. import style
 from ..cells import cut, flowed
+from ..names import shortened
 from .axis import Window, axis_line, cursor_column
 
 GUTTER = 8
+#: The lower end of the axis is the first of these that takes all values.
+_FLOORS = (0.999, 0.998, 0.99, 0.98, 0.95, 0.9, 0.8, 0.6, 0.4, 0, -1)
+_BOTH = "●"
 _MARKS = (("●", style.ACCENT), ("+", "magenta"), ("○", style.GOOD))
 
 
@@ -30,65 +36,101 @@ def plotted_rows(profile: Profile) -> pl.DataFrame:
     return scaled(profile) if profile.traits.run_order else measured(profile)
 
 
+class Curve(NamedTuple):
+    label: str
+    sign: str
+    colour: str
+    #: One cosine for each step of the chart.
+    values: list[float | None]
+
+
+def own_curves(profile: Profile) -> list[Curve]:
+    """The series that the table and the findings use comes first."""
+    rows, scale = plotted_rows(profile), so_far_scale(profile)
+    own = (c.name for c in profile.extra_columns if c.error in ("so_far", "simulator"))
+    names = [name for name in own if profile.has(name)] or ["_cosine"]
+    names.sort(key=lambda name: not rows[name].equals(rows["_cosine"]))
+    label = "Cosine" if scale.column.scale == "cosine" else f"Cosine, from the {scale.noun}"
+    return [
+        Curve(
+            label if name == "_cosine" else profile.columns[name].label, *mark, rows[name].to_list()
+        )
+        for name, mark in zip(names, _MARKS, strict=False)
+    ]
+
+
+def side_curve(side: int, name: str, values: list[float | None]) -> Curve:
+    return Curve(shortened(name, 18), "AB"[side], style.SIDES[side], values)
+
+
 class CosineChart:
     """Each column shows the lowest value of its layers. A column without one stays empty."""
 
-    def __init__(self, profile: Profile, window: Window, width: int) -> None:
-        self.profile, self.window, self.width = profile, window, width
+    def __init__(self, profile: Profile, curves: list[Curve], window: Window, width: int) -> None:
+        """The steps are the rows of `profile`."""
+        self.window, self.width, self._curves = window, width, curves
         self.columns = window.columns(max(width - GUTTER, 1))
-        self._rows = rows = plotted_rows(profile)
-        own = (c.name for c in profile.extra_columns if c.error in ("so_far", "simulator"))
-        names = [name for name in own if profile.has(name)] or ["_cosine"]
-        # The series that the table and the findings use is drawn over the others.
-        names.sort(key=lambda name: not rows[name].equals(rows["_cosine"]))
-        self._series = {name: self._lowest(rows[name]) for name in names[: len(_MARKS)]}
+        rows = plotted_rows(profile)
+        self._numbers: list[int] = (
+            rows.select(layer_number(rows).fill_null(0)).to_series().to_list()
+        )
+        self._lowest = [self._by_column(curve.values) for curve in curves]
+        known = [value for values in self._lowest for value in values if value is not None]
+        self._floor = next((one for one in _FLOORS if one <= min(known, default=1)), _FLOORS[-1])
 
     def legend(self) -> Text:
-        scale = so_far_scale(self.profile)
-        label = "Cosine" if scale.column.scale == "cosine" else f"Cosine, from the {scale.noun}"
-        labels = (label if n == "_cosine" else self.profile.columns[n].label for n in self._series)
-        items = [Text.assemble(m, f" {label}") for m, label in zip(_MARKS, labels, strict=False)]
+        items = [Text.assemble((one.sign, one.colour), f" {one.label}") for one in self._curves]
+        if self._are_sides:
+            items.append(Text(f"{_BOTH} both"))
+        if self._floor < COLLAPSE_COSINE:
+            items.append(Text(f"┄ collapse under {COLLAPSE_COSINE}", style.QUIET))
         if self.window.span > len(self.columns):
             items.append(Text("each column is the lowest of its layers", style.QUIET))
+        while len(items) > 1 and sum(one.cell_len + 2 for one in items) - 2 > len(self.columns):
+            items.pop()
         return Text("  ").join(items)
 
     def lines(self, height: int, cursor: int) -> list[Text]:
-        known = [v for values in self._series.values() for v in values if v is not None]
-        low = max(min(*known, 0.999, 1), -1)
-        step = (1 - low) / (height - 1)
+        floor = self._floor
 
         def row_of(value: float) -> int:
-            return min(max(round((1 - value) / step), 0), height - 1)
+            return min(max(round((1 - value) / (1 - floor) * (height - 1)), 0), height - 1)
 
         rows = [[(" ", "")] * len(self.columns) for _ in range(height)]
-        labels = {row: f"{1 - row * step:.{4 if low > 0.95 else 2}f}" for row in range(height)}
-        if low < COLLAPSE_COSINE and 0 < (mark := row_of(COLLAPSE_COSINE)) < height - 1:
-            rows[mark], labels[mark] = (
-                [("┄", style.QUIET)] * len(self.columns),
-                f"{COLLAPSE_COSINE:.2f}",
-            )
+        labels = {0: 1, height - 1: floor}
+        if height % 2:
+            labels[height // 2] = (1 + floor) / 2
+        if floor < COLLAPSE_COSINE:
+            mark = row_of(COLLAPSE_COSINE)
+            rows[mark] = [("┄", style.QUIET)] * len(self.columns)
+            labels.setdefault(mark, COLLAPSE_COSINE)
         at = cursor_column(self.columns, cursor)
-        if at is not None:
-            for row in rows:
-                row[at or 0] = ("│", style.CAUTION)
-        for (char, look), values in reversed(
-            list(zip(_MARKS, self._series.values(), strict=False))
-        ):
+        for row in rows if at is not None else ():
+            row[at or 0] = ("│", style.CAUTION)
+        for curve, values in reversed(list(zip(self._curves, self._lowest, strict=True))):
             for column, value in enumerate(values):
-                if value is not None:
-                    collapsed = char == _MARKS[0][0] and value < COLLAPSE_COSINE
-                    shade = style.CAUTION if column == at else style.BAD if collapsed else look
-                    rows[row_of(value)][column] = (char, shade)
+                if value is None:
+                    continue
+                row, cell = rows[row_of(value)], (curve.sign, curve.colour)
+                if self._are_sides and row[column][0] in "AB":
+                    cell = (_BOTH, "")
+                row[column] = (cell[0], f"bold {style.CAUTION}") if column == at else cell
+        texts = {row: f"{value:g}" for row, value in labels.items()}
         lines = [
-            Text.assemble((f"{labels[n]:>{GUTTER - 2}} ┤", style.QUIET), *row)
+            Text.assemble(
+                (f"{texts.get(n, ''):>{GUTTER - 2}} {'┤' if n in texts else '│'}", style.QUIET),
+                *row,
+            )
             for n, row in enumerate(rows)
         ]
-        numbers = self._rows.select(layer_number(self._rows)).to_series()
-        axis = axis_line(self.columns, lambda position: f"#{numbers[position]}", 10)
+        axis = axis_line(self.columns, self._numbers, lambda step: f"#{self._numbers[step]}", 9)
         return [*lines, Text.assemble((f"{'layer':>{GUTTER - 2}}  ", style.QUIET), axis)]
 
-    def _lowest(self, series: pl.Series) -> list[float | None]:
-        values: list[float | None] = series.to_list()
+    @property
+    def _are_sides(self) -> bool:
+        return self._curves[0].sign in "AB"
+
+    def _by_column(self, values: list[float | None]) -> list[float | None]:
         return [
             min((v for v in values[steps.start : steps.stop] if v is not None), default=None)
             for steps in self.columns

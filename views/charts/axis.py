@@ -1,13 +1,14 @@
 """Spread a run of steps over the columns of a chart, with zoom and pan."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from rich.cells import cell_len
 from rich.text import Text
 
 from .. import style
-from ..cells import cut, pad
+from ..cells import cut_end, pad
 
 _MIN_SPAN = 6
 
@@ -46,14 +47,34 @@ def cursor_column(columns: list[range], cursor: int) -> int | None:
     return under[len(under) // 2] if under else None
 
 
-def axis_line(columns: list[range], label: Callable[[int], str], spacing: int) -> Text:
-    """Labels about `spacing` apart, each starting at the first column of its step."""
-    text, position = "", 0
-    while position < len(columns):
-        begins = position == 0 or columns[position] != columns[position - 1]
-        name = cut(label(columns[position].start), spacing - 2) if begins else ""
-        piece = pad(name, spacing) if name and position + cell_len(name) <= len(columns) else " "
-        text, position = text + piece, position + cell_len(piece)
+def round_up(value: float) -> int:
+    """The next of 1, 2, 5, 10, 20 and so on."""
+    magnitude = 10 ** (len(str(int(value))) - 1)
+    return next(step * magnitude for step in (1, 2, 5, 10) if step * magnitude >= value)
+
+
+def round_top(size_bytes: int, *, is_binary: bool) -> int:
+    """The top of an axis: a little over a size, with two digits; in MiB if it is written so."""
+    unit = (1 << 20) / 100 if is_binary and size_bytes >= 1 << 20 else 1
+    amount = math.ceil(size_bytes / unit)
+    step = 10 ** max(len(str(amount)) - 2, 0)
+    return math.ceil(math.ceil(amount / step) * step * unit)
+
+
+def axis_line(
+    columns: list[range], numbers: Sequence[int], label: Callable[[int], str], spacing: int
+) -> Text:
+    """Labels at least `spacing` apart, at the steps whose numbers are round."""
+    shown = numbers[columns[0].start : columns[-1].stop]
+    every = round_up((max(shown) - min(shown) + 1) * spacing / len(columns))
+    text, last = "", None
+    for position, steps in enumerate(columns):
+        step = next((one for one in steps if numbers[one] % every == 0), None)
+        if step is None or numbers[step] == last or cell_len(text) > position:
+            continue
+        name, last = cut_end(label(step), spacing - 2), numbers[step]
+        if position + cell_len(name) <= len(columns):
+            text = pad(text, position) + name + " "
     return Text(text.rstrip(), style.QUIET)
 
 

@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from .. import style
-from ..cells import cut, cut_end
+from ..names import shortened
 
 _MIN_CELLS, _MIN_LABEL_CELLS = 3, 5
 
@@ -82,15 +82,13 @@ def _box_text(box: Box, *, is_selected: bool) -> str:
 
 
 def _label(box: Box, room: int) -> str:
-    """Modules such as `model.12` differ in their numbers, so those stay longest."""
+    """Modules such as `model.12` differ in their numbers, so that is what stays of them."""
     name, number = box.label, _number(box.label)
     if cell_len(name) <= room:
         return name
-    if room >= _MIN_LABEL_CELLS:
-        return cut(f"…{name[1 - room :]}" if box.is_known_by_number else name, room)
     if box.is_known_by_number:
         return number if len(number) <= room else ""
-    return cut_end(name, room) if room >= _MIN_CELLS else ""
+    return shortened(name, room) if room >= _MIN_LABEL_CELLS else ""
 
 
 def _number(module: str) -> str:

@@ -8,11 +8,10 @@ from typing import NamedTuple
 from rich.text import Text
 
 from ...analysis import Timeline
-from ...model import Pool
 from ...model.units import Writer, in_bytes
 from .. import style
-from ..cells import column_cell, cut
-from ..names import NameShortener
+from ..cells import column_cell
+from ..names import NameShortener, shortened
 from ..tables.memory import KIND_SIGNS
 from .axis import Window, cursor_column
 
@@ -25,7 +24,7 @@ _KINDS: dict[str, Cell] = {
     kind: (sign, "magenta" if kind == "scratch" else f"bold {style.GOOD}")
     for kind, sign in KIND_SIGNS.items()
 }
-_OVERLAP: Cell = ("╳", f"bold {style.BAD}")
+_OVERLAP: Cell = ("╳", "bold")
 _SELECTED: Cell = ("◆", f"bold {style.CAUTION}")
 _SLIVER: Cell = ("·", style.ACCENT)
 _EMPTY: Cell = (" ", "")
@@ -49,23 +48,6 @@ class Block(NamedTuple):
     last_step: int
 
 
-def map_legend(pool: Pool) -> Text:
-    items = (
-        (
-            ((_TOP_EDGE + _RIGHT_EDGE, style.ACCENT), *_SHADES[1:]),
-            "weights" if pool.kind == "flash" else "activation",
-        ),
-        ((_KINDS["scratch"],), "scratch"),
-        ((_KINDS["input"],), "in"),
-        ((_KINDS["output"],), "out"),
-        ((_OVERLAP,), "in place"),
-        ((_SELECTED,), "selected"),
-    )
-    return Text("  ").join(
-        Text.assemble(*cells, (f" {what}", style.QUIET)) for cells, what in items
-    )
-
-
 class PoolCharts:
     """The charts of one pool for one window and width, all on the same columns."""
 
@@ -76,54 +58,78 @@ class PoolCharts:
         width: int,
         limit: int | None = None,
         write: Writer = in_bytes,
+        top: int = 0,
+        colour: str = style.ACCENT,
     ) -> None:
-        """`limit` is what a budget leaves for the pool."""
+        """`limit` is what a budget leaves for the pool. `top` is that of a shared scale."""
         self.timeline, self.window, self.width, self.limit = timeline, window, width, limit
-        self._write = write
-        self._top = max(timeline.pool.used_bytes, timeline.peak_bytes, 1)
+        self._write, self._colour = write, colour
+        self._top = max(top, timeline.pool.used_bytes, timeline.peak_bytes, 1)
         self.gutter = len(self._label(self._top)) + 1
         self.columns = window.columns(max(width - self.gutter, 1))
         #: The step that each column shows: the fullest of those under it.
         self.shown = [max(steps, key=timeline.live_bytes.__getitem__) for steps in self.columns]
         self._maps: dict[int, list[list[Cell]]] = {}
 
+    def legend(self, height: int) -> Text:
+        """The signs that an address map of this height has."""
+        drawn = {char for row in self._map(height) for char, _ in row}
+        filling = "weights" if self.timeline.pool.kind == "flash" else "activation"
+        items = (
+            *(((_TOP_EDGE, style.ACCENT), filling), (_SLIVER, "small")),
+            *((_KINDS["scratch"], "scratch"), (_KINDS["input"], "in"), (_KINDS["output"], "out")),
+            *((_OVERLAP, "in place"), (_SELECTED, "selected")),
+        )
+        return Text("  ").join(
+            Text.assemble(cell, (f" {what}", style.QUIET))
+            for cell, what in items
+            if cell[0] in drawn or what in (filling, "selected")
+        )
+
     def occupancy(self, height: int, cursor: int) -> list[Text]:
-        """Live bytes as bars, under a line at the pool's used size with `▼` at the peak."""
-        sizes = [self.timeline.live_bytes[step] for step in self.shown]
+        """The bars, under a line at the pool's used size with `▼` at the peak."""
         peak = self.timeline.peak_bytes
         flat = min(self.timeline.live_bytes) == peak
-        marks = [("▼", f"bold {style.BAD}") if s == peak and not flat else _USED for s in sizes]
-        is_under = self.limit is not None and self.limit >= self._top
-        caption = (
-            f"used size, {self._label(self.limit or 0).strip()} allowed"
-            if is_under
-            else "used size"
-        )
-        lines = [self._line(self._label(self._top), _captioned(marks, caption))]
-        limit_row = self._limit_row(height)
+        marks = [("▼", "bold") if size == peak and not flat else _USED for size in self._sizes]
+        caption = "used size"
+        if self.limit is not None and self.limit >= self._top:
+            caption += f", {self._label(self.limit).strip()} allowed"
+        top_line = self._line(self._label(self._top), _captioned(marks, caption))
+        return [top_line, *self.bars(height, cursor, "live")]
+
+    def bars(self, height: int, cursor: int, top_label: str = "") -> list[Text]:
+        """The live bytes at each step."""
+        sizes, limit_row = self._sizes, self._limit_row(height)
+        lines: list[Text] = []
         for row in range(height):
-            cells = [(column_cell(size / self._top, row, height), style.ACCENT) for size in sizes]
+            look = style.BAD if limit_row is not None and row < limit_row else self._colour
             cells = [
-                (cell[0], style.CAUTION) if cursor in steps else cell
-                for cell, steps in zip(cells, self.columns, strict=True)
+                (
+                    column_cell(size / self._top, row, height),
+                    style.CAUTION if cursor in steps else look,
+                )
+                for size, steps in zip(sizes, self.columns, strict=True)
             ]
-            label = "0" if row == height - 1 else "live" if row == 0 else ""
+            label = {height - 1: "0", 0: top_label or self._label(self._top)}.get(row, "")
             if row == limit_row:
                 label = self._label(self.limit or 0)
                 cells = [_OVER if size > (self.limit or 0) else _LIMIT for size in sizes]
                 cells = _captioned(cells, "budget", _LIMIT)
-            elif limit_row is not None and row < limit_row:
-                cells = [
-                    (char, style.BAD if look == style.ACCENT else look) for char, look in cells
-                ]
             lines.append(self._line(label, self._with_cursor(cells, cursor)))
         return lines
 
-    def address_map(self, height: int, cursor: int, selected: int | None) -> list[Text]:
-        """Addresses upwards and time to the right; blank cells are holes."""
+    @property
+    def _sizes(self) -> list[int]:
+        return [self.timeline.live_bytes[step] for step in self.shown]
+
+    def _map(self, height: int) -> list[list[Cell]]:
         if height not in self._maps:
             self._maps[height] = self._paint(height)
-        rows = [list(row) for row in self._maps[height]]
+        return self._maps[height]
+
+    def address_map(self, height: int, cursor: int, selected: int | None) -> list[Text]:
+        """Addresses upwards and time to the right; blank cells are holes."""
+        rows = [list(row) for row in self._map(height)]
         for block in (block for block in self._blocks if block.buffer == selected):
             self._draw_block(rows, block, self._columns_of(block), _SELECTED)
         labels = {0: "0", height - 1: self._label(self._top)}
@@ -156,7 +162,7 @@ class PoolCharts:
     def _named(self, line: Text, name: str, span: range) -> Text:
         """Write a name after its bar, or before it, or else on it."""
         before, after = span.start - 1, len(self.columns) - span.stop - 1
-        label = Text(cut(name, max(before, after, 24)))
+        label = Text(shortened(name, max(before, after, 24)))
         if label.cell_len <= after or before < label.cell_len:
             at = span.stop + 1 if label.cell_len <= after else span.start + 1
         else:

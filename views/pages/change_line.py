@@ -1,6 +1,7 @@
 """What changed from one version of a profile to the next, in one line."""
 
 from ...analysis import findings, measures, totals
+from ...analysis.causes import title_of
 from ...analysis.noise import judge
 from ...model import Profile
 from ...model.units import short
@@ -36,6 +37,8 @@ def change_line(old: Profile, new: Profile) -> str:
         )
     had = {finding.id for finding in findings(old)}
     parts += (
-        f"now {one.id}" for one in findings(new) if one.id not in had and one.severity != "note"
+        f"new: {title_of(one, new)}"
+        for one in findings(new)
+        if one.id not in had and one.severity != "note"
     )
     return ", ".join(parts) or "the totals are the same"

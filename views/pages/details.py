@@ -1,6 +1,6 @@
 """Everything about one layer or one buffer."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -12,14 +12,16 @@ from rich.text import Text
 from ...analysis import ranked_layers
 from ...analysis.accuracy import so_far_scale
 from ...analysis.cache import per_profile
+from ...analysis.causes import ranked_causes, title_of
 from ...analysis.graph import flow
 from ...analysis.measures import measured_layers, measures
 from ...model import RECORD, Column, Profile, Traits
 from ...model.names import printable
 from ...model.units import Writer, exact, in_one_unit, short, with_unit
 from .. import style
-from ..cells import cell_text, cut, pad, wrapped
+from ..cells import beside, cell_text, cut, pad, wrapped
 from ..charts.distribution import distribution
+from ..names import shortened
 from ..tables.layers import cost_words, derived_columns, layer_columns, name_columns
 from ..tables.memory import BUFFER_COLUMNS, buffers_table
 from .page import BufferLink, LayerLink, Row, heading, rows
@@ -27,6 +29,7 @@ from .page import BufferLink, LayerLink, Row, heading, rows
 _MAX_TEXT_CHARS = 4000
 _MAX_SOURCE_LINES = 300
 MAX_LINKS = 50
+_TWO_COLUMNS = 72
 # These stand above the fields, or repeat another field.
 _NO_FIELDS = ("index", "name", "reason", "common_dtype", "stable_name")
 _NOT_IN_PANEL = ("fallback", "rank", "share_pct", "role", "line", "full_name")
@@ -40,15 +43,16 @@ def layer_panel(profile: Profile, index: int, width: int) -> list[Text]:
     """The details in short, to stand beside a table."""
     layer = _layer(profile, index)
     lines = [row.text for row in _introduction(profile, layer, width)]
-    columns = [c for c in layer_columns(profile).values() if c.name not in _NO_FIELDS]
+    return lines + _layer_fields(profile, layer, _NOT_IN_PANEL, width)
+
+
+def _layer_fields(
+    profile: Profile, layer: Mapping[str, Any], left_out: Sequence[str], width: int
+) -> list[Text]:
+    columns = [c for c in layer_columns(profile).values() if c.name not in (*_NO_FIELDS, *left_out)]
+    # The figures are what people come for, so they go before the description.
     columns.sort(key=lambda column: column.name not in (profile.measure, "cosine", "op", "unit"))
-    traits = replace(profile.traits, derived=derived_columns(profile))
-    lines.append(heading("Fields", width, "Enter explains them"))
-    for column in columns:
-        if layer[column.name] is not None and column.name not in _NOT_IN_PANEL:
-            value = field_text(layer[column.name], column, traits.sign(column.name))
-            lines += wrapped(value, width, Text(pad(column.heading, 15) + " ", style.QUIET))
-    return lines
+    return _fields(layer, columns, width, replace(profile.traits, derived=derived_columns(profile)))
 
 
 def _layer(profile: Profile, index: int) -> dict[str, Any]:
@@ -60,11 +64,16 @@ def _layer(profile: Profile, index: int) -> dict[str, Any]:
 
 
 def _introduction(profile: Profile, layer: Mapping[str, Any], width: int) -> list[Row]:
-    """The name, how much the layer matters, and its neighbours."""
+    """The name, what the layer costs, what is wrong with it, and its neighbours."""
     index = layer["index"]
     name = " ".join(filter(None, (layer[column] for column in name_columns(profile))))
-    page = rows(_title(f"#{index} ", name, width, fallback=layer["fallback"]))
+    page = rows(_title(f"{'! ' if layer['fallback'] else ''}#{index} ", name, width))
     page += rows(wrapped(_standing(profile, layer), width))
+    for cause in ranked_causes(profile):
+        if index in cause.finding.layers and cause.topic != "report":
+            finding = cause.finding
+            title = (f"{title_of(finding, profile)}. ", style.SEVERITY[finding.severity])
+            page += rows(wrapped(Text.assemble(title, finding.advice), width))
     if profile.edges is not None:
         return page + _edges(profile, index, width)
     return page + _rows_beside(profile, profile.position(index), width)
@@ -75,11 +84,7 @@ def layer_details(profile: Profile, index: int, width: int) -> list[Row]:
     page = _introduction(profile, layer, width)
     page += rows(distribution(profile, index, width))
     page += _layer_buffers(profile, index, width)
-    columns = [c for c in layer_columns(profile).values() if c.name not in _NO_FIELDS]
-    traits = replace(profile.traits, derived=derived_columns(profile))
-    # The figures are what people come for, so they go before the description.
-    columns.sort(key=lambda column: column.name not in (profile.measure, "cosine", "op", "unit"))
-    page += rows([heading("Fields", width), *_fields(layer, columns, width, traits)])
+    page += rows(_layer_fields(profile, layer, (), width))
     if record := layer.get(RECORD):
         where = f"line {layer['line']} of the report" if layer["line"] else "as the report has it"
         page += rows([heading("Source", width, where), *_source(record, width)])
@@ -94,32 +99,29 @@ def buffer_details(profile: Profile, number: int, width: int) -> list[Row]:
     indexes = profile.layers["index"]
     page += (layer_link(profile, n, why, width) for why, n in users if n and n in indexes)
     columns = [BUFFER_COLUMNS[name] for name in _BUFFER_FIELDS]
-    return page + rows([heading("Fields", width), *_fields(buffer, columns, width, Traits())])
+    return page + rows(_fields(buffer, columns, width, Traits()))
 
 
-def _title(lead: str, name: str, width: int, *, fallback: bool = False) -> list[Text]:
-    look = f"bold {style.BAD}" if fallback else style.HEADING
-    return wrapped(
-        Text(cut(name, _MAX_TEXT_CHARS), look), width, Text(f"! {lead}" if fallback else lead, look)
-    )
+def _title(lead: str, name: str, width: int) -> list[Text]:
+    return wrapped(cut(name, _MAX_TEXT_CHARS), width, Text(lead, style.HEADING))
 
 
 def _standing(profile: Profile, layer: Mapping[str, Any]) -> str:
-    parts = [f"Fell back to the {layer['unit'] or 'CPU'}."] if layer["fallback"] else []
+    if profile.cost and layer["rank"]:
+        column = profile.columns[profile.cost]
+        value = profile.layers[profile.cost][profile.position(layer["index"])]
+        cost = with_unit(short(value, column.kind), column)
+        share = short(layer["share_pct"] or 0, "percent")
+        rank = f"rank {layer['rank']:,} of {profile.layers.height:,}"
+        parts = [f"{cost}, {share} of the {cost_words(profile)}: {rank}."]
+    elif profile.cost and profile.traits.why_uncosted:
+        parts = [f"It has no {profile.columns[profile.cost].noun}: {profile.traits.why_uncosted}."]
+    else:
+        parts = ["The report gives no cost for this layer."]
+    if layer["fallback"]:
+        parts.append(f"Fell back to the {layer['unit'] or 'CPU'}.")
     if reason := layer.get("reason"):
         parts.append(f'The log says: "{cut(reason, _MAX_TEXT_CHARS)}".')
-    if profile.cost and layer["rank"]:
-        what = cost_words(profile)
-        share = short(layer["share_pct"] or 0, "percent")
-        parts.append(
-            f"Rank {layer['rank']} of {profile.layers.height:,} by {what}, {share} of the sum."
-        )
-    elif profile.cost and profile.traits.why_uncosted:
-        parts.append(
-            f"It has no {profile.columns[profile.cost].noun}: {profile.traits.why_uncosted}."
-        )
-    else:
-        parts.append("The report gives no cost for this layer.")
     return " ".join(parts)
 
 
@@ -145,7 +147,7 @@ def _edges(profile: Profile, index: int, width: int) -> list[Row]:
         page.append(layer_link(profile, other, why, width))
         size = "" if edge.size_bytes is None else f"  {short(edge.size_bytes, 'bytes')}"
         if edge.tensor:
-            tensor = f"{'':7}{cut(edge.tensor, width - len(size) - 7)}{size}"
+            tensor = f"{'':7}{shortened(edge.tensor, width - len(size) - 7)}{size}"
             page.append(Row(Text(tensor, style.QUIET), page[-1].link))
     inferred = sum(edge.inferred for *_, edge in links)
     aside = "inferred" if inferred == len(links) else "partly inferred"
@@ -169,17 +171,16 @@ def layer_link(profile: Profile, index: int, why: str, width: int) -> Row:
     layer = measured_layers(profile).row(profile.position(index), named=True)
     figure, text = _figure(profile), ""
     if layer[figure.name] is not None:
-        text = profile.traits.sign(figure.name) + _figure_writer(profile)(layer[figure.name])
+        sign = "~" if figure.name in profile.traits.estimates else ""
+        text = sign + _figure_writer(profile)(layer[figure.name])
         text = f"{text} cosine" if figure.kind == "cosine" else with_unit(text, figure)
     facts = (layer["op"], layer["unit"], text)
     tail = cut("  " + "  ".join(filter(None, facts[-1:] if width < 70 else facts)), width // 2)
     label = f"{why:<{6 if len(why) < 7 else 10}} "
-    name = cut(
-        f"{'! ' if layer['fallback'] else ''}#{index} {layer['name']}",
-        width - len(label) - len(tail),
-    )
-    look = style.BAD if layer["fallback"] else style.ACCENT
-    return Row(Text.assemble((label, style.QUIET), (name, look), tail), LayerLink(index, why))
+    name = f"{'! ' if layer['fallback'] else ''}#{index} "
+    name += shortened(layer["name"], max(width - len(label + name + tail), 4))
+    text = Text.assemble((label, style.QUIET), (name, style.ACCENT), tail)
+    return Row(text, LayerLink(index, why))
 
 
 def _layer_buffers(profile: Profile, index: int, width: int) -> list[Row]:
@@ -200,7 +201,7 @@ def _layer_buffers(profile: Profile, index: int, width: int) -> list[Row]:
     return [Row(heading("Buffers", width)), *page] if page else []
 
 
-def field_text(value: Any, column: Column, sign: str) -> str:
+def field_text(value: Any, column: Column, sign: str = "") -> str:
     if value is None or not column.numeric:
         # A space between shapes lets a long list wrap there.
         text = cut(cell_text(value, column), _MAX_TEXT_CHARS)
@@ -213,24 +214,24 @@ def field_text(value: Any, column: Column, sign: str) -> str:
 def _fields(
     row: Mapping[str, Any], columns: list[Column], width: int, traits: Traits
 ) -> list[Text]:
-    """Each field with its value, and beside it or below it what it means."""
+    """Each field with its value, in two columns where there is room."""
     known = [column for column in columns if row[column.name] is not None]
-    label_width = min(max((len(column.heading) for column in known), default=0), 16) + 1
-    value_width = max(16, min(width - label_width - 72, 50))
-    lines: list[Text] = []
+    label_width = min(max((len(column.heading) for column in known), default=0), 16)
+    part = width // 2 - 2 if width >= _TWO_COLUMNS else width
+    fields: list[list[Text]] = []
     for column in known:
-        sign = traits.sign(column.name)
-        value = field_text(row[column.name], column, sign)
-        meaning = Text(
-            {"~": "Estimate. ", "^": "Derived. "}.get(sign, "") + column.meaning, style.QUIET
-        )
-        label = Text(pad(column.heading, label_width - 1) + " ", style.HEADING)
-        if Text(value).cell_len < value_width:
-            lines += wrapped(meaning, width, Text.assemble(label, pad(value, value_width)))
-        else:
-            lines += wrapped(value, width, label)
-            lines += wrapped(meaning, width, " " * (label_width + value_width))
-    return lines
+        how = {"~": " (estimate)", "^": " (derived)"}.get(traits.sign(column.name), "")
+        value = Text.assemble(field_text(row[column.name], column), (how, style.QUIET))
+        label = Text.assemble((pad(column.heading, label_width) + " ", style.QUIET))
+        fields.append(wrapped(value, part, label))
+    half = (len(fields) + 1) // 2 if part < width else len(fields)
+    left, right = (
+        [line for field in some for line in field] for some in (fields[:half], fields[half:])
+    )
+    return [
+        heading("Fields", width, "? explains them"),
+        *(beside(left, right, part + 4) if right else left),
+    ]
 
 
 def _source(record: str, width: int) -> list[Text]:

@@ -7,7 +7,9 @@ from rich.text import Text
 
 from ...analysis.accuracy import causes, knows_accuracy, layer_number
 from ...analysis.error_scale import scale_of
+from ...analysis.patterns import EQUALS, with_patterns
 from ...analysis.rates import reference_rates
+from ...analysis.totals import known_sum
 from ...model import Profile
 from ...model.units import short
 from ..tables.accuracy import accuracy_table, own_error_order
@@ -18,13 +20,14 @@ from ..tables.table import Table, worst_first
 from .page import LayerLink, Row, heading
 
 _NOTICEABLE_SHARE = 0.01
+#: Looking for repeats among more rows would delay the first screen.
+_MAX_FOLDED = 20_000
+#: In the order in which they give way.
+_OPTIONAL_COLUMNS = ("unit", "share_pct", "index", "op")
+_ROOM_FOR_BARS, _NAME_CELLS = 66, 28
 
 
-def layer_lists(profile: Profile, width: int, count: int) -> list[list[Row]]:
-    return [one(profile, width, count) for one in (_top_layers, _slow_layers, _inexact_layers)]
-
-
-def _top_layers(profile: Profile, width: int, count: int) -> list[Row]:
+def top_layers(profile: Profile, width: int, count: int) -> list[Row]:
     table = layers_table(profile)
     if profile.measure and table.sort:
         words = (
@@ -33,21 +36,49 @@ def _top_layers(profile: Profile, width: int, count: int) -> list[Row]:
             else cost_words(profile)
         )
         title = heading("Costliest layers", width, f"by {words}")
-        by, reverse = (table.sort.column, "index"), (not table.sort.descending, True)
-        chosen = table.frame.top_k(count, by=by, reverse=reverse)
-        chosen = arrange(table.with_frame(chosen.sort("index")), sort=table.sort)
-    elif knows_accuracy(profile):
+        return listing(title, worst_rows(table, profile, count), width, "cost")
+    if knows_accuracy(profile):
         return []
+    fallbacks = worst_rows(table.only(pl.col("fallback")), profile, count)
+    return listing(heading("Fallbacks", width), fallbacks, width, "cost")
+
+
+def worst_rows(table: Table, profile: Profile, count: int) -> Table:
+    """The first rows in the table's order. Equal layers of repeated blocks are one row."""
+    sort, rows = table.sort, table.frame
+    if sort and rows.height > _MAX_FOLDED:
+        by, reverse = (sort.column, "index"), (not sort.descending, True)
+        rows = rows.top_k(count, by=by, reverse=reverse).sort("index")
     else:
-        title, chosen = heading("Fallbacks", width), table.frame.filter("fallback")
-        if profile.has("count"):
-            chosen = chosen.sort("count", descending=True, maintain_order=True)
-        if profile.has("beyond_split"):
-            chosen = chosen.sort("beyond_split", maintain_order=True)
-    return listing(title, table.with_frame(chosen.head(count)), width, "cost")
+        rows = with_repeats_folded(table, profile.cost)
+    rows = arrange(table.with_frame(rows), sort=sort)
+    if profile.has("count") and not profile.measure:
+        rows = rows.sort("count", descending=True, maintain_order=True)
+    if profile.has("beyond_split") and not profile.measure:
+        rows = rows.sort("beyond_split", maintain_order=True)
+    return table.with_frame(rows.head(count))
 
 
-def _slow_layers(profile: Profile, width: int, count: int) -> list[Row]:
+def with_repeats_folded(table: Table, cost: str | None) -> pl.DataFrame:
+    """Such a row has the sums of its layers, and all else of the first."""
+    rows = with_patterns(table.frame, cost)
+    if not rows["_pattern"].count():
+        return table.frame
+    is_repeated = pl.col("_pattern").is_not_null()
+    figures = {name: known_sum(pl.col(name)) for name in table.summed if name in rows.columns}
+    figures["_show_name"] = pl.format("{} x{}", pl.first("_pattern"), pl.len())
+    own = rows.get_column("_show_name", default=rows["name"])
+    return (
+        rows.with_columns(_show_name=own)
+        .with_columns(
+            pl.when(is_repeated).then(figure.over(EQUALS)).otherwise(name).alias(name)
+            for name, figure in figures.items()
+        )
+        .filter(~is_repeated | pl.struct(EQUALS).is_first_distinct())
+    )
+
+
+def slow_layers(profile: Profile, width: int, count: int) -> list[Row]:
     """The layers that lose most time against the rate that their unit reaches elsewhere."""
     rates = reference_rates(profile)
     if not rates:
@@ -67,7 +98,7 @@ def _slow_layers(profile: Profile, width: int, count: int) -> list[Row]:
     return listing(heading("Slow for their MACs", width, aside), table, width, "rate")
 
 
-def _inexact_layers(profile: Profile, width: int, count: int) -> list[Row]:
+def inexact_layers(profile: Profile, width: int, count: int) -> list[Row]:
     table = accuracy_table(profile)
     rows, own_order = profile.accuracy, own_error_order(profile.accuracy)
     so_far = scale_of(rows, "so_far")
@@ -91,12 +122,22 @@ def _inexact_layers(profile: Profile, width: int, count: int) -> list[Row]:
         chosen = chosen.with_columns(index=layer_number(chosen)).unique(
             "index", keep="first", maintain_order=True
         )
+    if "output_shapes" in chosen.columns:
+        chosen = with_repeats_folded(table.with_frame(chosen.head(_MAX_FOLDED)), None)
     return listing(title, table.with_frame(chosen.head(count)), width, "accuracy")
 
 
 def listing(title: Text, table: Table, width: int, why: str) -> list[Row]:
-    layout = Layout(table)
-    slots = layout.fit(table.filled(table.lead), width)
+    """Where it is narrow, the name keeps its room, and the rest gives way to the figure."""
+    columns = table.filled(table.lead)
+    layout = Layout(table if width >= _ROOM_FOR_BARS else replace(table, bar=None))
+    wanted = min(dict(layout.fit(["name"], width))["name"], _NAME_CELLS)
+    slots = layout.fit(columns, width)
+    for optional in (name for name in _OPTIONAL_COLUMNS if name in table.lead):
+        shown = dict(slots)
+        if len(columns) > 2 and (shown["name"] < wanted or not set(columns) <= set(shown)):
+            columns = [name for name in columns if name != optional]
+            slots = layout.fit(columns, width)
     page = [
         Row(layout.row(row, slots), LayerLink(row["index"], why))
         for row in table.frame.iter_rows(named=True)

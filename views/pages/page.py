@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, NamedTuple, Union
 
 from rich.text import Text
 
-from ...analysis import Finding
 from .. import style
 
 if TYPE_CHECKING:
     from ...analysis.plans import Snippet
+    from .overview import Entry
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class BufferLink:
     number: int
 
 
-Link = Union[Finding, LayerLink, BufferLink, "Snippet"]
+Link = Union["Entry", LayerLink, BufferLink, "Snippet"]
 
 
 class Row(NamedTuple):

@@ -123,7 +123,7 @@ def _with_folded_rows(layers: pl.DataFrame, profile: Profile) -> pl.DataFrame:
             pl.col(_FIRST).first(),
             *(column.combined(pl.col(name)) for name, column in measures(profile).items()),
             *(known_sum(pl.col(name)) for name in ("share_pct", "lost_us") if name in layers),
-            pl.col("fallback", "_flag").max(),
+            pl.col("fallback", "_flag", "_problem").max(),
             pl.col("output_shapes").last(),
             name=fold.first(),
             op=pl.format(

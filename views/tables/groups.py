@@ -5,7 +5,7 @@ from functools import cache, partial
 import polars as pl
 
 from ...analysis import groups, module_tree
-from ...analysis.groups import LAYERS
+from ...analysis.groups import LAYERS, block_tree, module_patterns
 from ...analysis.measures import measured_layers, table_measures
 from ...model import COLUMNS, Column, Profile
 from .layers import layers_table, time_column
@@ -18,6 +18,7 @@ GROUP_VIEWS = {
     "modules": "module",
     "kernels": "kernel",
     "units": "unit",
+    "blocks": "module",
 }
 
 #: The same views, by the word that the Groups tab shows.
@@ -25,6 +26,7 @@ VIEW_OF_GROUPING = {
     "op": "ops",
     "family": "families",
     "module": "modules",
+    "block": "blocks",
     "kernel": "kernels",
     "unit": "units",
 }
@@ -42,17 +44,22 @@ _RELEASED = (
 
 def groupings(profile: Profile) -> list[str]:
     """What the profile's layers can be grouped by."""
-    return [word for word in VIEW_OF_GROUPING if profile.has("op" if word == "family" else word)]
+    needs = {"family": "op", "block": "module"}
+    words = [word for word in VIEW_OF_GROUPING if profile.has(needs.get(word, word))]
+    patterns = module_patterns(profile) if "block" in words else {}
+    repeats = len(set(patterns.values())) < len(patterns)
+    return [word for word in words if word != "block" or repeats]
 
 
 def groups_table(profile: Profile, view: str) -> Table:
-    key, tree = GROUP_VIEWS[view], view == "modules"
+    key, tree = GROUP_VIEWS[view], GROUP_VIEWS[view] == "module"
+    build_tree = block_tree if view == "blocks" else module_tree
 
     def added_up(some: pl.DataFrame | None = None) -> pl.DataFrame:
         layers = measured_layers(profile)
         if some is not None:
             layers = layers.filter(pl.col("index").is_in(some["index"].to_list()))
-        frame = module_tree(profile, layers) if tree else groups(profile, key, layers)
+        frame = build_tree(profile, layers) if tree else groups(profile, key, layers)
         frame = frame.with_columns(tree_labels(pl.lit(True))) if tree else frame
         return frame.with_columns(flag(pl.col("fallback_layers") > 0))
 
@@ -68,14 +75,18 @@ def groups_table(profile: Profile, view: str) -> Table:
     shown = profile.chosen.of_groups if profile.chosen else (measures | GROUP_COLUMNS)[cost]
     figures = (cost, "share_pct") if shown.name == cost else (shown.name,)
     costs = (name for name, column in measures.items() if column.cost_rank is not None)
+    spread = _spread_columns((measures | GROUP_COLUMNS)[cost]) if view == "blocks" else {}
     return Table(
         view,
         added_up(),
         {key: COLUMNS[key]}
         | (nesting if tree else {})
-        | in_released_order(GROUP_COLUMNS | measures, _RELEASED),
-        lead=(key, "layers", *fallbacks, *figures),
-        more=("min_cosine", *costs, *measures),
+        | in_released_order(GROUP_COLUMNS | measures, _RELEASED)
+        | spread,
+        lead=(key, "repeats", *figures, "least", "most")
+        if spread
+        else (key, "layers", *fallbacks, *figures),
+        more=("layers", *fallbacks, "min_cosine", *costs, *measures),
         names=(key,),
         noun="module" if tree else "group",
         sort=worst_first(shown),
@@ -91,6 +102,14 @@ def groups_table(profile: Profile, view: str) -> Table:
     )
 
 
+def _spread_columns(cost: Column) -> dict[str, Column]:
+    return by_name(
+        Column("repeats", "Repeats", "count", "How many modules have this pattern."),
+        Column("least", "Least", cost.kind, "The cost of the cheapest of them."),
+        Column("most", "Most", cost.kind, "The cost of the costliest of them."),
+    )
+
+
 def tree_labels(is_open: pl.Expr) -> pl.Expr:
     """Modules indented by depth, with a sign on those that have others inside."""
     sign = pl.when(is_open).then(pl.lit("▾ ")).otherwise(pl.lit("▸ "))
@@ -100,4 +119,5 @@ def tree_labels(is_open: pl.Expr) -> pl.Expr:
         .otherwise(pl.lit("  "))
     )
     indent = pl.lit("").str.pad_end(2 * (pl.col("depth") - 1))
-    return pl.concat_str(indent, sign, "module").alias("_show_module")
+    own_name = pl.col("module").str.strip_prefix(pl.col("parent").fill_null("") + "/")
+    return pl.concat_str(indent, sign, own_name).alias("_show_module")

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from ...analysis import findings, ranked_layers
+from ...analysis import Finding, findings, ranked_layers
 from ...analysis.budgets import evidence
 from ...analysis.cache import per_profile
 from ...analysis.measures import measures
@@ -34,6 +34,7 @@ _LAST_COLUMNS = (
     *("common_dtype", "count", "reason", "cosine_own", "source_nodes", "gmacs_per_s", "lost_us"),
     *("time_median_us", "time_p90_us", "ticks", "noise_pct", "noise_own_pct"),
     *("time_p10_us", "stable_name", "beyond_split", "one_core_only"),
+    *("float_kernel", "float_time_us"),
 )
 
 
@@ -74,6 +75,7 @@ def layers_table(profile: Profile) -> Table:
     estimates = [name for name in profile.columns if name in profile.traits.estimates]
     frame = ranked_layers(profile).with_columns(
         flag(pl.col("fallback")),
+        _problem=pl.col("index").is_in(_slow_problems(profile)),
         _quiet=pl.col("role").is_in(["tap", "skipped"]),
         estimates=pl.lit(" ".join(filter(profile.has, estimates)) or None, pl.String),
         run_order=profile.traits.run_order,
@@ -146,6 +148,24 @@ def layers_table(profile: Profile) -> Table:
         exact_bytes=profile.traits.exact_bytes,
         about={"profile": _about(profile)},
     )
+
+
+def finding_table(profile: Profile, finding: Finding) -> Table:
+    """All layers, ranked by the column that tells most about a finding."""
+    table, column = layers_table(profile), finding.ranked_by
+    if column is None:
+        return table
+    lead, more = (*table.lead[:3], column), (*table.lead[3:], *table.more)
+    sort = worst_first(table.columns[column])
+    return replace(table, lead=lead, more=more, sort=sort, bar=(column, column))
+
+
+def _slow_problems(profile: Profile) -> list[int]:
+    """The few layers whose time is a problem."""
+    if not (profile.layers["fallback"].any() or profile.has("float_kernel")):
+        return []
+    found = (one for one in findings(profile) if one.id in ("cpu-fallback", "slower-kernel"))
+    return [index for one in found if one.severity == "problem" for index in one.layers]
 
 
 @per_profile

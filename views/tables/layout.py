@@ -18,11 +18,13 @@ GAP = 1
 BAR = "_bar"
 _BAR_WIDTHS = (5, 21)
 _NAME_WIDTHS = (22, 90)
+#: Under a split, the status line has the name in full.
+_NAME_OF_A_SIDE = 18
 _TEXT_WIDTHS = (11, 36)
 _ROOMY = 90
 _FIRST_ROWS = 20
-_LAYER_NAMES = ("name", "name_a", "name_b", "layer", "module", "producer", "last_consumer")
-_SENTENCES = ("reason", "message", "advice", "finding")
+_LAYER_NAMES = ("name", "name_a", "name_b", "layer", "module", "producer", "last_consumer", "what")
+_SENTENCES = ("reason", "message", "advice", "finding", "detail")
 
 
 class Slot(NamedTuple):
@@ -35,6 +37,8 @@ class Layout:
 
     def __init__(self, table: Table, total: Mapping[str, Any] | None = None) -> None:
         """`total` is a further row, for which there must be room too."""
+        if table.with_other_side is not None:
+            table = table.with_frame(table.with_other_side)
         self.table, self._total = table, total or {}
         #: Room for the mark and the flag, and a gap where the first column is text.
         self.margin = 2 + (not any(table.columns[name].numeric for name in table.lead[:1]))
@@ -63,6 +67,8 @@ class Layout:
             if room >= claim(name):
                 chosen.append(name)
                 room -= claim(name)
+        if not set(table.together) <= set(chosen):
+            chosen = [name for name in chosen if name not in table.together]
         return sorted(chosen, key=table.order.index) if table.order else chosen
 
     def fit(self, names: Sequence[str], width: int, scrolled: int = 0) -> list[Slot]:
@@ -117,22 +123,28 @@ class Layout:
         row: Mapping[str, Any],
         slots: Sequence[Slot],
         *,
-        marked: bool = False,
-        cursor: bool = False,
+        mark: str = " ",
+        cursor: str = "",
     ) -> Text:
-        flag = row.get("_flag") or " "
-        base = style.BAD if flag == "!" else style.QUIET if row.get("_quiet") else ""
-        # A bar in reverse video would read as its own complement, so the cursor passes over it.
-        look = "reverse" if cursor else base
-        tick = ("✓" if marked else " ", f"bold {style.GOOD}")
-        line = Text.assemble(tick, (flag.ljust(self.margin - 1), f"bold {look}"))
+        """`mark` stands first, and `cursor` is the look of the row that the cursor is on."""
+        base = style.QUIET if row.get("_quiet") else ""
+        alarm = style.BAD if row.get("_problem") else ""
+        look, flag = cursor or base, row.get("_flag") or " "
+        flag_look = cursor or alarm or base or (style.CAUTION if flag == "!" else "")
+        line = Text.assemble((mark, f"bold {cursor}"), (flag.ljust(self.margin - 1), flag_look))
         for name, width in slots:
-            if name == BAR:
-                line.append(self._bar(row, width, base or style.ACCENT)).append(" " * GAP)
-            else:
+            if name != BAR:
                 text = self._fitted(self.text(row, name), name, width)
-                text = pad(text, width, right=self.table.columns[name].numeric)
-                line.append(text + " " * GAP, look)
+                is_red = alarm and not cursor and name in self.table.names[:1]
+                line.append(
+                    pad(text, width, right=self.table.columns[name].numeric),
+                    alarm if is_red else look,
+                )
+            elif cursor == "reverse":
+                line.append(self._bar(row, width, "").plain, look)
+            else:
+                line.append(self._bar(row, width, alarm or base or self.table.colour))
+            line.append(" " * GAP, look)
         return line
 
     def text(self, row: Mapping[str, Any], name: str) -> str:
@@ -153,7 +165,7 @@ class Layout:
             return Text(bar(fraction, width), look)
         fall, rise = diverging_bar(fraction, width)
         is_more_better = self.table.columns[self.table.bar[0]].better == "higher"
-        down, up = (style.BAD, style.GOOD) if is_more_better else (style.GOOD, style.BAD)
+        down, up = (style.CAUTION, style.GOOD) if is_more_better else (style.GOOD, style.CAUTION)
         if row.get("_quiet"):
             down = up = style.QUIET
         return Text.assemble((fall, down), ("│", style.QUIET), (rise, up))
@@ -167,7 +179,8 @@ class Layout:
             return text
         if name not in self._shorteners:
             frame = self.table.frame
-            texts = frame.get_column(f"_show_{name}", default=frame[name]).drop_nulls()
+            texts = frame.get_column(f"_show_{name}", default=frame[name])
+            texts = texts.fill_null(frame[name]).drop_nulls()
             self._shorteners[name] = NameShortener(texts.to_list())
         return self._shorteners[name].shorten(text, width)
 
@@ -194,7 +207,8 @@ class Layout:
         if self.table.columns[name].numeric:
             return self._need(name)
         names = self.table.names
-        floor = _NAME_WIDTHS[0] // len(names) if name in names else _TEXT_WIDTHS[0]
+        least_name = _NAME_WIDTHS[0] if self.table.with_other_side is None else _NAME_OF_A_SIDE
+        floor = least_name // len(names) if name in names else _TEXT_WIDTHS[0]
         return min(self._need(name), floor, max(self._usual(name), _TEXT_WIDTHS[0]))
 
     def _usual(self, name: str) -> int:
@@ -224,6 +238,8 @@ class Layout:
             return self._need(name) + (width >= _ROOMY)
         names = self.table.names
         share = width // (2 + len(names)) if name in names else max(width // 7, 16)
+        if name in _SENTENCES and name in names:
+            share = width * 2 // 5
         return max(self._least(name), min(self._most(name), share))
 
     def _most(self, name: str) -> int:
@@ -247,6 +263,8 @@ class Layout:
         frame, column = self.table.frame, self.table.columns[name]
         source = f"_show_{name}" if f"_show_{name}" in frame.columns else name
         value = pl.col(source)
+        if frame.schema[name] == pl.String:
+            value = value.fill_null(pl.col(name))
         if frame.schema[source] == pl.String:
             # The widest text is among those with the most bytes, wide characters or not.
             longest = frame.select(value.top_k_by(value.str.len_bytes(), 20))[source].drop_nulls()

@@ -102,7 +102,7 @@ def pool_buffers_table(profile: Profile, timeline: Timeline) -> Table:
     """The buffers with bytes in one pool, with the steps at which each is live."""
     table = buffers_table(profile)
     spans = timeline.blocks.select("buffer", _first_step="first_step", _last_step="last_step")
-    frame = table.frame.join(spans, "buffer", maintain_order="left")
+    frame = table.frame.join(spans.unique("buffer"), "buffer", maintain_order="left")
     # A buffer can start in the bank before, and then its offset needs the pool's name.
     elsewhere = pl.when(pl.col("pool") != timeline.pool.name)
     offset = elsewhere.then(pl.format("{}+{}", "pool", "offset_bytes"))

@@ -8,6 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from ...analysis import findings, timelines, totals
+from ...analysis.causes import title_of
 from ...analysis.measures import measures
 from ...analysis.memory import size_writer
 from ...analysis.runs import SUM_NAMES
@@ -67,13 +68,14 @@ def total_columns(*profiles: Profile) -> dict[str, Column]:
 
 
 def total_text(profile: Profile, name: str, write: Writer | None = None) -> str:
-    """A total or a measure as text, with the sign of an estimate or a derived figure."""
+    """A total or a measure as text, with `~` before an estimate."""
     value = totals(profile).of(name)
     if value is None:
         return ""
     kind = (measures(profile) | TOTAL_COLUMNS)[name].kind
     write = write or (size_writer(profile) if kind == "bytes" else partial(short, kind=kind))
-    return profile.traits.sign(name.removeprefix("fallback_")) + write(value)
+    is_estimate = name.removeprefix("fallback_") in profile.traits.estimates
+    return ("~" if is_estimate else "") + write(value)
 
 
 def total_writer(profiles: Sequence[Profile], *names: str) -> Writer:
@@ -89,11 +91,8 @@ def total_writer(profiles: Sequence[Profile], *names: str) -> Writer:
 def total_label(profile: Profile, name: str) -> str:
     if name == "time_us" and profile.with_means:
         return SUM_NAMES[profile.statistic].capitalize()
-    return (
-        TOTAL_COLUMNS[name].label
-        if name in TOTAL_COLUMNS
-        else measures(profile)[name].of_groups.heading
-    )
+    column = TOTAL_COLUMNS.get(name) or measures(profile)[name].of_groups
+    return f"{column.heading} calc." if name in profile.traits.derived else column.heading
 
 
 def is_lower_bound(profile: Profile) -> bool:
@@ -126,6 +125,8 @@ def _triage(profile: Profile, write: Writer) -> dict[str, object]:
     return {
         "status": status(profile),
         "finding": worst and worst.id,
+        "_show_finding": worst and title_of(worst, profile),
+        "_problem": status(profile) == "problem",
         "inference_us": time_us,
         "fps": round(1e6 / time_us, 3) if time_us else None,
         "_show_inference_us": text,
@@ -174,8 +175,14 @@ def profiles_table(profiles: Sequence[Profile], errors: Sequence[FileError] = ()
     columns = _COLUMNS | others
     chosen = [profile.chosen.name for profile in profiles if profile.chosen]
     schema = {name: DTYPES[column.kind] for name, column in columns.items()}
-    schema |= {f"_show_{name}": pl.String() for name in (*marked, "inference_us", "fps", "source")}
-    frame = pl.DataFrame([*rows, *map(_unreadable, errors)], schema | {"_quiet": pl.Boolean()})
+    schema |= {
+        f"_show_{name}": pl.String()
+        for name in (*marked, "inference_us", "fps", "source", "finding")
+    }
+    frame = pl.DataFrame(
+        [*rows, *map(_unreadable, errors)],
+        schema | dict.fromkeys(("_quiet", "_problem"), pl.Boolean()),
+    )
     signs = {"problem": "!", "cut": "?", "unread": "?"}
     several_files = ("source",) if frame["source"].n_unique() > 1 else ()
     return Table(

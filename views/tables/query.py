@@ -156,7 +156,9 @@ def _term(table: Table, term: str) -> pl.Expr | None:
     if sign == ":":
         test = _contains(column.name, value)
     else:
-        test = pl.col(column.name).fill_null("").str.to_lowercase() == value.lower()
+        text = pl.col(column.name).fill_null("").str.to_lowercase()
+        pattern = f"^{_with_any_number(value.lower())}$"
+        test = text.str.contains(pattern) if "*" in value else text == value.lower()
     if re.fullmatch("dtype(?:_[ab])?", column.name):
         test |= _same_dtype(table, column.name, value)
     return ~test if sign == "!=" else test
@@ -173,7 +175,15 @@ def _same_dtype(table: Table, column: str, value: str) -> pl.Expr:
 
 def _contains(column: str, word: str) -> pl.Expr:
     choices = [choice for choice in word.lower().split("|") if choice] or [word]
-    return pl.col(column).str.to_lowercase().str.contains_any(choices)
+    text = pl.col(column).str.to_lowercase()
+    if "*" in word:
+        return text.str.contains("|".join(map(_with_any_number, choices)))
+    return text.str.contains_any(choices)
+
+
+def _with_any_number(text: str) -> str:
+    """A regular expression in which each `*` is a number, or itself."""
+    return r"(?:\d+|\*)".join(map(pl.escape_regex, text.split("*")))
 
 
 def _matches(column: str, pattern: str) -> pl.Expr:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from ...model import Column, Traits
+from ...model import Column
+from .. import style
 
 
 class Sort(NamedTuple):
@@ -22,8 +23,9 @@ class Sort(NamedTuple):
 class Table:
     """Rows, with what is needed to show them. Frame columns that start with `_` are private.
 
-    Two private columns have a meaning: `_flag` is a sign for the left margin (`!` for a
-    fallback), and `_show_NAME` is what a screen shows in place of column NAME.
+    Some private columns have a meaning: `_flag` is a sign for the left margin (`!` for a
+    fallback), `_problem` makes its name red, `_quiet` makes it dim, and `_show_NAME` is what a screen
+    shows in place of column NAME.
     """
 
     view: str
@@ -33,6 +35,8 @@ class Table:
     #: The columns always shown, and then those shown as far as there is room.
     lead: tuple[str, ...]
     more: tuple[str, ...] = ()
+    #: Of `more`, those that are shown all or not at all.
+    together: tuple[str, ...] = ()
     #: The order of the shown columns, if it is not that of `lead` and `more`.
     order: tuple[str, ...] = ()
     #: The columns that name a row. They take the spare width, and the first never scrolls away.
@@ -47,6 +51,7 @@ class Table:
     bar: tuple[str, str] | None = None
     #: Whether the bar grows both ways from its middle.
     diverging: bool = False
+    colour: str = style.ACCENT
     estimates: frozenset[str] = frozenset()
     derived: frozenset[str] = frozenset()
     #: Columns of differences, which show their sign.
@@ -62,6 +67,8 @@ class Table:
     exact_bytes: bool = False
     #: For a table of groups, the rows that it adds up.
     members: "Members | None" = None
+    #: Beside another table: the rows of both, which decide units, widths and the bar's scale.
+    with_other_side: pl.DataFrame | None = None
     #: Further top-level keys of the JSON form.
     about: Mapping[str, object] = field(default_factory=dict[str, object])
 
@@ -71,11 +78,11 @@ class Table:
         known = (name for name in dict.fromkeys(names) if name in self.columns)
         return [name for name in known if frame[name].null_count() < max(frame.height, 1)]
 
-    def sign(self, name: str) -> str:
-        return Traits(estimates=self.estimates, derived=self.derived).sign(name)
-
     def heading(self, name: str) -> str:
-        return self.sign(name) + self.columns[name].heading
+        column = self.columns[name]
+        if name in self.estimates:
+            return f"{column.heading} est."
+        return f"{column.heading} calc." if name in self.derived else column.heading
 
     def with_frame(self, frame: pl.DataFrame) -> "Table":
         return replace(self, frame=frame)

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 
-from ...analysis import Comparison, findings
+from ...analysis import Comparison, Finding
+from ...analysis.causes import ranked_causes
 from ...analysis.error_scale import scale_of
 from ...analysis.explain import caveats
 from ...model import Profile
-from ..pages.comparison import change_text, reasons, totals_grid, verdict_text
-from ..pages.overview import fact_items, headline, total_items
+from ..pages.comparison import main_reasons, totals_grid, verdict_text
+from ..pages.facts import fact_items, total_items
+from ..pages.headline import headline
 from ..tables.accuracy import accuracy_table
 from ..tables.layers import cost_words, layers_table
 from ..tables.profiles import profiles_table
@@ -56,9 +58,9 @@ def _top_layers(profile: Profile) -> str:
 def context_sections(profile: Profile, whose: str = "") -> list[str]:
     """The findings, and then the device and versions."""
     items = bullets(profile.warnings, "**Warning about the file:** ")
-    for finding in findings(profile):
-        items += bullets([finding.message], f"**{finding.severity.capitalize()}:** ")
-        items += f"  {bullets([finding.advice], 'Advice: ')}"
+    for cause in ranked_causes(profile):
+        items += _finding_bullet(cause.finding) + f"  {bullets([cause.finding.advice], 'Advice: ')}"
+        items += "".join(f"  {_finding_bullet(symptom)}" for symptom in cause.symptoms)
     facts = "; ".join(f"{label}: {text}" for label, text in fact_items(profile))
     return [
         f"#### Findings{whose}\n\n{items or 'None.'}".rstrip() + "\n",
@@ -66,11 +68,15 @@ def context_sections(profile: Profile, whose: str = "") -> list[str]:
     ]
 
 
+def _finding_bullet(finding: Finding) -> str:
+    return bullets([finding.message], f"**{finding.severity.capitalize()}:** ")
+
+
 def change_section(comparison: Comparison) -> str:
     grid = totals_grid(comparison)
     items = "".join(
-        f"- **{change_text(comparison, delta)}** {what}{markdown_text(detail and f': {detail}')}\n"
-        for delta, what, detail in reasons(comparison)
+        f"- **{change}** {markdown_text(f'{what}: {detail}' if detail else what)}\n"
+        for change, what, detail in main_reasons(comparison)
     )
     notes = "".join(f"> {markdown_text(note)}\n" for note in caveats(comparison))
     verdict = verdict_text(comparison).plain

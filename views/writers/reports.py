@@ -14,7 +14,8 @@ from ...model.units import counted
 from .. import style
 from ..cells import wrapped
 from ..pages.comparison import change_text, explanation
-from ..pages.overview import headline, overview
+from ..pages.headline import headline
+from ..pages.summary import summary_lines
 from ..tables.comparison import comparison_facts
 from ..tables.layout import Layout
 from ..tables.profiles import profiles_table, summary
@@ -71,7 +72,7 @@ def _summary_text(profiles: Sequence[Profile], width: int) -> Report:
         if lines:
             lines.append(Text())
         lines += wrapped(title, width)
-        lines += (row.text for row in overview(profile, width))
+        lines += summary_lines(profile, width)
     return lines
 
 

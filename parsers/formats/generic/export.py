@@ -26,7 +26,7 @@ from ....model import (
 )
 from ....model.layers import frame_of
 from ...faults import Fault, Harm, unreadable_rows
-from ...format import Format, Part
+from ...format import Format, Origin, Part
 from ...input import Document, to_number
 from ...input.values import Json, as_record, child, children, objects, text, whole
 from ...tables import find_header, find_table, free_name, header_key
@@ -64,9 +64,9 @@ def _claims(doc: Document) -> bool:
 
 def _read(doc: Document) -> list[Part]:
     if header := _header(doc):
-        return [_from_csv(doc, header)]
+        return _from_csv(doc, header)
     if _is_json(doc):
-        return [_from_json(doc.json_with("schema"))]
+        return _from_json(doc.json_with("schema"))
     if doc.has(_MARKDOWN_HEADER):
         raise NoLayersError(
             "is edgetui's Markdown, which is rounded; export as CSV or JSON instead"
@@ -74,7 +74,7 @@ def _read(doc: Document) -> list[Part]:
     raise InputError(f"is not an edgetui export; {_TO_EXPORT}")
 
 
-def _from_json(export: Json) -> Part:
+def _from_json(export: Json) -> list[Part]:
     if export["schema"] != SCHEMA_VERSION:
         raise InputError(f"has export schema {export['schema']!r:.20}; it needs a newer edgetui")
     view = export.get("view", "summary")
@@ -82,7 +82,11 @@ def _from_json(export: Json) -> Part:
         raise NoLayersError(f"is an export of edgetui's {view!s:.20} view; {_TO_EXPORT}")
     about = child(export, "profile")
     rows = [{"evidence": about.get("evidence"), **_checked(row)} for row in objects(export, "rows")]
-    part = _part(frame_of(rows))
+    parts = _parts(frame_of(rows))
+    return [_with_profile(parts[0], about)] if about else parts
+
+
+def _with_profile(part: Part, about: Json) -> Part:
     estimates = part.traits.estimates | set(map(str, children(about, "estimates")))
     facts = {k: v for k, v in child(about, "facts").items() if text(v) or to_number(v) is not None}
     sum_is_latency = about.get("sum_is_latency") is True
@@ -113,15 +117,30 @@ def _fits(value: object, kind: Kind | None) -> bool:
     return is_number and kind not in ("text", "flag")
 
 
-def _from_csv(doc: Document, header: CsvHeader) -> Part:
+def _from_csv(doc: Document, header: CsvHeader) -> list[Part]:
     cells, broken = cells_as_written(doc, header.cells), list[int]()
     if cells is None:
         table = find_table(doc, "fallback", _accepts, exact=True)
         assert table is not None
         cells, broken = cells_of_table(table)
     rows, unreadable = typed(cells, header.cells, header.delimiter)
-    part = _part(rows)
-    return replace(part, faults=(*unreadable_rows(sorted(broken + unreadable)), *part.faults))
+    faults = unreadable_rows(sorted(broken + unreadable))
+    return [replace(part, faults=(*faults, *part.faults)) for part in _parts(rows)]
+
+
+def _parts(rows: pl.DataFrame) -> list[Part]:
+    """An export of a split screen holds two profiles."""
+    is_split = "side" in rows.columns and "profile" in rows.columns and rows.height > 0
+    if not is_split or not set(rows["side"]) <= {"A", "B"}:
+        return [_part(rows)]
+    return [
+        replace(
+            _part(side.drop("side", "profile")),
+            name=str(side["profile"][0] or ""),
+            origin=Origin.NEW_REPORT,
+        )
+        for side in rows.sort("side", maintain_order=True).partition_by("side")
+    ]
 
 
 def _part(rows: pl.DataFrame) -> Part:

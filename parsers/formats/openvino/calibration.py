@@ -14,6 +14,7 @@ from itertools import accumulate, pairwise
 
 import polars as pl
 
+from ....model import Column
 from ...faults import end_missing, rows_missing
 from ...format import Origin, Part
 from ...input import Document
@@ -34,6 +35,10 @@ _FACTS = {
     "target_drop_pct": r"\s--threshold[ =](\d{1,3}(?:\.\d{1,9})?)",
 }
 _MAX_ROW_CHARS = 2000
+_FLOAT_COLUMNS = (
+    Column("float_kernel", "Float kernel", "text", "The layer's kernel in the float model."),
+    Column("float_time_us", "Float time", "time", "The layer's time in the float model."),
+)
 
 Facts = dict[str, str | float]
 LineAt = Callable[[int], int]
@@ -82,6 +87,8 @@ def _read_calibration(
         parts.append(replace(part, facts=facts, origin=Origin.NEW_REPORT))
     if parts:
         last = _with_tuning(parts[-1], log)
+        if parts[0].name == "FP32" != last.name:
+            last = _with_float_layers(last, parts[0])
         if re.search(tuning.BASELINE, log) and tuning.target_met(log) is None:
             fault = end_missing(line_at(stop - 1), "the tool's verdict")
             last = replace(last, faults=last.faults or (fault,))
@@ -131,6 +138,15 @@ def _is_added(row: Row) -> bool:
         return row.op == "Output"
     joints = re.finditer("_out_", row.name)
     return any(row.name.startswith(f"{row.name[joint.end() :]}_") for joint in joints)
+
+
+def _with_float_layers(part: Part, float_part: Part) -> Part:
+    """The float model's kernel and time beside each layer of the same name."""
+    before = float_part.layers.select("name", float_kernel="kernel", float_time_us="time_us")
+    layers = part.layers.join(
+        before.unique("name", keep="none"), "name", "left", maintain_order="left"
+    )
+    return replace(part, layers=layers, extra_columns=(*part.extra_columns, *_FLOAT_COLUMNS))
 
 
 def _with_tuning(part: Part, log: str) -> Part:

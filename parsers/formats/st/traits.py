@@ -29,7 +29,9 @@ TRAITS = Traits(
         "time": "stedgeai validate --mode target",
         "placement": "stedgeai generate --target stm32n6 --st-neural-art",
         "accuracy": "stedgeai validate --valinput DATA",
-        "memory": "stedgeai generate, then open its *_c_info.json",
+        **dict.fromkeys(
+            ("memory", "memory plan"), "stedgeai generate, then open its *_c_info.json"
+        ),
     },
 )
 

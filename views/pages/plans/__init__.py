@@ -8,12 +8,13 @@ from ....analysis.plans import CutPlan, FitPlan, Plan, PrecisionPlan, Snippet, S
 from ....model import Profile
 from ... import style
 from ...cells import wrapped
-from ...writers.rows import json_document
+from ...tables.plans import plan_tables
+from ...writers.rows import json_document, to_lines
 from ..page import Row, rows
 from ..provenance import file_lines
 from .cut import cut_rows
 from .fit import fit_rows
-from .parts import listed_section
+from .parts import listed_section, section
 from .precision import precision_rows
 from .speed import speed_rows
 
@@ -32,7 +33,7 @@ def plan_snippets(plan: Plan) -> list[Snippet]:
     return list(plan.snippets) if isinstance(plan, PrecisionPlan) else []
 
 
-def plan_page(profile: Profile, plan: Plan, width: int) -> list[Row]:
+def plan_page(profile: Profile, plan: Plan, width: int, *, with_tables: bool = True) -> list[Row]:
     """The lines of a snippet are never wrapped, so they can be longer than the width."""
     body: list[Row] = []
     if isinstance(plan, CutPlan):
@@ -41,6 +42,10 @@ def plan_page(profile: Profile, plan: Plan, width: int) -> list[Row]:
         body = precision_rows(profile, plan, width)
     elif isinstance(plan, FitPlan):
         body = fit_rows(plan, width)
+        # The pages of the other plans have their answer without their lists of layers.
+        for title, table in plan_tables(profile, plan).items() if with_tables else ():
+            body += section(title, width)
+            body += rows(to_lines(table, table.frame, table.filled(table.lead), width))
     elif isinstance(plan, SpeedPlan):
         body = speed_rows(profile, plan, width)
     joined = file_lines(profile, width)

@@ -1,8 +1,11 @@
 """The page of `plan cut`."""
 
+from collections.abc import Sequence
+
 from rich.text import Text
 
 from ....analysis.findings.finding import cost_text, listed
+from ....analysis.groups import module_patterns
 from ....analysis.plans import CutPlan
 from ....analysis.plans.blocks import Block
 from ....analysis.plans.cut import Cut, CutTensor
@@ -11,9 +14,9 @@ from ....model.units import counted, in_bytes, in_one_unit, short
 from ... import style
 from ...cells import wrapped
 from ..page import LayerLink, Row, rows
-from .parts import labelled, more_row, section, snippet_rows
+from .parts import labelled, section, snippet_rows
 
-_MAX_BLOCKS, _MAX_OPS, _MAX_FALLBACKS = 8, 12, 5
+_MAX_OPS = 12
 
 
 def cut_rows(profile: Profile, plan: CutPlan, width: int) -> list[Row]:
@@ -25,12 +28,11 @@ def cut_rows(profile: Profile, plan: CutPlan, width: int) -> list[Row]:
         # The other ways to make a cut differ only in the names, so they are shown once.
         for snippet in cut.snippets if number == 1 else cut.snippets[:1]:
             page += snippet_rows(snippet, width)
-    for block in plan.blocks[:_MAX_BLOCKS]:
-        title = block.module or f"#{block.layers[0]}" + (
-            f" to #{block.layers[-1]}" if len(block.layers) > 1 else ""
+    for title, equals in _equal_blocks(profile, plan.blocks):
+        aside = (
+            f"{len(equals)} equal blocks; the layers are those of one" if len(equals) > 1 else ""
         )
-        page += section(f"Block {title}", width) + _block(profile, block, width)
-    page += more_row(len(plan.blocks), _MAX_BLOCKS)
+        page += section(f"Block {title}", width, aside) + _block(profile, equals, width)
     if plan.blocks:
         advice = "Replace such a block with operators that the accelerator has, and train again."
         page += rows([Text(), *wrapped(advice, width)])
@@ -72,19 +74,33 @@ def _cost(profile: Profile, cost: float) -> str:
     return f"{cost_text(profile, profile.cost, cost)} ({share})"
 
 
-def _block(profile: Profile, block: Block, width: int) -> list[Row]:
-    whole = counted(len(block.layers), "layer")
-    if block.cost is not None:
-        whole += f", {_cost(profile, block.cost)}"
-    fallen = counted(len(block.fallbacks), "layer")
-    fallen += (
-        ", of unknown cost"
-        if block.fallback_cost is None
-        else f", {_cost(profile, block.fallback_cost)}"
-    )
+def _equal_blocks(profile: Profile, blocks: Sequence[Block]) -> list[tuple[str, list[Block]]]:
+    """Blocks of one pattern with the same ops, under one title."""
+    ops = dict(profile.layers["index", "op"].iter_rows())
+    patterns = module_patterns(profile)
+    groups: dict[object, list[Block]] = {}
+    for block in blocks:
+        pattern = patterns.get(block.module or "", block.module)
+        groups.setdefault((pattern, *(ops[index] for index in block.layers)), []).append(block)
+    titled: list[tuple[str, list[Block]]] = []
+    for equals in groups.values():
+        module, (first, *others) = equals[0].module, equals[0].layers
+        title = patterns.get(module, module) if module and len(equals) > 1 else module
+        titled.append((title or f"#{first}" + (f" to #{others[-1]}" if others else ""), equals))
+    return titled
+
+
+def _block(profile: Profile, equals: Sequence[Block], width: int) -> list[Row]:
+    whole = counted(sum(len(one.layers) for one in equals), "layer")
+    if costs := [one.cost for one in equals if one.cost is not None]:
+        whole += f", {_cost(profile, sum(costs))}"
+    fallen = counted(sum(len(one.fallbacks) for one in equals), "layer")
+    costs = [one.fallback_cost for one in equals if one.fallback_cost is not None]
+    fallen += f", {_cost(profile, sum(costs))}" if costs else ", of unknown cost"
     page = labelled("Whole", [whole], width) + labelled("Falls back", [fallen], width)
-    for index in block.fallbacks[:_MAX_FALLBACKS]:
+    block = equals[0]
+    for index in block.fallbacks:
         layer = profile.layers.row(profile.position(index), named=True)
-        text = Text(f"#{index} {layer['op'] or layer['name']}", style.BAD)
+        text = Text(f"#{index} {layer['op'] or layer['name']}", style.ACCENT)
         page += (Row(row.text, LayerLink(index)) for row in labelled("", [text], width))
     return page + labelled("Takes", block.inputs, width) + labelled("Gives", block.outputs, width)

@@ -7,7 +7,7 @@ from rich.text import Text
 from ....analysis.plans import Snippet
 from ... import style
 from ...cells import pad, wrapped
-from ..page import Link, Row, heading, rows
+from ..page import Row, heading, rows
 
 _LABEL_CELLS = 11
 _MIN_TEXT_CELLS = 12
@@ -40,9 +40,7 @@ def snippet_rows(snippet: Snippet, width: int) -> list[Row]:
     return [Row(Text()), *rows([*title, *code], snippet)]
 
 
-def grid_rows(
-    grid: Sequence[Sequence[str]], aligns: str, width: int, links: Sequence[Link | None] = ()
-) -> list[Row]:
+def grid_rows(grid: Sequence[Sequence[str]], aligns: str, width: int) -> list[Row]:
     """A small table under its headings. `aligns` has `<` or `>` for each column."""
     widths = [max(Text(cell).cell_len for cell in column) for column in zip(*grid, strict=True)]
     texts = [n for n, align in enumerate(aligns) if align == "<"]
@@ -56,11 +54,5 @@ def grid_rows(
         padded = (
             pad(c, size, right=a == ">") for c, size, a in zip(cells, widths, aligns, strict=True)
         )
-        link = links[number - 1] if 0 < number <= len(links) else None
-        page.append(Row(Text("  ".join(padded).rstrip(), "" if number else style.QUIET), link))
+        page.append(Row(Text("  ".join(padded).rstrip(), "" if number else style.QUIET)))
     return page
-
-
-def more_row(total: int, shown: int) -> list[Row]:
-    text = Text(f"and {total - shown:,} more; --json lists them", style.QUIET)
-    return [Row(text)] if total > shown else []

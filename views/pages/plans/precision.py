@@ -1,8 +1,13 @@
 """The page of `plan precision`."""
 
+from collections.abc import Sequence
+
+import polars as pl
 from rich.text import Text
 
+from ....analysis.patterns import with_patterns
 from ....analysis.plans import PrecisionPlan
+from ....analysis.plans.precision import Cause
 from ....model import Profile
 from ....model.units import counted, short
 from ... import style
@@ -14,9 +19,10 @@ from .parts import section, snippet_rows
 
 def precision_rows(profile: Profile, plan: PrecisionPlan, width: int) -> list[Row]:
     page = section("Cause" if len(plan.causes) == 1 else "Causes", width) if plan.causes else []
-    for cause in plan.causes:
+    for cause, pattern, count in _without_repeats(profile, plan.causes):
         link = None if cause.layer is None else LayerLink(cause.layer, cause.message)
-        page += rows(wrapped(cause.message, width, Text("- ", style.QUIET)), link)
+        lead = f"{pattern} adds error in {count} blocks. The worst: " if pattern else ""
+        page += rows(wrapped(lead + cause.message, width, Text("- ", style.QUIET)), link)
         page += rows(wrapped(cause.advice, width, "  ") if cause.advice else [])
     if not plan.keep:
         return page
@@ -28,3 +34,19 @@ def precision_rows(profile: Profile, plan: PrecisionPlan, width: int) -> list[Ro
     for snippet in plan.snippets:
         page += snippet_rows(snippet, width)
     return page + rows(Text(name, style.ACCENT) for name in plan.keep if not plan.snippets)
+
+
+def _without_repeats(
+    profile: Profile, causes: Sequence[Cause]
+) -> list[tuple[Cause, str | None, int]]:
+    """Of the causes in equal blocks only the first, with their pattern and how many they are."""
+    layers = profile.layers.filter(
+        pl.col("index").is_in([one.layer for one in causes if one.layer])
+    )
+    patterns: dict[int | None, str | None] = dict(
+        with_patterns(layers)["index", "_pattern"].iter_rows()
+    )
+    groups: dict[object, list[Cause]] = {}
+    for cause in causes:
+        groups.setdefault(patterns.get(cause.layer) or cause, []).append(cause)
+    return [(same[0], patterns.get(same[0].layer), len(same)) for same in groups.values()]

@@ -4,6 +4,8 @@ import polars as pl
 from rich.text import Text
 
 from ....analysis import groups
+from ....analysis.groups import module_patterns
+from ....analysis.patterns import MIN_REPEATS
 from ....analysis.plans import SpeedPlan
 from ....analysis.totals import fallback_cost
 from ....model import Profile
@@ -63,10 +65,28 @@ def _where_the_time_is(profile: Profile, width: int) -> list[Row]:
     for column in ("op", "module"):
         # Groups in brackets, such as (none), are no values that a filter could find.
         is_plain = ~pl.col(column).str.contains(r'^\(|[\s"]')
-        costliest = groups(profile, column).filter(is_plain, pl.col("time_us") > 0).head(_SUGGESTED)
+        costliest = (
+            _groups(profile, column).filter(is_plain, pl.col("time_us") > 0).head(_SUGGESTED)
+        )
         found += ((f"{column}={name}", us) for name, us in costliest[column, "time_us"].rows())
     total_us = profile.total("time_us") or 1
     write = in_one_unit((us for _, us in found), "time")
     grid = [("Filter", "Time", "Share")]
     grid += ((term, write(us), short(us * 100 / total_us, "percent")) for term, us in found)
     return section("Where the time is", width) + grid_rows(grid, "<>>", width) if found else []
+
+
+def _groups(profile: Profile, column: str) -> pl.DataFrame:
+    """Modules that repeat stand as one pattern, which a filter takes too."""
+    found = groups(profile, column)
+    if column != "module":
+        return found
+    pattern = pl.col("module").replace(module_patterns(profile))
+    return (
+        found.with_columns(
+            module=pl.when(pl.len().over(pattern) >= MIN_REPEATS).then(pattern).otherwise("module")
+        )
+        .group_by("module", maintain_order=True)
+        .agg(pl.col("time_us").sum())
+        .sort("time_us", descending=True, maintain_order=True)
+    )

@@ -1,0 +1,162 @@
+"""The actions that work on every tab."""
+
+from functools import partial
+
+from ..analysis import measures
+from ..analysis.reasons import explained_measure
+from ..analysis.runs import has_statistic
+from ..model import STATISTICS, Column, Profile
+from .actions import TABS, Key, bind, bind_quietly
+from .navigator import Navigator
+from .pane import Host
+from .panes.profiles import ProfilesPane
+
+_NEEDS_TWO = "This needs two profiles. F opens another file."
+
+
+class Commands:
+    def __init__(self, host: Host, navigator: Navigator) -> None:
+        self._host, self._navigator, self._session = host, navigator, host.session
+        #: Whether the next reload also takes a file that is now damaged.
+        self.takes_damage = False
+
+    def bindings(self) -> list[Key]:
+        session, navigator = self._session, self._navigator
+        if not session.loaded:
+            return []
+        is_on_tab = not navigator.stack
+        is_several, can_split = len(session.loaded) > 1, navigator.tab != "Compare"
+        shown = [
+            (
+                bind("split", self._split, "Whole" if session.is_split else ""),
+                is_several and can_split,
+            ),
+            (bind("measure", self._next_measure), len(self._measures()) > 1),
+            (bind("swap", self._swap), is_several and not can_split),
+            (bind("statistic", self._next_statistic), session.profile.has("time_median_us")),
+            (bind("profiles", self.list_profiles), is_several),
+        ]
+        return [
+            *(key._replace(in_footer=is_on_tab and is_useful) for key, is_useful in shown),
+            bind_quietly("side-a", partial(self._list_for_side, 0)),
+            bind_quietly("side-b", partial(self._list_for_side, 1)),
+            bind_quietly("previous-profile", partial(navigator.step_profile, -1)),
+            bind_quietly("next-profile", partial(navigator.step_profile, 1)),
+            bind_quietly("open-file", self.list_files),
+            bind_quietly("save", self._save),
+            bind_quietly("reload", self._reload),
+            bind_quietly("reload-damaged", partial(self._reload, takes_damage=True)),
+            *(bind_quietly(tab, partial(self.show_tab, tab)) for tab in TABS),
+        ]
+
+    def measure_keys(self) -> list[Key]:
+        """For the palette: each measure by its name."""
+        return [
+            Key("", partial(self._choose_measure, one), f"Measure: {one.label}", one.meaning)
+            for one in (self._measures() if self._session.loaded else ())
+        ]
+
+    def show_tab(self, tab: str) -> None:
+        """From the list of profiles, the tab shows the one that the cursor is on."""
+        listing = self._navigator.profile_list
+        self._navigator.show(tab)
+        if listing and (position := listing.position) is not None:
+            self._navigator.choose_profile(position)
+
+    def list_profiles(self) -> None:
+        self._host.open(ProfilesPane(self._host, self._navigator.choose_profile))
+
+    def list_files(self) -> None:
+        from .panes.files import FilesPane
+
+        if self._host.reloader:
+            self._host.open(FilesPane(self._host, self._host.reloader))
+        else:
+            self._host.say("No file can be added to a pipe. Save the report as a file.", error=True)
+
+    def _list_for_side(self, side: int) -> None:
+        if len(self._session.loaded) < 2:
+            self._host.say(_NEEDS_TWO)
+        else:
+            self._host.open(ProfilesPane(self._host, self._navigator.choose_profile, side))
+
+    def _split(self) -> None:
+        session, navigator = self._session, self._navigator
+        if len(session.loaded) < 2:
+            self._host.say(_NEEDS_TWO)
+            return
+        if listing := navigator.profile_list:
+            session.is_split = False
+            session.current = session.current if listing.position is None else listing.position
+        if session.is_split and navigator.tab != "Compare":
+            session.is_split = False
+        else:
+            session.split()
+        navigator.show("Layers" if navigator.tab == "Compare" else navigator.tab)
+
+    def _swap(self) -> None:
+        session = self._session
+        if len(session.loaded) < 2:
+            self._host.say(_NEEDS_TWO)
+        elif not self._navigator.shows_both:
+            self._host.say("| shows A and B side by side, and then x swaps them.")
+        else:
+            session.picked = (session.pair[1], session.pair[0])
+            self._navigator.show(self._navigator.tab)
+
+    @property
+    def _shown(self) -> list[Profile]:
+        session = self._session
+        return list(session.sides) if self._navigator.shows_both else [session.profile]
+
+    def _measures(self) -> list[Column]:
+        """Those that all profiles in view have. Of several figures of accuracy, the first."""
+        first, *others = (measures(profile) for profile in self._shown)
+        shared = [one for name, one in first.items() if all(name in other for other in others)]
+        errors = sorted((one for one in shared if one.error), key=lambda one: one.error != "so_far")
+        return [one for one in shared if one not in errors[1:]]
+
+    def _next_measure(self) -> None:
+        offered, current = self._measures(), self._shown[-1].measure
+        if self._navigator.tab == "Compare" and self._navigator.shows_both:
+            current = explained_measure(self._session.comparison).name
+        if not offered or [one.name for one in offered] == [current]:
+            self._host.say("There is no other measure here.")
+            return
+        names = [one.name for one in offered]
+        position = names.index(current) + 1 if current in names else 0
+        self._choose_measure(offered[position % len(offered)])
+
+    def _choose_measure(self, chosen: Column) -> None:
+        is_default = all(profile.default_cost == chosen.name for profile in self._shown)
+        has_ram = any(one.name == "live_bytes" for one in self._measures())
+        with self._navigator.keeping_place():
+            # Without a choice, a comparison would explain the RAM instead.
+            self._session.measure = None if is_default and not has_ram else chosen.name
+        words = (f"[{one.label}]" if one == chosen else one.label for one in self._measures())
+        self._host.say(f"Measure: {'  '.join(words)}")
+
+    def _next_statistic(self) -> None:
+        session, shown = self._session, self._shown
+        offered = [one for one in STATISTICS if all(has_statistic(p, one) for p in shown)]
+        if len(offered) == 1:
+            self._host.say(
+                "A median or a minimum needs several runs, and here is one figure per layer."
+            )
+            return
+        with self._navigator.keeping_place():
+            session.statistic = offered[(offered.index(shown[0].statistic) + 1) % len(offered)]
+        self._host.say(f"Times are each layer's {session.statistic}.")
+
+    def _save(self) -> None:
+        from .exporting import save_session
+
+        save_session(self._host)
+
+    def _reload(self, *, takes_damage: bool = False) -> None:
+        if self._host.reloader is None:
+            self._host.say("A pipe cannot be read again. Save the report as a file.", error=True)
+            return
+        self.takes_damage = takes_damage
+        self._host.reloader.ask()
+        self._host.say("Reading…")

@@ -1,0 +1,58 @@
+"""A tab that has nothing to show, and how to get something."""
+
+from rich.text import Text
+
+from ...model import Profile
+from ...views import style
+from ...views.cells import wrapped
+from ...views.pages.page import Row, rows
+from ..pane import Host
+from .page import PagePane
+
+#: For each tab: what is missing, the topic of the toolchain's advice, and the advice without one.
+_MISSING = {
+    "Groups": ("ops, modules or units to add the layers up by", "", "Add the model: --model FILE"),
+    "Memory": ("memory plan, which says where each buffer lies and when", "memory plan", ""),
+    "Accuracy": ("accuracy per layer", "accuracy", ""),
+    "Graph": (
+        "edges, which say what feeds each layer",
+        "",
+        "Open the .onnx or .tflite file too: F here, or --model FILE at the start.",
+    ),
+}
+_MAX_WIDTH = 90
+
+
+class EmptyPane(PagePane):
+    def __init__(self, host: Host, profile: Profile, tab: str, others: list[str]) -> None:
+        """`others` are the names of the open profiles that do have the data."""
+        super().__init__(host)
+        self._profile, self.title, self._others = profile, tab, others
+
+    def build(self, width: int, height: int) -> list[Row]:
+        lines = [
+            line
+            for text in self._paragraphs()
+            for line in (Text(), *wrapped(text, min(width, _MAX_WIDTH)))
+        ]
+        return rows(lines)
+
+    def _paragraphs(self) -> list[Text | str]:
+        if self.title == "Compare":
+            return [
+                Text("A comparison needs two profiles.", style.HEADING),
+                "F opens another file. At the start, name both: edgetui A B",
+            ]
+        what, topic, how = _MISSING[self.title]
+        traits = self._profile.traits
+        paragraphs: list[Text | str] = [Text(f"This report has no {what}.", style.HEADING)]
+        if command := traits.how_to_get.get(topic):
+            paragraphs += [f"To get it from {traits.label}:", Text(command, style.ACCENT)]
+            paragraphs.append("Then F opens the new file.")
+        else:
+            paragraphs.append(how or f"edgetui reads no {traits.label} report that has it.")
+        if self.title == "Memory" and (self._profile.ram or self._profile.flash):
+            paragraphs.append("Its totals are on the Overview.")
+        if self._others:
+            paragraphs.append(f"{self._others[0]} has it; p lists the profiles.")
+        return paragraphs

@@ -1,0 +1,55 @@
+"""The seven tabs: which have data, and the pane of each, whole or split."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from ..analysis import timelines
+from ..model import Profile
+from ..views.tables.accuracy import accuracy_tables
+from ..views.tables.groups import groupings
+from .pane import Host, Pane
+from .session import Session
+
+_HAS_DATA: dict[str, Callable[[Profile], object]] = {
+    "Overview": lambda _: True,
+    "Layers": lambda _: True,
+    "Groups": groupings,
+    "Memory": timelines,
+    "Accuracy": accuracy_tables,
+    "Graph": lambda profile: profile.edges is not None,
+}
+
+
+def has_data(session: Session, tab: str) -> bool:
+    if tab == "Compare":
+        return len(session.loaded) > 1
+    return any(map(_HAS_DATA[tab], session.sides if session.is_split else [session.profile]))
+
+
+def build_tab(host: Host, tab: str) -> Pane:
+    session = host.session
+    if tab == "Compare" and has_data(session, tab):
+        return _module(tab).ComparePane(host)
+    if not (session.is_split and has_data(session, tab)):
+        return _of_one(host, tab, session.profile)
+    if tab == "Overview":
+        return _module(tab).split(host)
+    comparison = session.comparison
+    sides = comparison.a, comparison.b
+    if tab in ("Memory", "Accuracy") and all(map(_HAS_DATA[tab], sides)):
+        return getattr(_module(f"{tab}_split"), f"{tab}Split")(host, comparison)
+    return _module("split").SplitPane(host, comparison, [_of_one(host, tab, one) for one in sides])
+
+
+def _of_one(host: Host, tab: str, profile: Profile) -> Pane:
+    has = _HAS_DATA.get(tab, lambda _: False)
+    if has(profile):
+        return getattr(_module(tab), f"{tab}Pane")(host, profile)
+    others = [one.name for one in host.session.profiles if has(one)]
+    return _module("empty").EmptyPane(host, profile, tab, others)
+
+
+def _module(name: str) -> Any:
+    """A tab's module is imported when it is first opened, so that the explorer starts sooner."""
+    return import_module(f".panes.{name.lower()}", __package__)

@@ -1,0 +1,51 @@
+"""The whole network from first layer to last, with `!` under some of the layers."""
+
+from collections.abc import Sequence
+
+import polars as pl
+from rich.text import Text
+
+from ...analysis.measures import measured_layers
+from ...model import Profile
+from .. import style
+from ..cells import column_cell
+from .axis import Window
+
+_MIN_LAYERS, _MAX_CELLS_PER_LAYER = 4, 4
+#: A loss of cosine under this does not fill the height.
+_SMALL_LOSS = 0.1
+
+
+def strip_lines(
+    profile: Profile, figure: str | None, marked: Sequence[int], look: str, width: int, height: int
+) -> list[Text]:
+    """Bars of a column; for `cosine`, of what is lost. `look` is that of the marked layers."""
+    layers = measured_layers(profile)
+    if not profile.traits.run_order or layers.height < _MIN_LAYERS or not (figure or marked):
+        return []
+    columns = Window.whole(layers.height).columns(min(width, _MAX_CELLS_PER_LAYER * layers.height))
+    is_marked = pl.col("index").is_in(marked)
+    value = 1 - pl.col(figure) if figure == "cosine" else pl.col(figure) if figure else pl.lit(1)
+    rows = layers.select(is_marked, all=value.fill_null(0), own=pl.when(is_marked).then(value))
+    flags, values, own = (cells.fill_null(0).to_list() for cells in rows)
+    peak = max(*values, _SMALL_LOSS if figure == "cosine" else 0) or 1
+    tallest = [max(values[steps.start : steps.stop]) for steps in columns]
+    marks = [any(flags[steps.start : steps.stop]) for steps in columns]
+    # A column takes the look of the marked layers only if its height is theirs.
+    looks = [
+        look if mark and max(own[steps.start : steps.stop]) >= top else style.QUIET
+        for steps, top, mark in zip(columns, tallest, marks, strict=True)
+    ]
+    height = height if figure else 1
+    lines = [
+        Text.assemble(
+            *(
+                (column_cell(top / peak, row, height), shade if marked else style.ACCENT)
+                for top, shade in zip(tallest, looks, strict=True)
+            )
+        )
+        for row in range(height)
+    ]
+    if any(marks) and not all(marks):
+        lines.append(Text("".join("!" if mark else " " for mark in marks), look))
+    return lines

@@ -1,0 +1,130 @@
+"""The figures that stand beside a profile's name, alone or as one of two sides."""
+
+from rich.text import Text
+
+from ...analysis import Comparison, findings, totals
+from ...analysis.noise import WITHIN_NOISE
+from ...analysis.reasons import explained_measure
+from ...analysis.totals import fallback_share, fallback_units, uncosted
+from ...model import Profile
+from ...model.units import counted, short, signed, with_unit
+from .. import style
+from ..names import NameShortener
+from ..tables.profiles import is_lower_bound, total_label, total_text, total_writer
+
+_MIN_NAME_CELLS, _ROOM_FOR_NAMES = 6, 36
+
+
+def headline(profile: Profile, width: int = 200) -> Text:
+    """The figures that stand beside a profile's name. The first ones give way to the width."""
+    figures = totals(profile)
+    parts = [Text(profile.traits.label), Text(counted(figures.layers, "layer"))]
+    if figures.latency_us is not None:
+        parts.append(Text(f"latency {total_text(profile, 'latency_us')}"))
+    if profile.cost and (figures.latency_us is None or profile.cost != profile.default_cost):
+        total = with_unit(total_text(profile, profile.cost), profile.columns[profile.cost])
+        if profile.cost in profile.traits.derived:
+            total += " calc."
+        if profile.statistic != "mean":
+            total += f" by {profile.statistic}"
+        parts.append(Text(f"over {total}" if is_lower_bound(profile) else total))
+    if rate := profile.facts.get("tokens_per_second"):
+        parts.append(Text(f"{short(float(rate), 'number')} tokens/s"))
+    if figures.fallback_layers:
+        text = (
+            f"on {'/'.join(fallback_units(profile))}: {counted(figures.fallback_layers, 'layer')}"
+        )
+        if share := fallback_share(profile):
+            text += f", {total_text(profile, 'fallback_time_us')}, {short(share * 100, 'percent')}"
+        severities = {one.id: one.severity for one in findings(profile)}
+        parts.append(Text(text, style.BAD if severities.get("cpu-fallback") == "problem" else ""))
+    while len(parts) > 1 and sum(part.cell_len + 2 for part in parts) - 2 > width:
+        del parts[0]
+    return Text("  ").join(parts)
+
+
+def pair_headline(comparison: Comparison, width: int) -> Text:
+    """Both names, and how B's latency or cost stands to A's."""
+    sides = comparison.a, comparison.b
+    total = main_total(comparison)
+    figures = Text()
+    if all(totals(one).of(total) is not None for one in sides):
+        write, label = total_writer(sides, total), total_label(comparison.b, total)
+        old, new = (total_text(one, total, write) for one in sides)
+        figures = Text.assemble(f"  {label} ", change_of(comparison, total))
+        if width - figures.cell_len - len(old + new) > _ROOM_FOR_NAMES:
+            figures = Text.assemble(f"  {label} {old} → {new}  ", change_of(comparison, total))
+    room = max(width - figures.cell_len - 6, 2 * _MIN_NAME_CELLS)
+    shortener = NameShortener(one.name for one in sides)
+    a, b = (
+        shortener.shorten(own.name, max(room // 2, room - len(other.name)))
+        for own, other in (sides, sides[::-1])
+    )
+    looks = [f"bold {colour}" for colour in style.SIDES]
+    return Text.assemble((f"A {a}", looks[0]), "  ", (f"B {b}", looks[1]), figures)
+
+
+def main_total(comparison: Comparison) -> str:
+    """The figure that says most of how B stands to A."""
+    if comparison.measure == "time_us" and comparison.a.latency_us and comparison.b.latency_us:
+        return "latency_us"
+    return total_name(explained_measure(comparison).name)
+
+
+def total_name(measure: str) -> str:
+    """These two stand among the totals under other names."""
+    return {"cosine": "min_cosine", "live_bytes": "peak_live_bytes"}.get(measure, measure)
+
+
+def side_titles(comparison: Comparison, total: str, width: int) -> list[Text]:
+    """For A and for B: the name and this total, and for B the change."""
+    sides = comparison.a, comparison.b
+    has_total = [totals(one).of(total) is not None for one in sides]
+    write = total_writer(sides, total) if any(has_total) else None
+    unit = comparison.measures[total].unit if total in comparison.measures else ""
+    word = {"peak_live_bytes": "peak ", "min_cosine": "lowest "}.get(total, "")
+    if total == "time_us" and any(one.latency_us for one in sides):
+        word = "sum "
+    titles: list[Text] = []
+    for side, profile in enumerate(sides):
+        figure = f"{total_text(profile, total, write)} {unit}".strip() if has_total[side] else ""
+        figures = Text(f"  {word}{figure}" if figure else "")
+        if side and all(has_total):
+            figures.append(" ").append(change_of(comparison, total))
+        name = NameShortener(one.name for one in sides).shorten(
+            profile.name, max(width - 2 - figures.cell_len, _MIN_NAME_CELLS)
+        )
+        titles.append(Text.assemble((f"{'AB'[side]} {name}", style.SIDES[side]), figures))
+    return titles
+
+
+def change_of(comparison: Comparison, total: str) -> Text:
+    """`-23%`, and what is needed not to misread it."""
+    old, new = (totals(one).of(total) or 0 for one in (comparison.a, comparison.b))
+    is_accuracy = total == "min_cosine" or (
+        total in comparison.measures and comparison.measures[total].error is not None
+    )
+    if new == old:
+        text = "same"
+    elif is_accuracy or not old:
+        text = signed(total_writer((comparison.a, comparison.b), total)(new - old), new - old)
+    else:
+        percent = (new - old) * 100 / abs(old)
+        text = signed(f"{percent:,.{0 if abs(percent) >= 10 else 1}f}%", percent)
+    if total in ("latency_us", comparison.cost) and comparison.noise.verdict == WITHIN_NOISE:
+        text += " (noise)"
+    doubt = left_out(comparison) if total == comparison.cost else ""
+    return Text.assemble(text, (f" ({doubt})" if doubt else "", style.CAUTION))
+
+
+def left_out(comparison: Comparison) -> str:
+    """What the sum of the side that seems cheaper leaves out."""
+    if comparison.cost == "layers":
+        return ""
+    is_gain = comparison.total("b") < comparison.total("a")
+    cheaper = comparison.b if is_gain else comparison.a
+    where = "" if is_gain else " in A"
+    if cheaper.partial:
+        return f"rows missing{where}"
+    unknown = uncosted(cheaper, comparison.cost).height
+    return f"{unknown:,} unknown{where}" if unknown else ""

@@ -8,8 +8,9 @@ EQUALS = ("_pattern", "op", "input_shapes", "output_shapes")
 #: A number without a separator, as in `layer7`, counts blocks only if it takes this many values.
 #: Otherwise `fc1` and `fc2` would be one.
 _MIN_NUMBERS_OF_A_WORD = 4
-#: Where there are no shapes, layers are equal only if their costs are within this factor.
-_EQUAL_COST_FACTOR = 4
+#: Where there are no shapes, layers are equal only if their costs are within this factor,
+#: or too small to tell.
+_EQUAL_COST_FACTOR, _SMALL_SHARE = 4, 0.01
 #: In other networks, a few layers are equal by chance.
 _REPEATED_SHARE = 0.6
 
@@ -36,7 +37,10 @@ def with_patterns(layers: pl.DataFrame, cost: str | None = None) -> pl.DataFrame
     repeats = pl.col("name").n_unique().over(EQUALS) >= MIN_REPEATS
     if cost:
         is_alike = pl.col(cost).max() <= _EQUAL_COST_FACTOR * pl.col(cost).min()
-        repeats &= pl.col("output_shapes").is_not_null() | is_alike.over(EQUALS).fill_null(True)
+        is_small = pl.col(cost).max().over(EQUALS) <= _SMALL_SHARE * pl.col(cost).sum()
+        repeats &= pl.col("output_shapes").is_not_null() | (
+            is_alike.over(EQUALS) | is_small
+        ).fill_null(True)
     layers = layers.with_columns(_pattern=folded_names(layers["name"]))
     return layers.with_columns(pl.when(repeats, repeats.mean() >= _REPEATED_SHARE).then("_pattern"))
 

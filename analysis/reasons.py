@@ -37,14 +37,18 @@ class Reason:
     layers_a: tuple[int, ...] = ()
     layers_b: tuple[int, ...] = ()
     is_noise: bool = False
+    #: On the side that seems cheaper, the layers whose cost is in no sum.
+    unknown_layers: int = 0
 
 
 def explained_measure(comparison: Comparison) -> Column:
-    """Builds that have a memory plan but no speed differ in RAM more than in MACs."""
+    """Without a choice or a speed, RAM says more than MACs, and accuracy more than a count."""
     column = comparison.measures[comparison.measure]
-    if "live_bytes" in comparison.shared and not (comparison.b.chosen or column.is_speed):
+    if comparison.b.chosen or column.is_speed:
+        return column
+    if "live_bytes" in comparison.shared:
         return comparison.measures["live_bytes"]
-    return column
+    return comparison.leading if comparison.best_grouping == "layer" else column
 
 
 def reasons(comparison: Comparison, measure: Column) -> list[Reason]:
@@ -67,6 +71,7 @@ def _in_cost(comparison: Comparison) -> list[Reason]:
             ("cost", known_sum(pl.col("cost").filter(side=side))),
             ("low", known_sum(pl.col("low").filter(side=side))),
             ("layers", pl.col("index").filter(side=side)),
+            ("unknown", pl.col("cost").filter(side=side, role="compute").null_count()),
         )
     ]
     delta = (pl.col("cost_b").fill_null(0) - pl.col("cost_a").fill_null(0)).round(6)
@@ -87,6 +92,7 @@ def _in_cost(comparison: Comparison) -> list[Reason]:
                 layers_a=tuple(row["layers_a"]),
                 layers_b=tuple(row["layers_b"]),
                 is_noise=row["is_noise"],
+                unknown_layers=row["unknown_b" if row["delta"] < 0 else "unknown_a"],
             )
         )
     return found
@@ -146,7 +152,7 @@ def _with_large_modules(layers: pl.DataFrame, comparison: Comparison) -> pl.Data
     )
     layers = layers.with_columns(pattern=folded_modules(layers["block"]))
     change = pl.when(side="b").then("cost").otherwise(-pl.col("cost")).sum().abs()
-    # One block first; then what repeats, since each of twelve equal blocks makes only a twelfth.
+    # One block first; then what repeats on both sides, since each of twelve makes only a twelfth.
     for column, fewest in (("block", 1), ("pattern", MIN_REPEATS)):
         large = (
             layers.filter(pl.col(column) != UNKNOWN, kind="family")
@@ -155,13 +161,13 @@ def _with_large_modules(layers: pl.DataFrame, comparison: Comparison) -> pl.Data
                 pl.len(),
                 change=change,
                 blocks=pl.col("block").n_unique(),
-                sides=pl.col("side").n_unique(),
+                share_of_b=(pl.col("side") == "b").mean(),
             )
             .filter(
                 pl.col("change") > _LARGE_MODULE_SHARE * scale,
                 pl.col("len") <= _FEW_LAYERS_SHARE * layers.height,
                 pl.col("blocks") >= fewest,
-                (pl.col("sides") == 2) | (column == "block"),
+                pl.col("share_of_b").is_between(1 / 3, 2 / 3) | (column == "block"),
             )
         )
         for name in large[column]:

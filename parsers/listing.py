@@ -1,6 +1,5 @@
-"""Which files of a folder are reports, by a look at the start of each."""
+"""Which files of a folder are reports."""
 
-import io
 from pathlib import Path
 
 from ..model import FileError
@@ -10,27 +9,22 @@ from .formats import models
 from .input import Document
 from .input.decode import as_utf8, read_bytes
 
-_LOOKED_AT_BYTES = 1 << 20
+_LARGE_BYTES, _START_BYTES = 4 << 20, 1 << 20
 
 
 def format_of(path: Path) -> str | None:
     """The name of a file's format; `model` for a model, and None for anything else."""
     if models.kind_of(path):
         return "model"
-    try:
-        with path.open("rb") as stream:
-            start = stream.read(_LOOKED_AT_BYTES)
-    except OSError:
-        return None
     if path.suffix == ".edgetui":
         return "edgetui"
     try:
-        with bugs_reported():
-            if len(start) < _LOOKED_AT_BYTES:
-                entries = detect(Document(as_utf8(read_bytes(io.BytesIO(start)))))
-            else:
-                # The start of a long file is no whole JSON, so its marker words must do.
-                entries = marked_formats(Document(start))
-    except FileError:
+        with path.open("rb") as stream, bugs_reported():
+            # A packed report is some twenty times as large when it is read.
+            if path.stat().st_size * (20 if path.suffix == ".gz" else 1) <= _LARGE_BYTES:
+                return detect(Document(as_utf8(read_bytes(stream))))[0].name
+            # Reading it all would take long, and its start is no whole JSON.
+            is_marked = path.suffix == ".gz" or marked_formats(Document(stream.read(_START_BYTES)))
+            return "large, not read yet" if is_marked else None
+    except (OSError, FileError):
         return None
-    return entries[0].name if entries else None

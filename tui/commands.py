@@ -31,7 +31,10 @@ class Commands:
                 bind("split", self._split, "Whole" if session.is_split else ""),
                 is_several and can_split,
             ),
-            (bind("measure", self._next_measure), len(self._measures()) > 1),
+            (
+                bind("measure", self._next_measure),
+                len(self._measures()) > 1 and navigator.tab not in ("Memory", "Accuracy"),
+            ),
             (bind("swap", self._swap), is_several and not can_split),
             (bind("statistic", self._next_statistic), session.profile.has("time_median_us")),
             (bind("profiles", self.list_profiles), is_several),

@@ -27,7 +27,7 @@ class Screen:
 
     def part(self, name):
         widget = self.app.query_one(f"#{name}")
-        return [widget.render_line(y).text.rstrip(" ▐") for y in range(widget.size.height)]
+        return [widget.render_line(y).text.rstrip() for y in range(widget.size.height)]
 
     @property
     def lines(self):

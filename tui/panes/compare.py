@@ -60,7 +60,11 @@ class ComparePane(SwitchingPane):
         measure = comparison.measures[comparison.measure]
         self.title = f"B against A, by {measure.noun}"
         if word == "why":
-            self.title = f"What changed the {explained_measure(comparison).noun.removeprefix('live ')}, largest first"
+            explained = explained_measure(comparison)
+            noun = {"live_bytes": "RAM", "layers": "layer count"}.get(
+                explained.name, explained.noun
+            )
+            self.title = f"What changed the {noun}, largest first"
 
     def intro(self, width: int, height: int) -> list[Text]:
         self._width = width

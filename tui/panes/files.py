@@ -36,32 +36,33 @@ class FilesPane(TablePane):
     def __init__(self, host: Host, reloader: Reloader) -> None:
         self._reloader, self._note, self._has_reports = reloader, "", False
         self._folder = Path()
+        self._sources: list[str] = []
         super().__init__(host, self._listing(), "files")
+        self.grid.cursor = int(self._has_reports)
 
     def _listing(self) -> Table:
+        """The demo, the reports, and then the folders."""
         files, folders = _contents(self._folder)
-        formats = [(path, self._reloader.files.format_of(path)) for path in files[:_MAX_LOOKED_AT]]
-        found = [(path.name, kind, _size(path), str(path)) for path, kind in formats if kind]
-        others = len(formats) - len(found)
-        self._has_reports = bool(found)
-        self._note = counted(len(found), "file") + (
-            f"; {others:,} more are no reports" if others else ""
-        )
-        if len(files) > _MAX_LOOKED_AT:
-            self._note += f"; {len(files) - _MAX_LOOKED_AT:,} older ones were not looked at"
-        self.title = f"Open from {shortened(printable(os.path.abspath(self._folder)), 56)}"  # noqa: PTH100
-        rows: list[tuple[str, str | None, int | None, str]] = [*found]
-        rows.append(("The demo", "samples of each toolchain", None, DEMO))
-        parent = Path(os.path.normpath(self._folder / ".."))
-        rows += (
-            ("../", "folder", None, str(parent)),
+        formats = {path: self._reloader.files.format_of(path) for path in files[:_MAX_LOOKED_AT]}
+        found = [
+            (path.name, kind, _size(path), str(path)) for path, kind in formats.items() if kind
+        ]
+        self._has_reports, self._note = bool(found), _note(len(found), len(formats), len(files))
+        self.title = f"Open from {shortened(printable(str(self._folder.resolve())), 56)}"
+        rows = [
+            ("The demo", "samples of each toolchain", None, DEMO),
+            *found,
+            ("../", "folder", None, os.path.normpath(self._folder / "..")),
             *((f"{one.name}/", "folder", None, str(one)) for one in folders),
-        )
-        self._sources: list[str] = [source for *_, source in rows]
+        ]
+        self._sources = [source for *_, source in rows]
         frame = pl.DataFrame(
-            [(printable(name), kind, size, kind == "folder") for name, kind, size, _ in rows],
-            {"name": pl.String, "kind": pl.String, "size_bytes": pl.Int64, "_quiet": pl.Boolean},
+            [(printable(name), kind, size) for name, kind, size, _ in rows],
+            {"name": pl.String, "kind": pl.String, "size_bytes": pl.Int64},
             orient="row",
+        ).with_columns(
+            _quiet=pl.col("kind") == "folder",
+            _show_size_bytes=pl.format("{} KiB", (pl.col("size_bytes") + 1023) // 1024),
         )
         return Table("files", frame, _COLUMNS, lead=tuple(_COLUMNS), names=("name",), noun="file")
 
@@ -86,6 +87,7 @@ class FilesPane(TablePane):
         elif row["kind"] == "folder":
             self._folder = Path(self._sources[int(row["_row"])])
             self.set_table(self._listing())
+            self.grid.cursor = 1
         else:
             self._open([self._sources[int(row["_row"])]])
 
@@ -122,3 +124,12 @@ def _size(path: Path) -> int | None:
     with suppress(OSError):
         return path.stat().st_size
     return None
+
+
+def _note(listed: int, looked_at: int, files: int) -> str:
+    parts = [counted(listed, "file")]
+    if looked_at > listed:
+        parts.append(f"{counted(looked_at - listed, 'other')} of no known format")
+    if files > looked_at:
+        parts.append(f"{files - looked_at:,} older, not looked at")
+    return "; ".join(parts)

@@ -43,7 +43,13 @@ class MemoryPane(TablePane):
         self._steps = steps(profile).join(
             profile.layers.select("index", "op"), "index", maintain_order="left"
         )
-        self._epochs: list[int] = self._steps["epoch"].to_list()
+        # Steps go by their epochs only where layers are named after them.
+        self._step_word = (
+            "epoch" if self._steps["name"].str.starts_with("epoch_").any() else "layer"
+        )
+        self._numbers: list[int] = self._steps[
+            "epoch" if self._step_word == "epoch" else "index"
+        ].to_list()
         self.timeline = max(self._timelines, key=lambda t: (t.pool.kind == "ram", t.peak_bytes))
         if as_side and any(live_ram(profile)):
             self.timeline = whole_ram(profile)
@@ -60,7 +66,6 @@ class MemoryPane(TablePane):
         self._followed_step: int | None = None
         self.is_at_partner = True
         self._write = size_writer(profile)
-        self._step_word = "layer" if self._steps["epoch"].equals(self._steps["index"]) else "epoch"
         super().__init__(host, pool_buffers_table(profile, self.timeline), profile.name)
         self.refilter()
 
@@ -174,7 +179,7 @@ class MemoryPane(TablePane):
     def axis(self, charts: PoolCharts) -> Text:
         word = (f"{self._step_word} ".rjust(charts.gutter), style.QUIET)
         return Text.assemble(
-            word, axis_line(charts.columns, self._epochs, lambda at: str(self._epochs[at]), 7)
+            word, axis_line(charts.columns, self._numbers, lambda at: str(self._numbers[at]), 7)
         )
 
     def pointer(self, charts: PoolCharts) -> Text:
@@ -207,9 +212,9 @@ class MemoryPane(TablePane):
             ),
             bind_quietly("right", lambda: self._go_to(self.step + 1), "Next", f"the next {word}"),
             bind("jump", self._to_peak, help="jump to the peak, and on to the next one"),
+            plan_key(lambda: open_plan(host, self._profile, "fit"), "what must shrink to fit"),
             bind("chart", self._next_chart, self._chart_kinds[1], "bars, address map or lifetimes"),
             bind("budget", lambda: ask_ram_budget(host), help="draw a RAM budget as a line"),
-            plan_key(lambda: open_plan(host, self._profile, "fit"), "what must shrink to fit"),
             bind("pools", self._list_pools),
             bind("more", lambda: self._zoom(0.5)),
             bind_quietly("less", lambda: self._zoom(2)),
@@ -277,7 +282,7 @@ class MemoryPane(TablePane):
     def step_name(self) -> str:
         epoch, _, name, op = self._steps.row(self.step)
         # Where layers are named after their epoch, the op says more.
-        return f"{epoch} {op if op and name == f'epoch_{epoch}' else name}"
+        return f"{name} {op}" if op and name == f"epoch_{epoch}" else name
 
     def _caption(self, width: int) -> Text:
         size = self.timeline.live_bytes[self.step]

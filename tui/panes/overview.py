@@ -11,7 +11,6 @@ from ...views.pages.headline import main_total
 from ...views.pages.overview import Entry, entries, entry_rows, overview_rows
 from ...views.pages.page import LayerLink, Link, Row, heading, rows
 from ...views.pages.provenance import file_lines
-from ...views.tables.layers import cost_words
 from ..actions import Key, bind, merged
 from ..pane import Host, Pane, Partners
 from ..planning import finding_plan_keys
@@ -133,8 +132,9 @@ class OverviewPane(TwoPanes):
             areas = one_above_other(
                 width, height, min(len(entry_rows(profile, width)) + 2, height // 2)
             )
-        title = f"What costs most {cost_words(profile)}" if profile.cost else "What stands out"
-        return self.draw_in(areas, [title.removesuffix(" time"), self._causes.entry.title])
+        title = "What costs most" if profile.cost else "What stands out"
+        title += f", by {profile.chosen.noun}" if profile.chosen else ""
+        return self.draw_in(areas, [title, self._causes.entry.title])
 
     def status(self) -> tuple[Text, str]:
         below = self.panes[1].status()[1]

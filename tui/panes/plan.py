@@ -172,9 +172,13 @@ class PlanPane(TwoPanes):
             )
             areas = one_above_other(width, height, height - max(list_height, 4))
         place = f" ({lists.words.index(lists.shown) + 1} of {len(lists.words)})"
-        return self.draw_in(
-            areas, [self._page.title, lists.shown + (place if len(lists.words) > 1 else "")]
-        )
+        titles = [self._page.title, lists.shown + (place if len(lists.words) > 1 else "")]
+        return self.draw_in(areas, titles)
+
+    def status(self) -> tuple[Text, str]:
+        line, hint = super().status()
+        # Under the lists, the count of the page's further lines would be taken for theirs.
+        return line, hint if self.focus or not self.lists else ""
 
     def bindings(self) -> list[Key]:
         return (

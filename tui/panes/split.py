@@ -34,7 +34,7 @@ class SplitPane(TwoPanes):
     @property
     def total(self) -> str:
         """The figure in the titles."""
-        return total_name(self.comparison.measure)
+        return total_name(self.comparison.leading.name)
 
     @cached_property
     def partners(self) -> tuple[Partners, Partners]:

@@ -170,7 +170,7 @@ class TablePane(Pane):
     @property
     def row_name(self) -> str:
         row, names = self.grid.current, self.grid.table.names
-        return str(row[names[0]] or "") if row and names else ""
+        return str(row.get("_show_name") or row[names[0]] or "") if row and names else ""
 
     def escape(self) -> None:
         if self.grid.query or self._fallbacks_only:

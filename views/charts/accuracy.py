@@ -26,7 +26,7 @@ from .axis import Window, axis_line, cursor_column
 
 GUTTER = 8
 #: The lower end of the axis is the first of these that takes all values.
-_FLOORS = (0.999, 0.998, 0.99, 0.98, 0.95, 0.9, 0.8, 0.6, 0.4, 0, -1)
+_FLOORS = (0.999, 0.998, 0.996, 0.99, 0.98, 0.96, 0.94, 0.9, 0.8, 0.6, 0.4, 0, -0.2, -0.6, -1)
 _BOTH = "●"
 _MARKS = (("●", style.ACCENT), ("+", "magenta"), ("○", style.GOOD))
 
@@ -98,8 +98,8 @@ class CosineChart:
 
         rows = [[(" ", "")] * len(self.columns) for _ in range(height)]
         labels = {0: 1, height - 1: floor}
-        if height % 2:
-            labels[height // 2] = (1 + floor) / 2
+        if height >= 5:
+            labels[row_of((1 + floor) / 2)] = (1 + floor) / 2
         if floor < COLLAPSE_COSINE:
             mark = row_of(COLLAPSE_COSINE)
             rows[mark] = [("┄", style.QUIET)] * len(self.columns)

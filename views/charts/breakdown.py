@@ -28,9 +28,7 @@ def breakdown_lines(
     found = groups(profile, key).filter((pl.col(cost) > 0) | (pl.col("fallback_layers") > 0))
     # One bar that takes all, or nearly all, says nothing.
     is_one = found.height < 2 or (found["share_pct"][0] or 0) > _NEARLY_ALL_PCT
-    if found.is_empty() or (
-        is_one and not found["fallback_layers"][1:].sum() and (key == "unit" or not beside)
-    ):
+    if found.is_empty() or (is_one and (key == "unit" or not beside)):
         return []
     count += found.height == count + 1
     shown: list[tuple[str, float | None, float | None]] = [

@@ -10,7 +10,7 @@ from rich.text import Text
 from ...analysis import Timeline
 from ...model.units import Writer, in_bytes
 from .. import style
-from ..cells import column_cell
+from ..cells import column_cell, flowed
 from ..names import NameShortener, shortened
 from ..tables.memory import KIND_SIGNS
 from .axis import Window, cursor_column
@@ -75,16 +75,19 @@ class PoolCharts:
         """The signs that an address map of this height has."""
         drawn = {char for row in self._map(height) for char, _ in row}
         filling = "weights" if self.timeline.pool.kind == "flash" else "activation"
+        signs = {filling: (_TOP_EDGE, style.ACCENT), "selected": _SELECTED, "in place": _OVERLAP}
+        signs |= {
+            "scratch": _KINDS["scratch"],
+            "in": _KINDS["input"],
+            "out": _KINDS["output"],
+            "small": _SLIVER,
+        }
         items = (
-            *(((_TOP_EDGE, style.ACCENT), filling), (_SLIVER, "small")),
-            *((_KINDS["scratch"], "scratch"), (_KINDS["input"], "in"), (_KINDS["output"], "out")),
-            *((_OVERLAP, "in place"), (_SELECTED, "selected")),
-        )
-        return Text("  ").join(
             Text.assemble(cell, (f" {what}", style.QUIET))
-            for cell, what in items
+            for what, cell in signs.items()
             if cell[0] in drawn or what in (filling, "selected")
         )
+        return flowed(items, len(self.columns), "  ")[0]
 
     def occupancy(self, height: int, cursor: int) -> list[Text]:
         """The bars, under a line at the pool's used size with `▼` at the peak."""

@@ -93,7 +93,7 @@ def totals_and_verdict(comparison: Comparison, width: int) -> list[Text]:
 def caveat_lines(comparison: Comparison, width: int) -> list[Text]:
     tag = Text.assemble(("Note ", style.SEVERITY["warning"]))
     notes = caveats(comparison)
-    if explained_measure(comparison).name != comparison.measure:
+    if explained_measure(comparison).name == "live_bytes" != comparison.measure:
         notes.append("The reasons are those of the RAM.")
     return wrapped(" ".join(notes), width, tag) if notes else []
 

@@ -1,14 +1,15 @@
 """The right of the Overview: what shows one cause, and what to do about it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import polars as pl
 from rich.text import Text
 
-from ...analysis import Finding
 from ...analysis.accuracy import causes as error_sources
 from ...analysis.causes import Cause
 from ...analysis.error_scale import scale_of
+from ...analysis.findings.finding import indexes
 from ...analysis.measures import figures
 from ...analysis.memory import peak_buffers, size_writer
 from ...model import Profile
@@ -16,70 +17,92 @@ from ...model.units import counted, short
 from .. import style
 from ..cells import cut, pad, wrapped
 from ..charts.strip import strip_lines
-from ..names import shortened
+from ..names import NameShortener
 from ..tables.layers import finding_table
+from ..tables.memory import buffers_table
 from .facts import blind_spot_lines, memory_lines
 from .layer_lists import inexact_layers, listing, top_layers, worst_rows
 from .overview import Entry
 from .page import BufferLink, Row, heading, rows
-from .summary import warning_lines
 
 _MIN_LISTED, _MAX_LISTED, _LISTED_BUFFERS = 3, 40, 5
-_TALL = 26
+_TALL, _ROOM_FOR_CONTEXT = 26, 10
+_NOT_QUANTIZATION = ("runtime-fault", "input-range", "not-a-number", "tuning-dead-end")
 
 
 def evidence_rows(profile: Profile, entry: Entry, width: int, height: int) -> list[Row]:
     if entry.cause:
-        return _of_cause(profile, entry.cause, width, height)
+        page = _of_cause(profile, entry.cause, width, height)
+        return page + _context(profile, entry.cause, width, height - len(page))
     if entry.id == "file":
-        return rows(warning_lines(profile, width))
+        return rows(line for one in profile.warnings for line in wrapped(one, width, "- "))
     if entry.id == "memory":
         return rows(memory_lines(profile, width))
     if entry.id == "missing":
         return rows(blind_spot_lines(profile, width))
     figure = "cosine" if entry.id == "inexact" else profile.measure
-    strip = _strip(profile, figure, None, width, height)
+    strip = _strip(profile, figure, width, height)
     count = min(max(height - len(strip) - 1, _MIN_LISTED), _MAX_LISTED)
     listed = (inexact_layers if entry.id == "inexact" else top_layers)(profile, width, count)
     return strip + listed
 
 
 def _of_cause(profile: Profile, cause: Cause, width: int, height: int) -> list[Row]:
+    """The layers take the room that is left, so that the fix stays in sight."""
     finding = cause.finding
     gap = [Row(Text())] if height >= _TALL else []
-    said = wrapped(cut(finding.message, 600), width)
-    fix = [heading("What to try", width), *wrapped(finding.advice, width)]
+    said = rows(wrapped(cut(finding.message, 600), width)) + gap
+    fix = gap + rows([heading("What to try", width), *wrapped(finding.advice, width)])
     if gain := _gain(profile, cause):
-        fix += wrapped(Text(gain, style.HEADING), width)
-    symptoms = [
-        line
-        for symptom in cause.symptoms
-        for line in wrapped(cut(symptom.message, 600), width, Text.assemble(("└ ", style.QUIET)))
-    ]
-    ending = (
-        gap
-        + rows(fix)
-        + (gap + rows([heading("It also shows as", width), *symptoms]) if symptoms else [])
-    )
+        fix += rows(wrapped(Text(gain, style.HEADING), width))
+    symptoms = _symptoms(cause, width)
+    symptoms = gap + symptoms if symptoms else []
     if cause.topic == "memory":
-        return rows(said) + gap + _memory(profile, width, gap) + ending
+        return said + _memory(profile, width, gap) + fix + symptoms
     figure = "cosine" if cause.topic == "accuracy" else profile.cost
-    strip = _strip(profile, figure, finding, width, height) if finding.layers else []
-    room = height - len(said) - len(strip) - len(fix) - 3 * len(gap) - 1
-    count = min(max(room - len(symptoms) - bool(symptoms), _MIN_LISTED), _MAX_LISTED)
-    if room < _MIN_LISTED:
-        strip = []
-    return rows(said) + gap + strip + _layers(profile, cause, width, count) + ending
+    marked = (
+        indexes(error_sources(profile.accuracy))
+        if _has_culprits(profile, cause)
+        else finding.layers
+    )
+    look = style.BAD if finding.severity == "problem" else style.ACCENT
+    strip = _strip(profile, figure, width, height, marked, look) if marked else []
+    room = height - len(said + fix) - 1
+    strip = strip if room - len(strip) >= min(_MIN_LISTED, len(marked)) else []
+    count = min(max(room - len(strip + symptoms), _MIN_LISTED), _MAX_LISTED)
+    return said + strip + _layers(profile, cause, width, count) + fix + symptoms
+
+
+def _symptoms(cause: Cause, width: int) -> list[Row]:
+    lines = [line for one in cause.symptoms for line in wrapped(cut(one.message, 600), width, "- ")]
+    return rows([heading("It also shows as", width), *lines] if lines else [])
+
+
+def _has_culprits(profile: Profile, cause: Cause) -> bool:
+    """Whether quantization is the cause, and the report says which layers add the error."""
+    is_of_layers = cause.topic == "accuracy" and cause.finding.id not in _NOT_QUANTIZATION
+    return is_of_layers and error_sources(profile.accuracy).height > 0
+
+
+def _context(profile: Profile, cause: Cause, width: int, room: int) -> list[Row]:
+    """On a tall screen, the worst layers of the whole model fill what is left."""
+    if room < _ROOM_FOR_CONTEXT or _has_culprits(profile, cause):
+        return []
+    listed = (inexact_layers if cause.topic == "accuracy" else top_layers)(profile, width, room - 2)
+    return [Row(Text()), *listed] if listed else []
 
 
 def _strip(
-    profile: Profile, figure: str | None, finding: Finding | None, width: int, height: int
+    profile: Profile,
+    figure: str | None,
+    width: int,
+    height: int,
+    marked: Sequence[int] = (),
+    look: str = "",
 ) -> list[Row]:
     column = figures(profile).get(figure or "")
     figure = figure if column and (figure == "cosine" or column.better == "lower") else None
-    look = style.BAD if finding and finding.severity == "problem" else style.ACCENT
-    marked = finding.layers if finding else ()
-    lines = strip_lines(profile, figure, marked, look, width, 3 if height >= _TALL else 2)
+    lines = strip_lines(profile, figure, marked, look, width, max(height // 9, 2))
     what = "cosine lost" if figure == "cosine" else figures(profile)[figure].noun if figure else ""
     lines = [heading("In run order", width, what), *lines] if lines else []
     return rows([*lines, Text()] if lines and height >= _TALL else lines)
@@ -87,8 +110,7 @@ def _strip(
 
 def _layers(profile: Profile, cause: Cause, width: int, count: int) -> list[Row]:
     finding = cause.finding
-    has_culprits = cause.topic == "accuracy" and error_sources(profile.accuracy).height
-    if has_culprits and finding.id not in ("runtime-fault", "input-range", "not-a-number"):
+    if _has_culprits(profile, cause):
         return inexact_layers(profile, width, count)
     if not finding.layers:
         return []
@@ -113,9 +135,11 @@ def _gain(profile: Profile, cause: Cause) -> str:
 def _memory(profile: Profile, width: int, gap: list[Row]) -> list[Row]:
     buffers, write = peak_buffers(profile).head(_LISTED_BUFFERS), size_writer(profile)
     page = [Row(heading("Largest buffers at the peak", width))]
+    names = NameShortener(buffers_table(profile).frame["name"].drop_nulls())
+    size_width = len(write(buffers["size_bytes"][0]))
     for buffer in buffers.iter_rows(named=True):
-        figures = f" {buffer['dtype'] or '':>7} {write(buffer['size_bytes']):>11}"
-        room = min(width - len(figures), 50)
-        name = pad(shortened(buffer["name"] or "", room), room)
-        page.append(Row(Text(name + figures), BufferLink(buffer["buffer"])))
+        facts = f" {buffer['dtype'] or '':>7} {write(buffer['size_bytes']):>{size_width}}"
+        room = min(width - len(facts), 50)
+        name = pad(names.shorten(buffer["name"] or "", room), room)
+        page.append(Row(Text(name + facts), BufferLink(buffer["buffer"])))
     return rows([heading("Memory", width), *memory_lines(profile, width)]) + gap + page

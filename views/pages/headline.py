@@ -1,5 +1,7 @@
 """The figures that stand beside a profile's name, alone or as one of two sides."""
 
+import re
+
 from rich.text import Text
 
 from ...analysis import Comparison, findings, totals
@@ -68,7 +70,8 @@ def main_total(comparison: Comparison) -> str:
     """The figure that says most of how B stands to A."""
     if comparison.measure == "time_us" and comparison.a.latency_us and comparison.b.latency_us:
         return "latency_us"
-    return total_name(explained_measure(comparison).name)
+    explained = explained_measure(comparison).name
+    return total_name(comparison.leading.name if explained == "layers" else explained)
 
 
 def total_name(measure: str) -> str:
@@ -87,10 +90,14 @@ def side_titles(comparison: Comparison, total: str, width: int) -> list[Text]:
         word = "sum "
     titles: list[Text] = []
     for side, profile in enumerate(sides):
-        figure = f"{total_text(profile, total, write)} {unit}".strip() if has_total[side] else ""
-        figures = Text(f"  {word}{figure}" if figure else "")
-        if side and all(has_total):
-            figures.append(" ").append(change_of(comparison, total))
+        figure = f"  {word}{total_text(profile, total, write)}" if has_total[side] else ""
+        change = change_of(comparison, total, is_brief=True) if side and all(has_total) else ""
+        # The change matters most. The header has the totals too.
+        forms = (f"{figure} {unit}".rstrip() if figure else "", figure, " ")
+        texts = [Text.assemble(form, " " if change else "", change) for form in forms]
+        figures = next(
+            (one for one in texts if one.cell_len + 2 + _MIN_NAME_CELLS <= width), texts[-1]
+        )
         name = NameShortener(one.name for one in sides).shorten(
             profile.name, max(width - 2 - figures.cell_len, _MIN_NAME_CELLS)
         )
@@ -98,7 +105,7 @@ def side_titles(comparison: Comparison, total: str, width: int) -> list[Text]:
     return titles
 
 
-def change_of(comparison: Comparison, total: str) -> Text:
+def change_of(comparison: Comparison, total: str, *, is_brief: bool = False) -> Text:
     """`-23%`, and what is needed not to misread it."""
     old, new = (totals(one).of(total) or 0 for one in (comparison.a, comparison.b))
     is_accuracy = total == "min_cosine" or (
@@ -114,6 +121,7 @@ def change_of(comparison: Comparison, total: str) -> Text:
     if total in ("latency_us", comparison.cost) and comparison.noise.verdict == WITHIN_NOISE:
         text += " (noise)"
     doubt = left_out(comparison) if total == comparison.cost else ""
+    doubt = re.sub("layers? ", "", doubt) if is_brief else doubt
     return Text.assemble(text, (f" ({doubt})" if doubt else "", style.CAUTION))
 
 
@@ -127,4 +135,4 @@ def left_out(comparison: Comparison) -> str:
     if cheaper.partial:
         return f"rows missing{where}"
     unknown = uncosted(cheaper, comparison.cost).height
-    return f"{unknown:,} unknown{where}" if unknown else ""
+    return f"{counted(unknown, 'layer')} unknown{where}" if unknown else ""

@@ -104,6 +104,8 @@ def inexact_layers(profile: Profile, width: int, count: int) -> list[Row]:
     so_far = scale_of(rows, "so_far")
     if own_order and (so_far is None or causes(rows).height):
         figures = [own_order.column, *([so_far.column.name] if so_far else [])]
+        if width < _ROOM_FOR_BARS:
+            table = replace(table, lead=("index", "name", "op", own_order.column))
         aside = ", then ".join(table.columns[name].noun for name in table.lead if name in figures)
         title = heading("Layers that add most error", width, aside)
         # A jump in the error so far can say more than any own error.

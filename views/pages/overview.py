@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from rich.text import Text
 
 from ...analysis import totals
-from ...analysis.accuracy import end_of, knows_accuracy, so_far_scale
+from ...analysis.accuracy import knows_accuracy
 from ...analysis.cache import per_profile
 from ...analysis.causes import Cause, ranked_causes, title_of
 from ...model import Profile
@@ -21,8 +21,7 @@ from .summary import is_bare
 
 _SIGNS = {"problem": "!!", "warning": "! ", "note": "  "}
 _MIN_GROUPS, _MAX_GROUPS = 3, 12
-#: Beside these findings stands the accuracy at the end of the network.
-_HARM_THE_END = ("runtime-fault", "input-range", "accuracy-collapse", "low-output-cosine")
+_START_AT_A_LAYER = ("runtime-fault", "input-range", "accuracy-collapse")
 
 
 @dataclass(frozen=True)
@@ -66,10 +65,10 @@ def _of_cause(cause: Cause, profile: Profile) -> Entry:
         figure = "unknown" if cause.cost is None else write(cause.cost)
     elif cause.topic == "memory" and finding.id != "external-memory":
         figure = total_text(profile, "peak_live_bytes")
-    elif cause.topic == "accuracy" and finding.severity != "note":
-        end = end_of(profile.accuracy)
-        is_at_end = end is not None and end.where != "a layer" and finding.id in _HARM_THE_END
-        figure = so_far_scale(profile.accuracy).text(end.cosine, ".3f") if end and is_at_end else ""
+    elif finding.id in _START_AT_A_LAYER and finding.layers:
+        figure = f"at #{finding.layers[0]}"
+    elif finding.id == "low-output-cosine":
+        figure = f"{min(output.cosine for output in profile.accuracy.outputs):.3f}"
     return Entry(finding.id, title_of(finding, profile), figure, finding.severity, cause)
 
 

@@ -39,6 +39,7 @@ def rows(lines: Iterable[Text], link: Link | None = None) -> list[Row]:
 
 def heading(title: str, width: int, aside: str = "") -> Text:
     """A section's title on a rule, which takes no more height than the title alone."""
+    aside = aside if len(title + aside) + 3 <= width else ""
     line = Text.assemble((title, style.HEADING), (f" ({aside}) " if aside else " ", style.QUIET))
     line.append("─" * (width - line.cell_len), style.QUIET)
     line.truncate(width, overflow="ellipsis")

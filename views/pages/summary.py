@@ -33,7 +33,7 @@ def summary_lines(profile: Profile, width: int) -> list[Text]:
         one(profile, width, _LISTED_LAYERS) for one in (top_layers, slow_layers, inexact_layers)
     )
     return [
-        *warning_lines(profile, width),
+        *_warning_lines(profile, width),
         *_causes(profile, width),
         *total_lines(profile, width),
         *run_distribution(profile, width),
@@ -48,7 +48,7 @@ def summary_lines(profile: Profile, width: int) -> list[Text]:
     ]
 
 
-def warning_lines(profile: Profile, width: int) -> list[Text]:
+def _warning_lines(profile: Profile, width: int) -> list[Text]:
     tag = Text.assemble(("FILE    ", style.SEVERITY["warning"]))
     lines = [
         line for one in profile.warnings[:_LISTED_WARNINGS] for line in wrapped(one, width, tag)

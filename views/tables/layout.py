@@ -238,8 +238,8 @@ class Layout:
             return self._need(name) + (width >= _ROOMY)
         names = self.table.names
         share = width // (2 + len(names)) if name in names else max(width // 7, 16)
-        if name in _SENTENCES and name in names:
-            share = width * 2 // 5
+        if name in names and (name in _SENTENCES or self.table.with_other_side is not None):
+            share = width // 2 - 4
         return max(self._least(name), min(self._most(name), share))
 
     def _most(self, name: str) -> int:

@@ -7,7 +7,7 @@ import polars as pl
 from ...analysis import Comparison
 from ...analysis.reasons import Reason, explained_measure, reasons
 from ...model import Column
-from ...model.units import Writer, signed
+from ...model.units import Writer, counted, signed
 from ..cells import cut
 from .profiles import total_writer
 from .table import Sort, Table, by_name
@@ -21,6 +21,9 @@ def change_writer(comparison: Comparison, measure: str) -> Writer:
 
 
 def reason_detail(reason: Reason, write_change: Writer) -> str:
+    if reason.unknown_layers:
+        side = "B" if reason.delta < 0 else "A"
+        return f"unsure: no cost for {counted(reason.unknown_layers, 'layer')} of {side}"
     return reason.detail or ", ".join(
         f"{cut(op.op, 30)}{f' on the {op.fell_back_to}' if op.fell_back_to else ''} "
         + write_change(op.delta).removesuffix(" us").removesuffix(" ms")

@@ -24,8 +24,8 @@ class Table:
     """Rows, with what is needed to show them. Frame columns that start with `_` are private.
 
     Some private columns have a meaning: `_flag` is a sign for the left margin (`!` for a
-    fallback), `_problem` makes its name red, `_quiet` makes it dim, and `_show_NAME` is what a screen
-    shows in place of column NAME.
+    fallback), `_problem` makes its name red, `_quiet` makes it dim, and `_show_NAME` is what a
+    screen shows in place of column NAME.
     """
 
     view: str

@@ -10,7 +10,7 @@ from edgetui.tui import Explorer, Session
 async def main() -> None:
     app = Explorer(Session(load(*demo_files())))
     async with app.run_test() as pilot:
-        await pilot.press("2", "/", "x", "escape", "6")
+        await pilot.press("2", "/", "x", "escape", "|", "4", "5", "6")
         assert app.navigator.tab == "Compare"
 
 

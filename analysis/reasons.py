@@ -125,8 +125,8 @@ def _with_reasons(comparison: Comparison) -> pl.DataFrame:
     for swap in kernel_changes(comparison):
         is_swapped = (pl.col("kernel_a") == swap.kernel_a) & (pl.col("kernel_b") == swap.kernel_b)
         count = f"{swap.layers} {swap.op}" if swap.op else counted(swap.layers, "layer")
-        detail = f"{swap.kernel_a} -> {swap.kernel_b}"
-        layers = _explained(layers, is_swapped, "kernel", f"kernel of {count}", detail)
+        detail = f"{count}: {swap.kernel_a} -> {swap.kernel_b}"
+        layers = _explained(layers, is_swapped, "kernel", "kernel swap", detail)
     # Where only one side has modules, that a module is new says nothing.
     if comparison.a.has("module") and comparison.b.has("module"):
         layers = _with_large_modules(layers, comparison)
@@ -152,22 +152,17 @@ def _with_large_modules(layers: pl.DataFrame, comparison: Comparison) -> pl.Data
     )
     layers = layers.with_columns(pattern=folded_modules(layers["block"]))
     change = pl.when(side="b").then("cost").otherwise(-pl.col("cost")).sum().abs()
-    # One block first; then what repeats on both sides, since each of twelve makes only a twelfth.
-    for column, fewest in (("block", 1), ("pattern", MIN_REPEATS)):
+    # One block first; then what repeats, since each of twelve equal blocks makes only a twelfth.
+    repeated = [("pattern", MIN_REPEATS)] if comparison.same_network else []
+    for column, fewest in (("block", 1), *repeated):
         large = (
             layers.filter(pl.col(column) != UNKNOWN, kind="family")
             .group_by(column)
-            .agg(
-                pl.len(),
-                change=change,
-                blocks=pl.col("block").n_unique(),
-                share_of_b=(pl.col("side") == "b").mean(),
-            )
+            .agg(pl.len(), change=change, blocks=pl.col("block").n_unique())
             .filter(
                 pl.col("change") > _LARGE_MODULE_SHARE * scale,
                 pl.col("len") <= _FEW_LAYERS_SHARE * layers.height,
                 pl.col("blocks") >= fewest,
-                pl.col("share_of_b").is_between(1 / 3, 2 / 3) | (column == "block"),
             )
         )
         for name in large[column]:

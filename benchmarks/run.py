@@ -70,7 +70,8 @@ def first_screen(report: Path) -> Figures:
     with Terminal([EDGETUI, str(report)]) as terminal:
         figures = {"open_ms": terminal.until(lambda screen: "q Quit" in screen).ms}
         terminal.press("2")
-        figures["move_bytes"] = terminal.press(DOWN, lambda _: True).size_bytes
+        moves = [terminal.press(DOWN, lambda _: True).size_bytes for _ in range(8)]
+        figures["move_bytes"] = max(moves)
         figures["page_bytes"] = terminal.press(PAGE_DOWN).size_bytes
         terminal.press("3")
         return figures | idle(terminal) | {"peak_mib": terminal.peak_mib()}
@@ -83,6 +84,15 @@ def explorer(table: Path) -> Figures:
         figures["sort_ms"] = terminal.press("[", lambda screen: FASTEST in screen).ms
         figures["page_ms"] = statistics.median(terminal.press(PAGE_DOWN).ms for _ in range(3))
         return figures | {"peak_mib": terminal.peak_mib()}
+
+
+def split(a: Path, b: Path) -> Figures:
+    with Terminal([EDGETUI, str(a), str(b)]) as terminal:
+        terminal.until(lambda screen: "q Quit" in screen)
+        terminal.press("2", lambda screen: "s Sort" in screen)
+        moves = [terminal.press(DOWN, lambda _: True).size_bytes for _ in range(8)]
+        pages = [terminal.press(PAGE_DOWN).ms for _ in range(5)]
+        return {"move_bytes": max(moves), "page_ms": statistics.median(pages)} | idle(terminal)
 
 
 def graph(plan: Path) -> Figures:
@@ -133,6 +143,9 @@ def on_screen(folder: Path, report: Path, runs: int) -> None:
         cases |= {f"e{size}": partial(explorer, table), f"v{size}": partial(visidata, csv, size)}
     for size in SIZES[:2]:
         cases[f"g{size}"] = partial(graph, st_plan(folder / f"graph{size}.json", 2 * size))
+    for size in SIZES[::2]:
+        other = rknn_table(folder / f"other{size}.txt", size, 1)
+        cases[f"s{size}"] = partial(split, folder / f"{size}.txt", other)
     got = interleaved(cases, runs)
 
     def ratio(ours: str, theirs: str, figure: str) -> tuple[str, str]:
@@ -159,11 +172,17 @@ def on_screen(folder: Path, report: Path, runs: int) -> None:
         ("Peak memory", by_size("peak_mib", "MiB"), "150 / 10,000 / 100,000 layers"),
         ("First visit to Layers", by_size("tab_ms", "ms"), "the same three sizes"),
         ("Page down", by_size("page_ms", "ms"), "the same three sizes"),
+        ("Page down when split, 100,000 layers against 150", *ratio("s100000", "s150", "page_ms")),
         ("Page down in Graph, 10,000 layers against 150", *ratio("g10000", "g150", "page_ms")),
         (
-            "Cursor move",
+            "Cursor move, the most of eight",
             f"{real['move_bytes']:,.0f} B",
             f"a page down: {real['page_bytes']:,.0f} B",
+        ),
+        (
+            "The same when split",
+            f"{got['s150']['move_bytes']:,.0f} B",
+            f"idle: {got['s150']['idle_bytes']:.0f} B",
         ),
         (
             "Idle",

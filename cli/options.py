@@ -11,7 +11,7 @@ from ..parsers import FORMAT_NAMES
 from .sources import Loading
 
 VIEWS = (
-    *("layers", "ops", "families", "modules", "kernels", "units"),
+    *("layers", "ops", "families", "modules", "kernels", "units", "blocks"),
     *("memory", "buffers", "pools", "accuracy", "trials", "edges", "findings", "profiles"),
     *("history", "module-history"),
 )

@@ -23,10 +23,10 @@ FONTS = "DejaVu Sans Mono, Menlo, Consolas"
 
 #: The name of each picture, its sample, the keys that lead to it, and its height.
 SHOTS = (
-    ("layers", f"{DETECTORS}::2", "2", 14),
-    ("overview", f"{DETECTORS}::2", "", 28),
+    ("split", DETECTORS, "|2j", 18),
+    ("overview", f"{DETECTORS}::2", "j", 24),
     ("memory", "st_leafspot_h7_c_info.json", "4", 30),
-    ("accuracy", "rknn_classifier_accuracy.txt", "5f", 26),
+    ("accuracy", "rknn_classifier_accuracy.txt", "5t", 26),
     ("graph", "rknn_forknet_build.log", "7jjjjjj", 20),
     ("compare", DETECTORS, "6", 24),
     ("modules", f"{DETECTORS}::2", "3bb", 22),

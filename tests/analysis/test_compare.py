@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edgetui.analysis import compare, grouped, totals
-from edgetui.analysis.compare import GROUPINGS, pairs_in_group
+from edgetui.analysis.compare import GROUPINGS, layers_in_group
 from edgetui.analysis.explain import caveats, family_changes, kernel_changes
 from edgetui.parsers import load
 from edgetui.views import compare_table
@@ -125,7 +125,7 @@ def test_v8_to_v10(yolos):
     assert (ops["exSoftmax13"].delta, ops["exSoftmax13"].fell_back_to) == (8145, "CPU")
     assert ops["Transpose"].delta == 3165
     assert grouped(comparison, "module")["module"][0] == "/model.10/attn"
-    assert len(pairs_in_group(comparison, "module", "/model.10/attn")) == 17
+    assert list(map(len, layers_in_group(comparison, "module", "/model.10/attn"))) == [0, 17]
     named = set(comparison.pairs.filter(match="name")["name_a"])
     shared = set(yolos["YOLOv8s"].layers["name"]) & set(yolos["YOLOv10s"].layers["name"])
     assert shared - named == {f"/model.{n}/Concat" for n in (12, 15, 18, 21, 22)}
@@ -173,4 +173,7 @@ def test_a_change_in_unknown_cycles_is_unknown_and_one_in_estimates_is_marked():
     a, b = (profile_of({"time_us": 1, "cycles": n}, {"time_us": 5}, traits=traits) for n in (7, 9))
     table = compare_table(compare(a, b), "layer")
     assert table.frame["delta_cycles"].to_list() == [2, None]
-    assert (table.heading("delta_cycles"), table.heading("delta_us")) == ("~Cycles B-A", "Change")
+    assert (table.heading("delta_cycles"), table.heading("delta_us")) == (
+        "Cycles B-A est.",
+        "Change",
+    )

@@ -8,7 +8,7 @@ from edgetui.analysis.explain import caveats, family_changes
 from edgetui.analysis.history import history, versions_of
 from edgetui.model import COLUMNS, UsageError
 from edgetui.parsers import load
-from edgetui.views.pages.comparison import reasons
+from edgetui.views.pages.comparison import main_reasons
 from support import SAMPLES, field
 from support.runs import LAYERS, write_trace
 
@@ -39,7 +39,7 @@ def test_the_statistics_are_those_of_the_samples(trace):
 def test_load_is_never_called_a_change(trace):
     busy = compare(trace(load=2, runs=200), trace(load=2, runs=200))
     assert busy.noise.verdict == "within-noise"
-    assert (set(busy.pairs["verdict"]), reasons(busy)) == ({"within-noise"}, [])
+    assert (set(busy.pairs["verdict"]), main_reasons(busy)) == ({"within-noise"}, [])
     calm_and_busy = compare(trace(load=0.2), trace(load=3))
     assert calm_and_busy.noise.verdict == "unknown"
     assert "quiet machine" in calm_and_busy.noise.reason

@@ -8,6 +8,17 @@ from textual import events
 from edgetui.model import Profile
 from edgetui.parsers import load_each
 from edgetui.tui import Explorer, Session
+from edgetui.tui.opening import show_pair
+
+_BETWEEN_PANES = re.compile("[│║][│║]|[┐╗][┌╔]|[┘╝][└╚]")
+
+
+def _without_border(line):
+    return line.strip("│║┌┐└┘╔╗╚╝─═").rstrip(" ▐")
+
+
+def _words(line):
+    return [word for word in line.split() if word.strip("━╸╺▐│")]
 
 
 class Screen:
@@ -39,19 +50,35 @@ class Screen:
 
     @property
     def prose(self):
-        """The screen as one line, for sentences that wrap."""
-        return re.sub(r"\s+", " ", self.text)
+        """The screen as one line, for sentences that wrap. The left pane comes before the right."""
+        parts = (
+            *self.part("header"),
+            *self.side(0),
+            *self.side(1),
+            self.status,
+            *self.part("footer"),
+        )
+        return re.sub(r"\s+", " ", " ".join(parts))
+
+    def side(self, number):
+        """The lines of the left or the right pane, without the borders."""
+        halves = (_BETWEEN_PANES.split(line, maxsplit=1) for line in self.part("body"))
+        return [_without_border(both[number]) for both in halves if len(both) > number]
+
+    @property
+    def body(self):
+        """The lines inside the border of the only pane."""
+        return self.side(0)[1:]
 
     @property
     def status(self):
-        return self.part("status")[0].strip()
+        return re.sub(r"\s*[─═┘└╝╚]+\s*", "  ", self.part("status")[0]).strip()
 
-    def rows(self, heading):
+    def rows(self, heading, side=0):
         """The words of each table row under the line that holds `heading`."""
-        body = self.part("body")
+        body = self.side(side)
         start = next(n for n, line in enumerate(body) if heading in line) + 1
-        words = ([w for w in line.split() if w.strip("█▏▎▍▌▋▊▉▐▕│")] for line in body[start:])
-        return [row for row in words if row]
+        return [row for row in map(_words, body[start:]) if row]
 
     @property
     def cursor_row(self):
@@ -59,11 +86,11 @@ class Screen:
         body = self.app.query_one("#body")
         strips = (body.render_line(y) for y in range(body.size.height))
         texts = ["".join(s.text for s in strip if s.style and s.style.reverse) for strip in strips]
-        return [text for text in texts if text][-1].split()
+        return _words([text for text in texts if text][-1])
 
 
 @asynccontextmanager
-async def explorer(*sources, size=(80, 24), **options):
+async def explorer(*sources, size=(80, 24), split=False, **options):
     """The app on some paths, or on profiles that a test has built."""
     if isinstance(sources[0], Profile):
         session = Session(sources)
@@ -71,6 +98,8 @@ async def explorer(*sources, size=(80, 24), **options):
         loaded = load_each([str(source) for source in sources], join=True)
         assert loaded.errors == []
         session = Session(loaded.profiles, loaded.paths)
+    if split:
+        show_pair(session, 0, 1)
     async with Explorer(session, **options).run_test(size=size) as pilot:
         await pilot.pause()
         yield Screen(pilot)

@@ -8,13 +8,18 @@ from rich.cells import cell_len
 
 from edgetui.model import InputError, NoLayersError
 from edgetui.parsers import load
+from edgetui.tui.tabs import has_data
 from support import REAL_FILES, SAMPLE_FILES, SAMPLES, load_text
 from support.damage import mutate
 from support.explorer import explorer
 
 ROUNDS = int(os.environ.get("EDGETUI_FUZZ_ROUNDS", "1"))
-KEYS = [*"1234567djjjklllhgGs[]cnNvbbxoOtmza+-HL,.ify<>p?", *["enter"] * 6, *["escape"] * 4]
-KEYS += ["pagedown", "pageup", "space", "tab"]
+KEYS = [
+    *"1234567djjjklllhgGs[]{}cnNvbbxoOtmMzwa+-()HLJ,.#ify<>pABS||?",
+    *["enter"] * 6,
+    *["escape"] * 4,
+]
+KEYS += ["pagedown", "pageup", "space", "tab", "tab"]
 
 
 def profiles_of(path):
@@ -25,16 +30,19 @@ def profiles_of(path):
 
 
 async def tour(screen):
-    """Open each tab, each of its groupings, and what its first row leads to."""
-    seen = {}
+    """Open each tab that has data, each of its groupings, and what its first row leads to."""
+    seen, session = {}, screen.app.session
+    current = session.current
     for number in "1234567":
         await screen.burst(number)
         tab = screen.app.navigator.tab
-        if tab not in seen:
+        # Compare can lead to the other profile, or to a split.
+        session.current, session.is_split = current, False
+        if has_data(session, tab):
             seen[tab] = screen.text
-            for _ in range(6 if tab in ("Groups", "Compare") else 2):
+            for _ in range(7 if tab in ("Groups", "Compare") else 2):
                 await screen.burst("enter", "enter", number, "b")
-            await screen.burst("m", "o", "escape", "G", "v", "escape", "?", "escape")
+            await screen.burst("M", "o", "w", "escape", "G", "v", "escape", "?", "escape")
     return seen
 
 
@@ -45,24 +53,30 @@ async def test_every_tab_opens(path):
     async with explorer(*profiles, *other) as screen:
         for profile in profiles:
             seen = await tour(screen)
-            assert f"of {profile.layers.height:,} layer" in seen["Layers"]
+            assert f" {profile.layers.height:,} layer" in seen["Layers"]
             assert ("Memory" in seen) == (profile.buffers is not None)
             assert "Accuracy" in seen or not profile.has("cosine")
             assert ("Graph" in seen) == (profile.edges is not None)
             assert "Change" in seen["Compare"]
-            await screen.burst("1", ">")
+            # Each entry of the Overview, and then each tab beside another profile.
+            await screen.burst("1", *"jjjjjj", "f", "escape", "|")
+            for number in "123457":
+                await screen.burst(number, "j", "tab", "j", "b", "tab")
+                assert " A " in screen.text and " B " in screen.text
+            await screen.burst("|", "1", ">")
 
 
+@pytest.mark.parametrize("split", [False, True], ids=["whole", "split"])
 @pytest.mark.parametrize("size", [(40, 10), (80, 24), (200, 60)], ids=str)
-async def test_random_keys_break_nothing_and_no_line_overflows(size):
-    async with explorer(SAMPLES, size=size) as screen:
+async def test_random_keys_break_nothing_and_every_line_fills_the_width(size, split):
+    keys = [key for key in KEYS if key != "|"] if split else KEYS
+    async with explorer(SAMPLES, size=size, split=split) as screen:
         rng = random.Random(size[0])
-        for _ in range(500 * ROUNDS):
-            await screen.burst(rng.choice(KEYS))
-            drawn = screen.app.navigator.pane.draw(size[0], size[1] - 4)
-            assert len(drawn) <= size[1] - 4
-            widest = max((line.plain.rstrip() for line in drawn), key=cell_len)
-            assert size[0] < 80 or cell_len(widest) <= size[0], widest
+        for _ in range(250 * ROUNDS):
+            await screen.burst(rng.choice(keys))
+            drawn = screen.app.navigator.pane.draw_boxes(size[0], size[1] - 3)
+            assert len(drawn) in (size[1] - 3, size[1] - 4)
+            assert {cell_len(line.plain) for line in drawn} == {size[0]}
 
 
 @pytest.mark.parametrize("path", SAMPLE_FILES, ids=lambda path: path.name)

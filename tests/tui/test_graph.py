@@ -11,7 +11,7 @@ async def test_keys_follow_edges_and_come_back():
         assert "from #4 Split, #6 ConvExSwish" in screen.text
         await screen.press("left")
         assert screen.status.startswith("/stage1/block/conv2/Conv")
-        await screen.press("tab")
+        await screen.press("J")
         assert screen.status.startswith("/stage1/Split")
         await screen.press("escape")
         assert screen.status.startswith("/stage1/block/Add")
@@ -32,7 +32,7 @@ async def test_details_list_real_inputs_and_enter_follows_them():
         await screen.press("7", "/", *"stage1/block/Add", "enter", "enter")
         assert "Input #4 /stage1/Split" in screen.prose
         await screen.press("enter")
-        assert screen.part("body")[0].strip() == "#4 /stage1/Split"
+        assert screen.body[0].strip() == "#4 /stage1/Split"
         await screen.press("d")
         assert screen.app.navigator.tab == "Graph"
         assert screen.status.startswith("/stage1/Split")
@@ -41,7 +41,7 @@ async def test_details_list_real_inputs_and_enter_follows_them():
 async def test_without_edges_the_tab_says_how_to_get_them():
     async with explorer(SAMPLES / "rknn_detectors_perf.txt") as screen:
         await screen.press("7")
-        assert "--model" in screen.status
+        assert "--model" in screen.prose
         await screen.press("2", "enter")
         assert "In run order" in screen.text
 

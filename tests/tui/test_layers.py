@@ -51,16 +51,17 @@ async def test_a_small_sum_keeps_the_unit_of_its_column():
         assert screen.status.startswith("1 of 5 layers, 0.50 ms, 5.0%")
 
 
-async def test_the_overview_leads_with_findings_and_enter_shows_their_layers():
+async def test_the_overview_has_the_cause_beside_its_evidence_and_enter_shows_its_layers():
     async with explorer(NET) as screen:
         assert screen.lines[0] == " Net  Test  5 layers  10.00 ms  on CPU: 2 layers, 6.50 ms, 65.0%"
-        assert screen.lines[1].split() == ["1", "Overview", "2", "Layers", "3", "Groups"]
-        assert screen.lines[2].startswith("►PROBLEM 2 layers (Softmax, Gather) run on the CPU")
-        assert "conv 3.00 ms 30.0%" in screen.prose and "CPU 6.50 ms 65.0%" in screen.prose
+        assert screen.cursor_row == ["!!", "2", "layers", "on", "the", "CPU", "6.50", "ms"]
+        assert "2 layers (Softmax, Gather) run on the CPU" in screen.prose
+        assert "What to try ─" in screen.prose and "All else takes 3.50 ms." in screen.prose
+        assert "conv 30.0%" in screen.prose and "CPU 65.0%" in screen.prose
         await screen.press("enter")
         assert indexes(screen) == [2, 4]
         assert "Advice Check these layers" in screen.prose
-        await screen.press("escape", "down", "down", "enter")
+        await screen.press("escape", "down", "tab", "down", "enter")
         assert "#1 /stem/Conv" in screen.text
 
 
@@ -89,7 +90,7 @@ async def test_layers_open_costliest_first_and_sort_by_any_column():
 async def test_the_filter_applies_as_it_is_typed_and_escape_undoes_it():
     async with explorer(NET) as screen:
         await screen.type("2/attn")
-        assert (indexes(screen), screen.status[:30]) == ([2, 3], "2 of 5 layers, 5.50 ms, 55.0% ")
+        assert (indexes(screen), screen.status[:29]) == ([2, 3], "2 of 5 layers, 5.50 ms, 55.0%")
         await screen.type(" time<1m")
         assert "not a value such as 30ms" in screen.status
         await screen.press("s", "enter")
@@ -114,20 +115,22 @@ async def test_next_and_previous_fallback_go_round():
         assert visited == ["4", "2", "4"]
 
 
-async def test_details_explain_each_field_step_on_and_return_to_the_cursor():
+async def test_details_start_with_the_cost_step_on_and_return_to_the_cursor():
     async with explorer(NET) as screen:
         await screen.press("2", "j", "enter")
         for words in (
-            "Rank 2 of 5 by time, 20.0% of the sum.",
+            "#1 /stem/Conv 2.00 ms, 20.0% of the time: rank 2 of 5.",
             "After ! #2 /neck/attn/Softmax",
-            "Time 2,000 us Time in one inference",
+            "Time 2,000 us",
             "1 Conv as printed",
         ):
             assert words in screen.prose
-        await screen.press("right")
-        assert "! #4 =head Fell back to the CPU." in screen.prose
+        await screen.press("?")
+        assert "Time Time in one inference" in screen.prose
+        await screen.press("escape", "right")
+        assert "Fell back to the CPU. 2 layers on the CPU. Check these layers" in screen.prose
         await screen.press("down", "enter")
-        assert "#5 /neck/Conv Rank 4" in screen.prose
+        assert "#5 /neck/Conv 1.00 ms" in screen.prose
         await screen.press("escape")
         assert screen.cursor_row[:2] == ["1", "/stem/Conv"]
 
@@ -139,12 +142,7 @@ async def test_groups_and_the_module_tree_lead_to_their_layers():
         await screen.press("j", "enter")
         assert indexes(screen) == [1, 5]
         await screen.press("escape", "b", "b")
-        assert [row[-6] for row in screen.rows("Share")] == [
-            "/neck",
-            "/neck/attn",
-            "/stem",
-            "(none)",
-        ]
+        assert [row[-6] for row in screen.rows("Share")] == ["neck", "attn", "stem", "(none)"]
         await screen.press("o")
         assert len(screen.rows("Share")) == 3
         await screen.press("enter")
@@ -156,10 +154,10 @@ async def test_chosen_columns_scroll_sideways_while_the_name_stays():
         await screen.press("2", "v", "a", "enter")
         assert "more columns" in screen.status
         await screen.burst(*"l" * 40)
-        assert screen.part("body")[0].split()[:2] == ["#", "Layer"]
-        assert "Time lost" in screen.part("body")[0] and "Share" not in screen.part("body")[0]
-        await screen.press("v", "r", "j", "j", "space", "escape")
-        assert screen.part("body")[0].split()[:3] == ["#", "Layer", "Unit"]
+        assert screen.body[0].split()[:2] == ["#", "Layer"]
+        assert "Time lost" in screen.body[0] and "Share" not in screen.body[0]
+        await screen.press("v", "u", "j", "j", "space", "escape")
+        assert screen.body[0].split()[:3] == ["#", "Layer", "Unit"]
 
 
 async def test_the_profile_list_sorts_and_switches():
@@ -167,9 +165,9 @@ async def test_the_profile_list_sorts_and_switches():
         await screen.press("2", "p", "l", "l", "l", "l", "s")
         assert "EdgeDet-v2" in screen.cursor_row
         await screen.press("enter")
-        assert screen.lines[0].startswith(" EdgeDet-v2 (2 of 2)") and "117 of 117" in screen.status
+        assert screen.lines[0].startswith(" EdgeDet-v2 (2 of 2)") and "117 layers" in screen.status
         await screen.press(">")
-        assert "107 of 107" in screen.status
+        assert "107 layers" in screen.status
 
 
 async def test_export_writes_the_view_as_it_stands(here):
@@ -214,18 +212,18 @@ async def test_copy_help_and_missing_tabs():
             "2,/neck/attn/Softmax,Softmax,CPU,5000"
         )
         await screen.press("4")
-        assert screen.status == "This profile has no data for Memory."
-        await screen.press("?")
+        assert "This report has no memory plan" in screen.prose
+        await screen.press("2", "?")
         assert "c only fallbacks" in screen.prose
 
 
 async def test_the_mouse_switches_tabs_sorts_and_opens_rows():
     async with explorer(NET) as screen:
         await screen.pilot.click(offset=(16, 1))
-        await screen.pilot.click(offset=(screen.lines[2].index("Layer"), 2))
+        await screen.pilot.click(offset=(screen.lines[3].index("Layer"), 3))
         assert indexes(screen) == [3, 2, 5, 1, 4]
-        await screen.pilot.double_click(offset=(10, 5))
-        assert "#5 /neck/Conv Rank" in screen.prose
+        await screen.pilot.double_click(offset=(10, 6))
+        assert "#5 /neck/Conv 1.00 ms" in screen.prose
 
 
 async def test_resizing_refits_the_columns():
@@ -234,13 +232,13 @@ async def test_resizing_refits_the_columns():
         assert "Outputs" not in screen.text
         await screen.pilot.resize_terminal(160, 45)
         await screen.pilot.pause()
-        assert "Outputs" in screen.text and len(screen.rows("Share")) == 40
+        assert "Outputs" in screen.text and len(screen.rows("Share")) == 39
 
 
 async def test_markup_escapes_and_wide_characters_stay_text_on_every_screen():
     profile = load_one("name,op,time_us\n[/x][red]\x1b[2J名前,[/op],5\n")
     async with explorer(profile, profile) as screen:
-        for keys in (["1"], ["2"], ["enter"], ["3", "enter"], ["6"], ["enter"]):
+        for keys in (["1"], ["2"], ["enter"], ["3", "enter"], ["6"], ["enter"], ["|", "2"]):
             await screen.press(*keys)
             assert "[/x][red]名前" in screen.text and "\x1b" not in screen.text
 

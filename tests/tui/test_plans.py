@@ -6,7 +6,7 @@ from support.graphs import FORKNET, FORKNET_LOG
 async def test_a_finding_opens_its_plan_and_the_plan_is_copied_and_saved(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     async with explorer(FORKNET_LOG, FORKNET) as screen:
-        await screen.press("j", "j", "P")
+        await screen.press("j", "P")
         assert "A cut removes all 6 fallbacks" in screen.text
         await screen.press("y")
         assert screen.app.clipboard.startswith("rknn.load_onnx(\n")
@@ -16,10 +16,10 @@ async def test_a_finding_opens_its_plan_and_the_plan_is_copied_and_saved(tmp_pat
 
 async def test_the_memory_chart_draws_the_budget_that_the_plan_uses():
     async with explorer(SAMPLES / "st_leafspot_h7_c_info.json") as screen:
-        await screen.press("4", "b", *"lots", "enter")
+        await screen.press("4", "$", *"lots", "enter")
         assert "not a value" in screen.status
         await screen.press("ctrl+u", *"100KiB", "enter")
-        (line,) = [line for line in screen.lines if "═" in line]
+        (line,) = [line for line in screen.body if "═" in line]
         assert "!" in line and "budget" in line
         await screen.press("P")
         assert f"Left for the arena {line.split()[0]} B" in screen.prose
@@ -31,7 +31,7 @@ async def test_marked_rows_add_up_and_become_a_step():
         saved_ms = profile.layers["time_us"].top_k(2).sum() / 1000
         await screen.press("2", "space", "space")
         assert f"2 marked, {saved_ms:.2f} ms" in screen.status
-        await screen.press("P", "r", "t", *"1000fps", "enter")
+        await screen.press("P", "r", "$", *"1000fps", "enter")
         assert (
             f"Remove 2 marked {saved_ms:.2f} ms" in screen.prose
             and "over the target" in screen.prose

@@ -44,7 +44,7 @@ async def test_a_reload_keeps_filter_sort_and_cursor_and_the_version_before(tmp_
         write_trace(path, 1, FASTER)
         await reload(screen)
         assert "(faster)" in screen.status
-        assert [row[1] for row in screen.rows("Layer")] == ["/stem/Conv", "/body/Conv"]
+        assert [row[1] for row in screen.rows("# Layer")] == ["/stem/Conv", "/body/Conv"]
         assert screen.cursor_row[1] == "/stem/Conv"
         await screen.press("6")
         assert "A net (earlier 1)" in screen.lines[0] and "B is faster" in screen.text
@@ -70,7 +70,9 @@ async def test_files_are_read_off_the_ui_thread(tmp_path, monkeypatch):
     threads, load = [], _Files.load
     async with reloading(write_trace(tmp_path / "net.json")) as screen:
         monkeypatch.setattr(
-            _Files, "load", lambda self: threads.append(threading.current_thread()) or load(self)
+            _Files,
+            "load",
+            lambda *given: threads.append(threading.current_thread()) or load(*given),
         )
         await reload(screen)
     assert threads and threading.current_thread() not in threads
@@ -83,7 +85,7 @@ async def test_a_new_version_in_a_folder_takes_the_view_and_three_make_a_history
             write_trace(tmp_path / f"{number}.json", number, FASTER)
             await reload(screen)
         await screen.press("6")
-        assert screen.lines[0].split() == ["A", "2", "->", "B", "3"]
+        assert screen.lines[0].startswith(" A 2  B 3 ")
         await screen.press("H", "H")
         assert screen.cursor_row[:4] == ["/body/Conv", "Conv", "█▂▂", "2"]
 
@@ -112,8 +114,8 @@ async def test_the_list_has_a_row_for_an_unreadable_file_and_pools_marked_runs(t
     async with reloading(tmp_path, tab="Profiles") as screen:
         await screen.press("G")
         assert "z.log: is not a report" in screen.prose
-        await screen.press("g", "space", "space", "a", "g", "j", "j", "b")
-        assert screen.lines[0].split() == ["A", "r0", "+1", "->", "B", "r2"]
+        await screen.press("g", "space", "space", "A", "g", "j", "j", "B")
+        assert screen.lines[0].startswith(" A r0 +1  B r2 ")
 
 
 async def test_the_overview_and_the_comparison_are_written_as_pages(tmp_path, monkeypatch):

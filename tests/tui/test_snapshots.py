@@ -20,11 +20,14 @@ DETECTORS = "rknn_detectors_perf.txt"
         ("layers-narrow", f"{DETECTORS}::2", "2", (50, 12)),
         ("layers-wide", f"{DETECTORS}::2", "2", (200, 12)),
         ("memory", "st_leafspot_h7_c_info.json", "4", (80, 24)),
-        ("memory-ascii", "st_trailseg_n6_c_info.json", "4m", (80, 24)),
+        ("memory-ascii", "st_trailseg_n6_c_info.json", "4M", (80, 24)),
         ("accuracy", "horizon_palletnet_wrong_input_range.log", "5", (80, 24)),
         ("graph", "rknn_forknet_build.log", "7jjjjjj", (80, 24)),
         ("graph-ascii", "rknn_forknet_build.log", "7G", (80, 24)),
         ("compare", DETECTORS, "6", (80, 24)),
+        ("split-overview", DETECTORS, "|", (80, 24)),
+        ("split-layers", DETECTORS, "|2j", (80, 24)),
+        ("split-layers-ascii", DETECTORS, "|2j", (80, 24)),
     ],
 )
 async def test_screen(name, sample, keys, size, monkeypatch):

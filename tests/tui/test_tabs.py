@@ -24,21 +24,21 @@ def buffers(screen):
 async def test_memory_opens_at_the_peak_and_steps_through_epochs():
     async with explorer(PLAN) as screen:
         await screen.press("4")
-        assert "3 layer3: 700 B peak" in screen.text
+        assert "layer3: 700 B peak" in screen.text
         assert screen.rows("Offset")[0][:6] == ["buffer1", "400", "B", "0", "1", "3"]
         assert "2 of 4 buffers live  RAM 700 B  Flash 55 B" in screen.status
         await screen.press("right")
-        assert ("4 layer4: 400 B" in screen.text, buffers(screen)) == (True, ["buffer2", "buffer3"])
+        assert ("layer4: 400 B" in screen.text, buffers(screen)) == (True, ["buffer2", "buffer3"])
         await screen.press("t")
-        assert ("5 layer5: 700 B peak" in screen.text, buffers(screen)) == (
+        assert ("layer5: 700 B peak" in screen.text, buffers(screen)) == (
             True,
             ["buffer4", "buffer3"],
         )
         await screen.press("s")
         assert buffers(screen) == ["buffer3", "buffer4"]
-        await screen.press("m")
+        await screen.press("M")
         assert "◆ buffer3" in screen.text or "buffer3 ◆" in screen.text
-        await screen.press("o")
+        await screen.press("w")
         assert "Flash 55 B = weights 50 + code 5" in screen.text
 
 
@@ -47,11 +47,11 @@ async def test_buffers_and_layers_lead_to_each_other():
         await screen.press("4", "j", "enter")
         assert "Buffer buffer2 ►Written by #3 layer3" in screen.prose
         await screen.press("j", "enter")
-        assert "#4 layer4" in screen.lines[2] and "Live RAM 400 B" in screen.prose
+        assert "#4 layer4" in screen.body[0] and "Live RAM 400 B" in screen.prose
         await screen.press("j", "j", "j", "enter")
         assert "Buffer buffer3" in screen.text
-        await screen.press("m")
-        assert screen.cursor_row[0] == "buffer3" and "4 layer4: 400 B" in screen.text
+        await screen.press("d")
+        assert screen.cursor_row[0] == "buffer3" and "layer4: 400 B" in screen.text
 
 
 async def test_a_large_plan_zooms_and_pans():
@@ -59,14 +59,14 @@ async def test_a_large_plan_zooms_and_pans():
     async with explorer(planned(400, [*spans, (0, 2000, 200, 200)])) as screen:
 
         def first_epoch():
-            return int(next(line for line in screen.lines if " layer " in line).split()[1])
+            return int(next(line for line in screen.body if " layer " in line).split()[1])
 
         await screen.press("4")
-        assert first_epoch() == 1 and "200 layer200: 2,000 B peak" in screen.text
+        assert first_epoch() == 50 and "layer200: 2,000 B peak" in screen.text
         await screen.press("+", "+", "+")
-        assert first_epoch() == 175
-        await screen.press("L")
-        assert first_epoch() == 200 and "225 layer225" in screen.text
+        assert first_epoch() == 180
+        await screen.press(")")
+        assert first_epoch() == 200 and "layer225" in screen.text
 
 
 async def test_memory_exports_the_timeline_or_the_buffers(tmp_path, monkeypatch):
@@ -86,7 +86,7 @@ async def test_accuracy_jumps_to_the_collapse_and_sorts_by_loss():
         *({"op": "Conv", "cosine": c} for c in (1, 0.99, None, 0.7, 0.65, 0.2, 0.2, 0.1))
     )
     async with explorer(profile) as screen:
-        await screen.press("5", "f")
+        await screen.press("5", "t")
         assert "Collapse at #4" in screen.text
         assert screen.cursor_row == ["4", "layer4", "Conv", "0.7000", "0.2900"]
         await screen.press("l", "l", "l", "l", "s")
@@ -112,22 +112,35 @@ async def test_a_real_tuning_log_shows_trials_and_drops():
         assert screen.cursor_row[1:4] == ["1151", "Convolution", "0.0052"]
 
 
-async def test_compare_swaps_groups_and_opens_pairs():
+async def test_compare_opens_on_the_reasons_which_lead_to_the_layers_of_both_sides():
     async with explorer(REPORT) as screen:
         await screen.press("6")
         assert "Change +18.05 ms +2" in screen.prose
+        changes = [
+            float(next((w for w in row if w[0] in "+-"), 0)) for row in screen.rows("Mostly")
+        ]
+        assert sum(changes) == pytest.approx(18.05, abs=0.03)
+        assert changes == sorted(changes, key=abs, reverse=True)
+        await screen.press("enter")
+        assert "A EdgeDet-v1" in screen.side(0)[0] and "B EdgeDet-v2" in screen.side(1)[0]
+        assert len(screen.rows("Layer", 1)) > 2
+
+
+async def test_compare_swaps_groups_and_opens_pairs():
+    async with explorer(REPORT) as screen:
+        await screen.press("6", "b")
         assert screen.status.startswith("1") and screen.status.endswith("only in B")
         await screen.press("b", "x")
-        assert screen.lines[0] == " A EdgeDet-v2  ->  B EdgeDet-v1"
-        assert "Change -18.05 ms -2" in screen.prose and "Op " in screen.text
+        assert screen.lines[0].startswith(" A EdgeDet-v2  B EdgeDet-v1")
+        assert "Change -18.05 ms -2" in screen.prose and "[op]" in screen.text
         await screen.press("/", *"swish", "enter", "enter", "enter")
         assert "* Op ConvExSwish ConvRelu" in screen.prose
 
 
 async def test_a_and_b_are_picked_in_the_list():
     async with explorer(*(profile_of({"time_us": n}, name=f"run{n}") for n in (1, 2, 4))) as screen:
-        await screen.press("p", "G", "a", "g", "b")
-        assert screen.lines[0] == " A run4  ->  B run1"
+        await screen.press("p", "G", "A", "g", "B", "6")
+        assert screen.lines[0] == " A run4  B run1  Layer sum 4 us → 1 us  -75%"
         assert "Change -3 us" in screen.prose
 
 
@@ -137,24 +150,20 @@ async def test_a_and_b_are_picked_in_the_list():
         (
             "rknn/six_yolos_pasted.txt",
             ("YOLOv8s", "YOLOv10s"),
-            [
-                "+16.54 ms",
-                "exSoftmax13 on the CPU +8.15",
-                "Transpose +3.17",
-                "by module /model.10/attn",
-            ],
+            ["+16.54 ms", "/model.10/attn +14.86 ms", "exSoftmax13 on the CPU +8.15"],
         ),
         (
             "rknn/six_yolos_pasted.txt",
             ("YOLOv6s", "YOLOv8s"),
-            ["+16.53 ms", "+11.54 ms conv", "Family"],
+            ["+16.53 ms", "conv +11.54 ms"],
         ),
         (
             "openvino/calibration_2019_one_line.log",
             ("FP32", "INT8"),
             [
-                "32 Convolution: jit_avx2_dw_FP32 -> gemm_blas_I8, 1.80 ms -> 48.16 ms",
-                "-19.96 ms statistics",
+                "kernel swap +46.36 ms",
+                "jit_avx2_dw_FP32 -> gemm_blas_I8",
+                "statistics -19.96 ms",
             ],
         ),
     ],

@@ -4,41 +4,39 @@ from support import SAMPLES
 from support.explorer import explorer
 
 DETECTOR = f"{SAMPLES / 'rknn_detectors_perf.txt'}::2"
-WIDE = (160, 45)
+WIDE = (120, 32)
 
 
 async def test_the_panel_follows_the_cursor_and_can_be_hidden():
     async with explorer(DETECTOR, size=WIDE) as screen:
         await screen.press("2")
-        assert "Fell back to the CPU. Rank 1 of 117" in screen.text
+        assert "rank 1 of 117. Fell back to the CPU." in screen.prose
         await screen.press("j")
-        assert "Rank 2 of 117" in screen.text
+        assert "rank 2 of 117" in screen.prose
         await screen.press("i")
-        assert "Rank" not in screen.text
+        assert "rank" not in screen.text
 
 
 async def test_a_narrow_screen_has_no_panel():
     async with explorer(DETECTOR) as screen:
         await screen.press("2", "i")
-        assert "Rank" not in screen.text
+        assert "rank" not in screen.text
 
 
-async def test_the_overview_has_two_columns_and_its_advice_comes_last():
-    async with explorer(DETECTOR, size=WIDE) as screen:
-        first = screen.text.splitlines()[2]
-        assert first.startswith("►") and "Totals" in first
-        assert screen.text.index("Costliest layers") < screen.text.index("Rockchip's operator list")
-        await screen.press("enter")
-        assert "> cpu-fallback" in screen.text
+async def test_a_tall_overview_has_the_fix_before_the_costliest_layers():
+    async with explorer(DETECTOR, size=(200, 50)) as screen:
+        await screen.press("j")
+        right = "\n".join(screen.side(1))
+        assert right.index("Rockchip's operator list") < right.index("Costliest layers")
 
 
 async def test_the_icicle_is_as_wide_as_the_shares_and_marks_the_cursor():
     async with explorer(DETECTOR) as screen:
         await screen.press("3", "b", "b")
-        top = screen.text.splitlines()[2]
+        top = screen.body[0]
         share = float(next(cell for cell in screen.cursor_row if cell.endswith("%"))[:-1])
         assert top.startswith(" ►!backbone")
-        assert abs(top.index("▏") - 1 - share * 78 / 100) <= 1
+        assert abs(top.index("▏") - 1 - share * 76 / 100) <= 1
 
 
 async def test_a_filter_on_layers_regroups_and_follows_into_the_group():

@@ -1,7 +1,7 @@
 import polars as pl
 
 from edgetui.analysis import timelines
-from edgetui.views.charts.accuracy import GUTTER, CosineChart
+from edgetui.views.charts.accuracy import GUTTER, CosineChart, own_curves
 from edgetui.views.charts.axis import Window
 from edgetui.views.charts.icicle import icicle_boxes, icicle_lines
 from edgetui.views.charts.memory import PoolCharts
@@ -51,8 +51,10 @@ def test_lifetimes_name_each_bar():
 
 def test_a_missing_cosine_is_a_gap_and_zero_is_a_value():
     profile = profile_of({"cosine": 1}, {}, {"cosine": 0.0}, {"cosine": 0.5})
-    lines = CosineChart(profile, Window.whole(4), 4 + GUTTER).lines(3, NO_CURSOR)
-    assert picture(lines[:3], GUTTER) == ["●   ", "   ●", "  ● "]
+    lines = CosineChart(profile, own_curves(profile), Window.whole(4), 4 + GUTTER).lines(
+        3, NO_CURSOR
+    )
+    assert picture(lines[:3], GUTTER) == ["●┄┄┄", "   ●", "  ● "]
 
 
 def test_narrow_icicle_boxes_are_named_by_what_differs():
@@ -64,4 +66,4 @@ def test_narrow_icicle_boxes_are_named_by_what_differs():
         return line.plain.replace("▏", " ").split()
 
     assert labels("/model.10", "/model.23") == ["10", "23"]
-    assert labels("/class.0", "/boxes.0") == ["cla…", "box…"]
+    assert labels("/class.0", "/boxes.0") == []

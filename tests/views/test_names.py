@@ -22,15 +22,23 @@ YOLO = [
 
 @pytest.mark.parametrize("names", [MOBILENET, KERAS, YOLO, [*YOLO, "/neck/up/Conv", "images"]])
 @pytest.mark.parametrize("width", [18, 22, 32, 45])
-def test_shortened_names_still_differ(names, width):
+def test_a_name_has_one_ellipsis_and_keeps_its_last_part(names, width):
     shortener = NameShortener(names)
-    shown = [shortener.shorten(name, width) for name in names]
-    assert len(set(shown)) == len(names)
-    assert max(map(cell_len, shown)) <= width
+    for name in names:
+        shown = shortener.shorten(name, width)
+        assert cell_len(shown) <= width and shown.count("…") <= 1
+        assert shown.endswith(name.rpartition("/" if "/" in name else "_")[2])
 
 
-def test_what_all_names_share_goes_first():
-    assert NameShortener(MOBILENET).shorten(MOBILENET[2], 32) == "…features.2/…conv.0.0/Conv…"
+@pytest.mark.parametrize("names", [MOBILENET, KERAS, YOLO])
+def test_with_some_room_shortened_names_still_differ(names):
+    shortener = NameShortener(names)
+    assert len({shortener.shorten(name, 45) for name in names}) == len(names)
+
+
+def test_whole_parts_of_the_path_stay():
+    name = "/model.10/attn/Transpose_1_output_0_rs_4exMatMul_/model.10/attn/MatMul_1"
+    assert NameShortener([name]).shorten(name, 18) == "…/attn/MatMul_1"
 
 
 @pytest.mark.parametrize(

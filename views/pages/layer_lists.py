@@ -131,7 +131,7 @@ def inexact_layers(profile: Profile, width: int, count: int) -> list[Row]:
 
 def listing(title: Text, table: Table, width: int, why: str) -> list[Row]:
     """Where it is narrow, the name keeps its room, and the rest gives way to the figure."""
-    columns = table.filled(table.lead)
+    columns: list[str] = table.filled(table.lead)
     layout = Layout(table if width >= _ROOM_FOR_BARS else replace(table, bar=None))
     wanted = min(dict(layout.fit(["name"], width))["name"], _NAME_CELLS)
     slots = layout.fit(columns, width)

@@ -105,7 +105,7 @@ def layers_table(profile: Profile) -> Table:
     costs = [name for name in sums if known[name].cost_rank is not None]
     op = () if frame["op"].equals(frame["name"]) else ("op",)
     count = ("count",) if profile.has("count") else ()
-    reason = ("reason",) if count and not cost else ()
+    reason = ("reason",) if count and not cost and profile.has("reason") else ()
     # Weights matter where they fill a microcontroller's flash.
     weights = ("weight_bytes",) if "weights" in profile.flash else ()
     figures = (*count, cost, "share_pct") if cost else (*count, *errors)

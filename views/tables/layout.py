@@ -19,7 +19,7 @@ BAR = "_bar"
 _BAR_WIDTHS = (5, 21)
 _NAME_WIDTHS = (22, 90)
 #: Under a split, the status line has the name in full.
-_NAME_OF_A_SIDE = 18
+_NAME_OF_A_SIDE, _BAR_OF_A_SIDE, _NARROW = 18, 3, 45
 _TEXT_WIDTHS = (11, 36)
 _ROOMY = 90
 _FIRST_ROWS = 20
@@ -203,7 +203,7 @@ class Layout:
 
     def _least(self, name: str) -> int:
         if name == BAR:
-            return _BAR_WIDTHS[0]
+            return _BAR_WIDTHS[0] if self.table.with_other_side is None else _BAR_OF_A_SIDE
         if self.table.columns[name].numeric:
             return self._need(name)
         names = self.table.names
@@ -233,7 +233,11 @@ class Layout:
     def _easy(self, name: str, width: int) -> int:
         """A width at which most values can be read."""
         if name == BAR:
-            return _BAR_WIDTHS[0] + 2 * (not self.table.diverging)
+            return (
+                self._least(BAR)
+                if width < _NARROW
+                else _BAR_WIDTHS[0] + 2 * (not self.table.diverging)
+            )
         if name not in self.table.names and self._need(name) <= self._least(name):
             return self._need(name) + (width >= _ROOMY)
         names = self.table.names

@@ -27,7 +27,7 @@ class Rows(NamedTuple):
 def beside_other(table: Table, other: Table, side: int) -> Table:
     """Half a screen is sure to have room only for the name and the figure that ranks the rows."""
     ranking = table.sort.column if table.sort and table.sort.column != "index" else None
-    figures = [name for name in table.lead if table.columns[name].over_layers][:1]
+    figures = [name for name in table.filled(table.lead) if table.columns[name].over_layers][:1]
     lead = (*table.names[:1], *([ranking] if ranking else figures or table.lead[-1:]))
     order = tuple(dict.fromkeys((*table.order, *table.lead, *table.more, *lead)))
     # Of the columns that follow, those that say what a row is come first.

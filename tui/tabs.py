@@ -7,14 +7,13 @@ from typing import Any
 from ..analysis import timelines
 from ..model import Profile
 from ..views.tables.accuracy import accuracy_tables
-from ..views.tables.groups import groupings
 from .pane import Host, Pane
 from .session import Session
 
 _HAS_DATA: dict[str, Callable[[Profile], object]] = {
     "Overview": lambda _: True,
     "Layers": lambda _: True,
-    "Groups": groupings,
+    "Groups": lambda profile: any(map(profile.has, ("op", "module", "kernel", "unit"))),
     "Memory": timelines,
     "Accuracy": accuracy_tables,
     "Graph": lambda profile: profile.edges is not None,

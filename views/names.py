@@ -14,8 +14,8 @@ from .cells import cut
 
 _WORD_START = re.compile(r"(?<=[/._\s;,+:-])[^/._\s;,+:-]")
 _MAX_CHARS = 600
-#: Of the names that start or end alike, only so many are looked at.
-_MAX_RIVALS = 200
+#: Of the names that start or end alike, only so many are looked at; in a huge table, fewer.
+_MAX_RIVALS, _RIVALS_IF_HUGE, _HUGE = 200, 8, 5000
 _AFTER_ANY_TEXT = "\U0010ffff"
 
 #: What stands before the ellipsis, and what after it.
@@ -36,9 +36,10 @@ class NameShortener:
         head, tail = form
         starting = _starting_with(self._names, head)
         ending = _starting_with(self._backwards, tail[::-1])
+        limit = _MAX_RIVALS if len(self._names) < _HUGE else _RIVALS_IF_HUGE
         if len(starting) < len(ending):
-            return sum(self._names[at].endswith(tail) for at in starting[:_MAX_RIVALS])
-        return sum(self._backwards[at].endswith(head[::-1]) for at in ending[:_MAX_RIVALS])
+            return sum(self._names[at].endswith(tail) for at in starting[:limit])
+        return sum(self._backwards[at].endswith(head[::-1]) for at in ending[:limit])
 
     @cached_property
     def _backwards(self) -> list[str]:

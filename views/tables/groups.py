@@ -5,8 +5,9 @@ from functools import cache, partial
 import polars as pl
 
 from ...analysis import groups, module_tree
-from ...analysis.groups import LAYERS, block_tree, module_patterns
+from ...analysis.groups import LAYERS, block_tree
 from ...analysis.measures import measured_layers, table_measures
+from ...analysis.patterns import folded_modules
 from ...model import COLUMNS, Column, Profile
 from .layers import layers_table, time_column
 from .table import Members, Table, by_name, flag, in_released_order, worst_first
@@ -46,8 +47,8 @@ def groupings(profile: Profile) -> list[str]:
     """What the profile's layers can be grouped by."""
     needs = {"family": "op", "block": "module"}
     words = [word for word in VIEW_OF_GROUPING if profile.has(needs.get(word, word))]
-    patterns = module_patterns(profile) if "block" in words else {}
-    repeats = len(set(patterns.values())) < len(patterns)
+    modules = profile.layers["module"].drop_nulls().unique()
+    repeats = folded_modules(modules).n_unique() < len(modules)
     return [word for word in words if word != "block" or repeats]
 
 

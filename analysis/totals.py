@@ -43,7 +43,7 @@ def totals(profile: Profile) -> Totals:
         latency_us=profile.latency_us,
         time_us=profile.total("time_us"),
         cycles=profile.total("cycles"),
-        macs=profile.total("macs"),
+        macs=profile.total("macs") or _stated_macs(profile),
         fallback_layers=count_layers(profile.layers.filter("fallback")) if placed else None,
         fallback_time_us=fallback_cost(profile, "time_us") if placed else None,
         min_cosine=profile.accuracy.layers.select(pl.col("cosine").min()).item(),
@@ -53,6 +53,12 @@ def totals(profile: Profile) -> Totals:
         ticks=profile.total("ticks"),
         measures={name: total_of(profile, name) or 0 for name in measures(profile)},
     )
+
+
+def _stated_macs(profile: Profile) -> float | None:
+    """A total that the report gives for the model, and for no layer."""
+    macs = profile.facts.get("model_macs")
+    return None if isinstance(macs, str) else macs
 
 
 def cells_where(cells: pl.Series, is_kept: pl.Series) -> pl.Series:

@@ -9,7 +9,7 @@ from click.core import ParameterSource
 
 from . import options
 from .budget_options import bound_texts, budget_flags, needing_baseline, parse_limits
-from .printer import Printer
+from .printer import Printer, tell
 from .sources import Loading, open_sources
 
 if TYPE_CHECKING:
@@ -44,7 +44,11 @@ if TYPE_CHECKING:
 @click.option(
     "--measure", metavar="COLUMN", help="What --max-regression compares. Default: the time."
 )
-@options.page_form
+@click.option(
+    "--to",
+    type=click.Choice(["table", "md", "json", "junit"], case_sensitive=False),
+    help="Output form: md for a pull request, junit for CI. The ending of -o also chooses it.",
+)
 @options.as_json
 @options.output
 @options.loading
@@ -79,11 +83,13 @@ def check(
     checker = _Checker(loaded, how, budget_file)
     run = CheckRun([checker.check(profile, flags) for profile in loaded.profiles], checker.errors())
     printer = Printer(output, checker.paths)
+    if to is None and (output or "").lower().endswith(".xml"):
+        to = "junit"
     printer.write(check_report(run, printer.page_form(to, as_json), printer.width(120)))
     for one in run.checked:
         if unknown := [verdict.budget for verdict in one.verdicts if verdict.status == "unknown"]:
             cause = f"cannot answer --{', --'.join(unknown)}"
-            click.echo(f"edgetui: {one.profile.source}: {cause}", err=True)
+            tell(f"{one.profile.source}: {cause}")
     return {"pass": 0, "fail": 1, "unknown": 2}[run.status]
 
 
@@ -121,10 +127,11 @@ class _Checker:
 
     def errors(self) -> list[str]:
         """All that keeps the run from passing, beside the budgets."""
-        from ..model import UnusedModelError
+        from ..model import EmptyFileError, UnusedModelError
 
         errors, file = list(self._loaded.errors), self._file
         if file is None:
+            errors += (one for one in self._loaded.skipped if isinstance(one, EmptyFileError))
             return [*map(str, errors), *self._problems]
         errors += (one for one in self._loaded.skipped if not isinstance(one, UnusedModelError))
         unreadable = [str(error) for error in errors if not file.ignores(error.source)]

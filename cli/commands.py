@@ -12,13 +12,13 @@ from . import options
 from .check import check
 from .diff import diff
 from .plan import plan
-from .printer import Printer
+from .printer import Printer, tell
 from .sources import Loading, by_measure, by_statistic, one_profile, open_sources, open_whole
 
 _ABOUT = f"""Find out why a model is slow, too big or wrong, from its toolchain's per-layer report.
 
 Reads {", ".join(TOOLCHAINS)} and plain CSV. With files and no command it opens the explorer, which
-also takes --demo, --watch, -r, --model, --measure, --stat, --ascii and --format.
+also takes --demo, --watch, -r, --model, --measure, --stat, --map, --ascii and --format.
 """
 _EXAMPLES = """\b
 Examples:
@@ -174,6 +174,7 @@ def _summary(
 @options.statistic
 @options.measure
 @options.to
+@options.as_json
 @options.output
 @options.loading
 @options.ascii_only
@@ -186,6 +187,7 @@ def export(
     statistic: str,
     measure: str | None,
     to: str | None,
+    as_json: bool,
     output: str | None,
     how: Loading,
     ascii_only: bool,
@@ -204,12 +206,11 @@ def export(
     order = parse_sort(table, sort) if sort else None
     rows, wanted = arrange(table, query, order), columns.replace(",", " ").split()
     if table.frame.is_empty() and name != "findings":
-        click.echo(f"edgetui: {loaded.profiles[0].source}: has no {name} data", err=True)
+        tell(f"{loaded.profiles[0].source}: has no {name} data")
     elif rows.is_empty() and table.frame.height:
-        click.echo(f"edgetui: {why_no_match(table, query)}", err=True)
-    printer.write(
-        table_report(table, rows, to or printer.form("csv"), printer.width(160), wanted, order)
-    )
+        tell(why_no_match(table, query))
+    form = "json" if as_json else to or printer.form("csv")
+    printer.write(table_report(table, rows, form, printer.width(160), wanted, order))
     return 2 if loaded.errors else 0
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from . import options
-from .printer import Printer
+from .printer import Printer, tell
 from .sources import Loading, open_whole, pooled_runs
 
 if TYPE_CHECKING:
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     help="Rows in a table or Markdown; 0 for all. Default: 10.",
 )
 @options.to
+@options.as_json
 @options.output
 @click.option("--model-b", type=options.SOURCE, metavar="FILE", help="B's model, if not A's.")
 @options.statistic
@@ -50,6 +51,7 @@ def diff(
     query: str,
     top: int,
     to: str | None,
+    as_json: bool,
     output: str | None,
     how: Loading,
     ascii_only: bool,
@@ -66,7 +68,7 @@ def diff(
     from ..views.writers.reports import Diff, phases_report
 
     printer = Printer(output, [*old.paths, *new.paths], ascii_only)
-    to = to or printer.form("table")
+    to = "json" if as_json else to or printer.form("table")
     # A program needs the same columns every time; a person, the view that explains most.
     is_data = to in ("csv", "json")
     diffs: list[Diff] = []
@@ -76,7 +78,7 @@ def diff(
         order = table.sort and table.sort._replace(noise_last=not is_data)
         rows = arrange(table, query, parse_sort(table, sort) if sort else order)
         if rows.is_empty():
-            click.echo(f"edgetui: {why_no_match(table, query)}", err=True)
+            tell(why_no_match(table, query))
         diffs.append(Diff(comparison, table, rows))
     printer.write(phases_report(diffs, to, printer.width(120), top))
     return 0
@@ -101,7 +103,7 @@ def _pairs(old: Sequence[Profile], new: Sequence[Profile]) -> list[tuple[Profile
         names = ", ".join(side.name for side in (*old, *new))
         raise UsageError(f"the sides share no phase ({names}); pick one of each with FILE::PHASE")
     for side in (side for side in (*old, *new) if side not in paired):
-        click.echo(f"edgetui: warning: {side.name} has no partner, and is left out", err=True)
+        tell(f"warning: {side.name} has no partner, and is left out")
     return pairs
 
 

@@ -14,6 +14,7 @@ from .sources import (
     by_measure,
     importing_explorer,
     load_quietly,
+    load_with_progress,
     open_sources,
     subfolder_notes,
 )
@@ -21,14 +22,15 @@ from .sources import (
 if TYPE_CHECKING:
     from ..parsers import Loaded
     from ..parsers.loader import Cache
-    from ..tui.reloading import Snapshot
+    from ..tui.reloading import Snapshot, State
 
 
 class _Files:
     """The explorer's way to its sources; see `tui.reloading.Files`."""
 
-    def __init__(self, sources: Sequence[str], how: Loading) -> None:
-        self._sources, self._how = list(sources), how
+    def __init__(self, sources: Sequence[str], how: Loading, watched: Sequence[str]) -> None:
+        """`watched` are those of the sources that are folders, under --watch."""
+        self._sources, self._how, self._watched = list(sources), how, watched
         self.cache: Cache = {}
 
     @property
@@ -37,12 +39,12 @@ class _Files:
         paths = (Path(source.partition("::")[0]) for source in self._sources)
         return any(str(path) == "-" or _is_special(path) for path in paths)
 
-    def state(self) -> object:
+    def state(self) -> State:
         from ..parsers.sources import expand, stamp
 
         sources = [*self._sources, *filter(None, [self._how.model])]
         files = (file for source in sources for file in expand(source, self._how.recursive).files)
-        return [(file.label, file.path and stamp(file.path)) for file in files]
+        return {file.label: file.path and stamp(file.path) for file in files}
 
     def load(self, more: Sequence[str] = ()) -> Snapshot:
         from ..model import InputError
@@ -56,7 +58,12 @@ class _Files:
         loaded.errors += (InputError("is a pipe or a device, not a file", one) for one in pipes)
         refused = {error.source for error in loaded.errors}
         self._sources += (one for one in added if refused.isdisjoint((one, one.partition("::")[0])))
-        return _snapshot(loaded)
+        return _snapshot(self.without_empty_folders(loaded))
+
+    def without_empty_folders(self, loaded: Loaded) -> Loaded:
+        """That a watched folder has no report yet is no error."""
+        loaded.errors = [one for one in loaded.errors if one.source not in self._watched]
+        return loaded
 
     def format_of(self, path: Path) -> str | None:
         from ..parsers.listing import format_of
@@ -89,12 +96,16 @@ def open_explorer(
 ) -> int:
     """Without `start`, it opens where there is most to see; without sources, on the folder."""
     how = how._replace(join=True)
-    files = _Files(sources, how)
+    watched = [one for one in sources if watch and os.access(one, os.R_OK) and Path(one).is_dir()]
+    files = _Files(sources, how, watched)
     if watch and files.are_pipes:
         raise click.UsageError("--watch needs files or folders; a pipe can be read only once.")
     with importing_explorer():
         state = files.state() if watch else None
-        loaded = open_sources(sources, how, warn=False, may_be_empty=not sources, cache=files.cache)
+        if len(watched) == len(sources):
+            loaded = files.without_empty_folders(load_with_progress(sources, how, files.cache))
+        else:
+            loaded = open_sources(sources, how, warn=False, cache=files.cache)
     by_measure(loaded.profiles, measure)
     from ..tui import Session, explore
     from ..tui.opening import start_on
@@ -116,5 +127,8 @@ def open_explorer(
     notes = [f"Not opened: {error}{more}" for error in loaded.errors[:1]] + subfolder_notes(
         loaded, how
     )
-    reloader = None if files.are_pipes else Reloader(files, watch=watch, state=state)
+    awaited = [] if loaded.profiles else watched
+    reloader = (
+        None if files.are_pipes else Reloader(files, watch=watch, state=state, awaited=awaited)
+    )
     return explore(session, tab, next(iter(notes), ""), reloader, ascii_only=ascii_only)

@@ -1,7 +1,7 @@
 """Options that several commands share. A test checks these names against the code behind them."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any
 
@@ -52,6 +52,28 @@ def _hertz(context: click.Context, parameter: click.Parameter, text: str | None)
 clock = click.option(
     "--clock", metavar="RATE", callback=_hertz, help="Ticks in a second, such as 25MHz."
 )
+
+
+def _headings(
+    context: click.Context, parameter: click.Parameter, texts: Sequence[str]
+) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for text in texts:
+        column, equals, heading = text.partition("=")
+        if not equals or column in found:
+            raise click.BadParameter(f'"{text}" is not like time_us=Duration, once for a column')
+        found[column] = heading
+    return found
+
+
+headings = click.option(
+    "--map",
+    "headings",
+    multiple=True,
+    metavar="COLUMN=HEADING",
+    callback=_headings,
+    help="Where a plain table has a column, such as time_ms=Duration.",
+)
 statistic = click.option(
     "--stat",
     "statistic",
@@ -97,8 +119,10 @@ def loading(command: Callable[..., int]) -> Callable[..., int]:
         join: bool,
         recursive: bool,
         clock: float | None,
+        headings: dict[str, str],
         **arguments: Any,
     ) -> int:
-        return command(how=Loading(report_format, model, join, recursive, clock), **arguments)
+        how = Loading(report_format, model, join, recursive, clock, headings)
+        return command(how=how, **arguments)
 
-    return model(join(recursive(clock(report_format(run)))))
+    return model(join(recursive(clock(headings(report_format(run))))))

@@ -45,12 +45,14 @@ class _Job:
 
     def print(self, result: "Plan") -> int:
         from ..views.pages.plans import plan_json, plan_page
+        from ..views.pages.plans.parts import escaped
 
         printer = Printer(self._output, self.paths, self._ascii_only)
         if self._as_json or printer.form("table") == "json":
             printer.write(plan_json(self.profile, result))
         else:
-            printer.write([row.text for row in plan_page(self.profile, result, printer.width(100))])
+            page = plan_page(self.profile, result, printer.width(100))
+            printer.write([(escaped(row) if printer.is_ascii else row).text for row in page])
         return 0
 
 

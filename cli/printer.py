@@ -9,7 +9,9 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
+
+import click
 
 if TYPE_CHECKING:
     from ..views.writers.reports import Report
@@ -28,6 +30,12 @@ class Printer:
     @property
     def _on_terminal(self) -> bool:
         return self._path is None and sys.stdout is not None and sys.stdout.isatty()
+
+    @property
+    def is_ascii(self) -> bool:
+        from ..views.style import needs_ascii
+
+        return self.ascii_only or needs_ascii()
 
     def form(self, default: str) -> str:
         from ..views.writers.reports import form_of
@@ -58,7 +66,7 @@ class Printer:
     def _as_text(self, report: Report) -> str:
         from rich.console import Console
 
-        from ..views.style import needs_ascii, to_ascii
+        from ..views.style import to_ascii
         from ..views.writers.reports import as_plain_text
 
         if isinstance(report, str):
@@ -71,7 +79,7 @@ class Printer:
             text = capture.get()
         else:
             text = as_plain_text(report)
-        return to_ascii(text) if self.ascii_only or needs_ascii() else text
+        return to_ascii(text) if self.is_ascii else text
 
 
 def _print(text: str) -> None:
@@ -81,11 +89,26 @@ def _print(text: str) -> None:
         raise OutputError("standard output is closed")
     try:
         # As bytes, so that the locale and Windows' line ends change nothing in an export.
-        sys.stdout.buffer.write(text.encode(errors="replace"))
+        left = memoryview(text.encode(errors="replace"))
+        # Without a buffer, as under PYTHONUNBUFFERED, one write can take only a part.
+        while left:
+            left = left[sys.stdout.buffer.write(left) or 0 :]
         sys.stdout.buffer.flush()
     except OSError as error:
-        # Python flushes again on exit, and would report the same failure with a traceback.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _silence(sys.stdout)
         if not isinstance(error, BrokenPipeError):
             cause = (error.strerror or str(error)).lower()
             raise OutputError(f"standard output cannot be written: {cause}") from error
+
+
+def tell(message: str) -> None:
+    """One line on standard error. That nobody reads it any more changes no exit code."""
+    try:
+        click.echo(f"edgetui: {message}", err=True)
+    except OSError:
+        _silence(sys.stderr)
+
+
+def _silence(stream: TextIO) -> None:
+    """Python flushes again on exit, and would report the same failure with a traceback."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

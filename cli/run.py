@@ -10,6 +10,7 @@ import click
 
 from .commands import edgetui
 from .limits import fit_to_machine, old_processor_message
+from .printer import tell
 
 BAD_INPUT = 2
 _INTERRUPTED = 128 + signal.SIGINT
@@ -30,7 +31,8 @@ def _run() -> int:
     try:
         return edgetui.main(prog_name="edgetui", standalone_mode=False) or 0
     except click.ClickException as error:
-        error.show()
+        with suppress(OSError):
+            error.show()
         return BAD_INPUT
     except (click.Abort, KeyboardInterrupt):
         return _INTERRUPTED
@@ -44,6 +46,5 @@ def _run() -> int:
         if not isinstance(error, EdgetuiError):
             raise
         cause = str(error)
-    with suppress(OSError):
-        click.echo(f"edgetui: {cause}", err=True)
+    tell(cause)
     return BAD_INPUT

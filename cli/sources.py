@@ -6,12 +6,14 @@ import importlib
 import sys
 import threading
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import click
+
+from .printer import tell
 
 if TYPE_CHECKING:
     from ..model import Profile
@@ -31,6 +33,7 @@ class Loading(NamedTuple):
     join: bool = False
     recursive: bool = False
     clock_hz: float | None = None
+    headings: Mapping[str, str] | None = None
 
 
 def load_quietly(
@@ -49,8 +52,14 @@ def load_quietly(
         join=how.join,
         recursive=how.recursive,
         clock_hz=how.clock_hz,
+        headings=how.headings,
         cache=cache,
     )
+
+
+def load_with_progress(sources: Sequence[str], how: Loading, cache: Cache | None) -> Loaded:
+    with _progress_line() as progress:
+        return load_quietly(sources, how, progress, cache)
 
 
 def open_sources(
@@ -62,17 +71,18 @@ def open_sources(
     cache: Cache | None = None,
 ) -> Loaded:
     """Load what can be loaded and report the rest. Exits with 2 if nothing opens."""
-    with _progress_line() as progress:
-        loaded = load_quietly(sources, how, progress, cache)
+    loaded = load_with_progress(sources, how, cache)
     messages = _skipped_notes(loaded) + list(map(str, loaded.errors))
     messages += subfolder_notes(loaded, how)
     if how.clock_hz and loaded.profiles and not any(p.has("ticks") for p in loaded.profiles):
         messages.append("warning: --clock is for ticks, and no report here has any")
+    if how.headings and loaded.profiles and all(p.format != "csv" for p in loaded.profiles):
+        messages.append("warning: --map is for plain tables, and no table here has its headings")
     if warn:
         warnings = ((p.source, warning) for p in loaded.profiles for warning in p.warnings)
         messages += (f"{source}: warning: {warning}" for source, warning in warnings)
     for message in messages:
-        click.echo(f"edgetui: {message}", err=True)
+        tell(message)
     if not loaded.profiles and not may_be_empty:
         raise click.exceptions.Exit(2)
     return loaded
@@ -80,10 +90,12 @@ def open_sources(
 
 def _skipped_notes(loaded: Loaded) -> list[str]:
     """One line for all files that are no reports, and one for each that has more to say."""
-    from ..model import UnknownFormatError
+    from ..model import EmptyFileError, UnknownFormatError
     from ..model.units import counted
 
-    others = [error for error in loaded.skipped if type(error) is UnknownFormatError]
+    others = [
+        error for error in loaded.skipped if type(error) in (UnknownFormatError, EmptyFileError)
+    ]
     notes = [f"skipped {error}" for error in loaded.skipped if error not in others]
     if others:
         names = [Path(error.source).name for error in others[:_NAMED_FILES]]
@@ -138,7 +150,7 @@ def one_profile(profiles: Sequence[Profile]) -> Profile:
         return only_profile(profiles)
     chosen, phases = slowest(profiles), ", ".join(str(one.phase) for one in profiles)
     cause = f"its runs do different work ({phases}); this is of {chosen.phase}, the slowest"
-    click.echo(f"edgetui: {chosen.source}: warning: {cause}. FILE::PHASE picks one", err=True)
+    tell(f"{chosen.source}: warning: {cause}. FILE::PHASE picks one")
     return chosen
 
 
@@ -158,7 +170,7 @@ def by_measure(profiles: Sequence[Profile], word: str | None) -> list[Profile]:
     if errors and len(errors) == len(profiles):
         raise errors[0]
     for error in errors:
-        click.echo(f"edgetui: warning: {error}", err=True)
+        tell(f"warning: {error}")
     return found
 
 
@@ -169,7 +181,7 @@ def by_statistic(profiles: Sequence[Profile], statistic: str) -> list[Profile]:
     found = [with_statistic(profile, statistic) for profile in profiles]
     for profile in (one for one in found if one.statistic != statistic):
         cause = f"has no {SUM_NAMES[statistic]}, so its figures are unchanged"
-        click.echo(f"edgetui: {profile.source}: warning: {cause}", err=True)
+        tell(f"{profile.source}: warning: {cause}")
     return found
 
 

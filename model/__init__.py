@@ -17,6 +17,7 @@ from .columns import (
 from .dtypes import common_dtype
 from .errors import (
     EdgetuiError,
+    EmptyFileError,
     FileError,
     InputError,
     NoLayersError,
@@ -65,6 +66,7 @@ __all__ = [
     "Contents",
     "Edge",
     "EdgetuiError",
+    "EmptyFileError",
     "Evidence",
     "FileError",
     "FileShare",

@@ -29,6 +29,10 @@ class UnknownFormatError(InputError):
     """The file is not a report of any known kind."""
 
 
+class EmptyFileError(UnknownFormatError):
+    """The file has no content, as when the tool that was to write it has crashed."""
+
+
 class NoLayersError(InputError):
     """The file comes from a known tool but lists no layers. The cause says how to get them."""
 

@@ -61,6 +61,8 @@ class Node(NamedTuple):
     macs_per_value: float | None = 0
     #: Whether it depends on weights and shapes alone, so that a compiler can work it out.
     is_constant: bool = False
+    #: The name in the file, where `name` had to be made shorter or unique.
+    written_name: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +83,14 @@ class Network:
 
     def tensor(self, name: str) -> Tensor:
         return self.tensors.get(name, Tensor())
+
+    def written_name(self, name: str) -> str:
+        """What the file calls the node that has this `name`."""
+        return self._written_names.get(name) or name
+
+    @cached_property
+    def _written_names(self) -> dict[str, str]:
+        return {node.name: node.written_name for node in self.nodes}
 
     @cached_property
     def writer(self) -> dict[str, int]:

@@ -28,6 +28,8 @@ class Traits:
     sum_is_latency: bool = True
     #: Whether layers that fell back are left out of the report, so that seeing none proves nothing.
     omits_fallbacks: bool = False
+    #: Whether the model may have more outputs than those that the report shows.
+    omits_outputs: bool = False
     #: The accelerator that the build was meant for, if the report shows that.
     target_unit: str | None = None
     #: Why some layers have no cost, as the end of a sentence.
@@ -38,6 +40,8 @@ class Traits:
     exact_bytes: bool = False
     #: A pattern for the ops of rows that each hold a whole piece of the model.
     opaque_ops: str | None = None
+    #: A pattern for the kernels that are the runtime's general and slowest ones.
+    reference_kernels: str | None = None
     #: What to try, by finding id; or by `id/case`, where the rule tells cases apart.
     advice: Mapping[str, str] = field(default_factory=dict[str, str])
     #: How to get what a file may lack, by topic: `time`, `placement`, `accuracy`, `memory` or

@@ -31,6 +31,8 @@ def entry_named(name: str) -> Entry:
 
 def detect(doc: Document) -> list[Entry]:
     """The formats that claim a document: one, unless a post quotes several tools."""
+    if doc.headings and _claims(doc, [LAST_RESORT]):
+        return [LAST_RESORT]
     excerpt = doc.excerpt()
     marked = marked_formats(excerpt or doc)
     # JSON cannot be decoded in part, so its parsers see all of it.
@@ -44,6 +46,8 @@ def detect(doc: Document) -> list[Entry]:
         _ = doc.json_values
     if doc.data.startswith(_OLD_OFFICE_FILE):
         raise UnknownFormatError("looks like an .xls workbook; save the sheet as CSV and open that")
+    if cause := parser_of(LAST_RESORT).why_not(doc):
+        raise UnknownFormatError(cause)
     raise UnknownFormatError(
         f"is not a report that edgetui knows; it reads {', '.join(FORMAT_NAMES)}"
     )

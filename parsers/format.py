@@ -103,5 +103,7 @@ class Format:
     find_nodes: NodeFinder | None = None
     #: Whether a row's name is only its operator, so that a model's names say more.
     names_are_ops: bool = False
+    #: Why a document that comes close is not claimed, and what the user can do.
+    why_not: Callable[[Document], str | None] = lambda doc: None
     #: The memory that reading takes for each byte of a JSON file.
     memory_per_json_byte: int = 24

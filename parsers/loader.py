@@ -1,12 +1,14 @@
 """Open sources: decode, clean, detect, read, and hand the parts to the assembly."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from ..model import (
+    EmptyFileError,
     FileError,
     InputError,
     NoLayersError,
@@ -21,11 +23,13 @@ from .assembly.joins import FileParts, join_parts
 from .assembly.phases import with_phases
 from .assembly.printable import strip_control_chars
 from .assembly.runs import merge_runs
+from .assembly.spelling import with_names_as_written
 from .assembly.validation import finish
 from .bugs import bugs_reported
 from .detect import entry_named
 from .format import without_layers
 from .formats import models
+from .formats.generic.user_map import checked
 from .input import Document
 from .input.decode import as_utf8
 from .input.memory import WAY_OUT
@@ -40,6 +44,15 @@ Progress = Callable[[str, float], None]
 ModelPath = str | os.PathLike[str]
 #: What each file gave when it was last read, so that only changed files are read again.
 Cache = dict[str, tuple[Stamp, FileParts]]
+
+
+class _How(NamedTuple):
+    """What holds for every report that is read."""
+
+    forced: Entry | None
+    clock_hz: float | None
+    headings: Mapping[str, str]
+    progress: Progress | None
 
 
 @dataclass
@@ -63,16 +76,24 @@ def load(
     join: bool = False,
     recursive: bool = False,
     clock_hz: float | None = None,
+    headings: Mapping[str, str] | None = None,
 ) -> list[Profile]:
     """Return every profile in the sources, or raise InputError for the first bad one.
 
     A source is a path, a folder, `-` for standard input, or an open stream. `PATH::NAME` or
     `PATH::2` picks one profile. `model` is an .onnx or .tflite file to join to the reports. With
     `join`, the tables that describe one build become one profile. With `recursive`, the
-    folders in a folder are read too. `clock_hz` is the rate of a report's ticks.
+    folders in a folder are read too. `clock_hz` is the rate of a report's ticks. `headings`
+    says which heading of a plain table has which column, as in `{"time_ms": "Duration"}`.
     """
     loaded = load_each(
-        sources, format, model=model, join=join, recursive=recursive, clock_hz=clock_hz
+        sources,
+        format,
+        model=model,
+        join=join,
+        recursive=recursive,
+        clock_hz=clock_hz,
+        headings=headings,
     )
     if loaded.errors:
         raise loaded.errors[0]
@@ -88,16 +109,14 @@ def load_each(
     join: bool = False,
     recursive: bool = False,
     clock_hz: float | None = None,
+    headings: Mapping[str, str] | None = None,
     cache: Cache | None = None,
 ) -> Loaded:
     """Like `load`, but a bad source does not keep the others from opening."""
-    forced = entry_named(format) if format else None
+    how = _How(entry_named(format) if format else None, clock_hz, checked(headings or {}), progress)
     arguments = [expand(source, recursive) for source in sources]
     groups = [
-        [
-            _cached(file, cache, partial(_read, file, arg, forced, clock_hz, progress))
-            for file in arg.files
-        ]
+        [_cached(file, cache, partial(_read, file, arg, how)) for file in arg.files]
         for arg in arguments
     ]
     if model is not None:
@@ -131,15 +150,9 @@ def _cached(file: File, cache: Cache | None, read: Callable[[], FileParts]) -> F
     return replace(parts, parts=list(parts.parts))
 
 
-def _read(
-    file: File,
-    argument: Argument,
-    forced: Entry | None,
-    clock_hz: float | None,
-    progress: Progress | None,
-) -> FileParts:
+def _read(file: File, argument: Argument, how: _How) -> FileParts:
     if not isinstance(file.content, Path) or not models.kind_of(file.content):
-        return _read_report(file, forced, clock_hz, progress)
+        return _read_report(file, how)
     if argument.is_folder:
         return FileParts(
             file.label, error=UnusedModelError("is a model; to use it, give it by name")
@@ -155,23 +168,23 @@ def _read_model(label: str, path: Path) -> FileParts:
         return FileParts(label, error=error)
 
 
-def _read_report(
-    file: File, forced: Entry | None, clock_hz: float | None, progress: Progress | None
-) -> FileParts:
+def _read_report(file: File, how: _How) -> FileParts:
+    forced, clock_hz, headings, progress = how
     try:
         data = file.read()
         if data.startswith(_ZIP_START):
             from .formats import saved
 
             return FileParts(file.label, names.with_file_names(saved.read(data), file.label))
-        doc = Document(as_utf8(data), progress and partial(progress, file.label))
+        doc = Document(as_utf8(data), progress and partial(progress, file.label), headings)
         del data
         doc.report(0.0)
         if not doc.data or doc.data.isspace():
-            raise UnknownFormatError("is empty")
+            raise EmptyFileError("is empty")
         with bugs_reported():
             reading = read(doc, forced)
-            parts = [with_clock(part, clock_hz) if clock_hz else part for part in reading.parts]
+            parts = with_names_as_written(reading.parts, reading.doc)
+            parts = [with_clock(part, clock_hz) if clock_hz else part for part in parts]
             parts = names.with_file_names(with_phases(merge_runs(parts)), file.label)
         return FileParts(
             file.label, [reading.addition] if reading.addition else parts, reading.error

@@ -34,7 +34,7 @@ class Shortened(NamedTuple):
 def shortened(doc: Document, forced: Entry | None) -> Shortened | None:
     """Keep the first and last block, and each that a parser claims, with the blocks beside it."""
     data = doc.data
-    if doc.starts_as_json or len(data) < _DENSE_BLOCKS * _BLOCK_BYTES:
+    if doc.starts_as_json or doc.headings or len(data) < _DENSE_BLOCKS * _BLOCK_BYTES:
         return None
     if len(data) < _LONG_BYTES and fits_in_memory(doc.memory_needed):
         return None

@@ -49,7 +49,7 @@ FORMATS = (
         "Qualcomm",
         "qualcomm",
         "compute_unit execution_ inference_time measurement stats qnn_op snpe _timing {} per-layer "
-        "times:",
+        "times: opid_",
     ),
     Entry(
         "st",
@@ -64,9 +64,9 @@ FORMATS = (
     ),
     Entry("vela", "Vela", "vela", "nng clock summary grap"),
     Entry("tflm", "TFLite Micro", "tflm", "took ticks"),
-    Entry("edgetpu", "Edge TPU", "edgetpu", "status compiler"),
+    Entry("edgetpu", "Edge TPU", "edgetpu", "status compiler mapped supported"),
     Entry("executorch", "ExecuTorch", "executorch", "event_name delegated_graphs"),
-    Entry("espdl", "ESP-DL", "espdl", "noise:signal similarity unscaled"),
+    Entry("espdl", "ESP-DL", "espdl", "noise:signal similarity unscaled dl::model psram summary"),
     Entry("axera", "Axera", "axera", "cosin"),
 )
 

@@ -25,6 +25,7 @@ from .lines import Lines
 from .navigator import Navigator
 from .pane import Pane, Question
 from .panes.details import BufferPane, LayerPane
+from .panes.empty import WaitingPane
 from .reloading import Reloader, Snapshot
 from .session import Session
 
@@ -69,6 +70,8 @@ class Explorer(App[None], inherit_bindings=False):
         self._top = Header(session, self.navigator)
         if session.loaded:
             self._show_view(tab)
+        elif reloader and reloader.awaited:
+            self.open(WaitingPane(self, reloader.awaited))
         else:
             self._commands.list_files()
         #: What the files hold now, while a question on screen keeps it from being shown.
@@ -261,7 +264,7 @@ class Explorer(App[None], inherit_bindings=False):
         from .versions import open_more, update
 
         self._snapshot = None
-        if snapshot.opened:
+        if snapshot.opened or (snapshot.profiles and not self.session.loaded):
             view, result = open_more(self.session, snapshot)
             if view:
                 self._show_view(view)
@@ -271,7 +274,8 @@ class Explorer(App[None], inherit_bindings=False):
         else:
             return
         self._commands.takes_damage = False
-        self.say(result.message, error=result.is_bad)
+        if result.message or snapshot.is_asked:
+            self.say(result.message, error=result.is_bad)
 
     def _paint(self) -> None:
         if self._snapshot and not (self._question or self._offer):

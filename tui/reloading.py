@@ -1,7 +1,7 @@
 """Read the files again on a thread of its own, when asked or when they change."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from queue import SimpleQueue
 from typing import NamedTuple, Protocol
@@ -14,6 +14,9 @@ _LOOK_SECONDS = 0.15
 #: The source that stands for the bundled samples. No file can have this name.
 DEMO = "\0demo"
 
+#: For each file, a value that changes when it does.
+State = Mapping[str, object]
+
 
 class Snapshot(NamedTuple):
     profiles: Sequence[Profile]
@@ -21,11 +24,14 @@ class Snapshot(NamedTuple):
     paths: Sequence[Path]
     #: The sources that were asked for with this reading.
     opened: Sequence[str] = ()
+    #: False if watching has led to it, and no key.
+    is_asked: bool = True
 
 
 class Files(Protocol):
-    def state(self) -> object:
-        """A value that changes when any file does. Quick."""
+    def state(self) -> State:
+        """Quick."""
+        ...
 
     def load(self, more: Sequence[str] = ()) -> Snapshot:
         """Read all files. Those of `more` that open are among the files from then on."""
@@ -36,9 +42,18 @@ class Files(Protocol):
 
 
 class Reloader:
-    def __init__(self, files: Files, *, watch: bool = False, state: object = None) -> None:
+    def __init__(
+        self,
+        files: Files,
+        *,
+        watch: bool = False,
+        state: State | None = None,
+        awaited: Sequence[str] = (),
+    ) -> None:
         """`state` is that of the files before they were first read."""
-        self.files, self._loaded_state = files, state
+        #: The watched folders, if none of them had a report at the start.
+        self.awaited = awaited
+        self.files, self._loaded_state = files, state or {}
         self._more: SimpleQueue[str] = SimpleQueue()
         self.is_watching = watch
         self._asked, self._stopped = threading.Event(), False
@@ -63,9 +78,16 @@ class Reloader:
                 return
             self._asked.clear()
             before, seen = seen, self.files.state()
-            if is_asked or self._loaded_state != seen == before:
+            if is_asked or self._has_settled_change(before, seen):
                 self._loaded_state = seen
-                deliver(self._load())
+                deliver(self._load()._replace(is_asked=is_asked))
+
+    def _has_settled_change(self, before: State, seen: State) -> bool:
+        """File by file, since a log beside the reports may never stand still."""
+        return any(
+            self._loaded_state.get(name) != seen.get(name) == before.get(name)
+            for name in {*self._loaded_state, *seen}
+        )
 
     def _load(self) -> Snapshot:
         try:

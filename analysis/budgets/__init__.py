@@ -120,11 +120,12 @@ def evidence(profile: Profile) -> Evidence:
     severities += [level for level in SEVERITIES if level == exported]
     outside_low_us, outside_middle_us = outside_us(profile) or (None, None)
     estimated = "latency_us" in profile.traits.estimates
+    outputs = () if profile.traits.omits_outputs else profile.outputs
     return Evidence(
         layers=profile.layers.height,
         latency_us=None if estimated else profile.latency_us,
         estimated_latency_us=profile.latency_us if estimated else None,
-        output_cosine=min((output.cosine for output in profile.outputs), default=None),
+        output_cosine=min((output.cosine for output in outputs), default=None),
         finding=min(severities, key=SEVERITIES.index, default=None),
         unproven=tuple(topic for topic in TOPICS if topic in unproven),
         derived=tuple(sorted(profile.traits.derived)),

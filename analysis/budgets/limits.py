@@ -122,9 +122,10 @@ def output_cosine(profile: Profile, limit: float) -> Verdict:
     figure = f"lowest cosine of the outputs, at {worst.name}{rows_missing(profile)}"
     if profile.invalid_outputs:
         figure += ", but some are nan or inf"
-    status = status_of(
-        worst.cosine < limit, incomplete=profile.partial or bool(profile.invalid_outputs)
-    )
+    if profile.traits.omits_outputs:
+        figure += ", but the report does not name all outputs; --model shows them"
+    is_open = profile.partial or bool(profile.invalid_outputs) or profile.traits.omits_outputs
+    status = status_of(worst.cosine < limit, incomplete=is_open)
     value = exact(worst.cosine, "cosine")
     return Verdict(budget, status, f"{limit:g}", value, figure, value_number=worst.cosine)
 

@@ -63,9 +63,10 @@ def snippets(
 def _quoted(value: object) -> str:
     """A long list gets a line for each item, indented as the argument of a call."""
     text = json.dumps(value, ensure_ascii=False)
-    if isinstance(value, str) or len(text) <= _MAX_VALUE_CHARS:
-        return text
-    return json.dumps(value, ensure_ascii=False, indent=4).replace("\n", "\n    ")
+    if not isinstance(value, str) and len(text) > _MAX_VALUE_CHARS:
+        text = json.dumps(value, ensure_ascii=False, indent=4).replace("\n", "\n    ")
+    # Python opens a file whose name is not UTF-8 by just this escape.
+    return text.encode(errors="backslashreplace").decode()
 
 
 def _filled(template: Template, quoted: Mapping[str, str], names: Sequence[str]) -> str:

@@ -94,6 +94,8 @@ def plan_precision(profile: Profile) -> PrecisionPlan:
 def _doubts(profile: Profile) -> tuple[str, ...]:
     knows_outputs = profile.outputs or not profile.accuracy.traits.run_order
     last = [] if knows_outputs else ["The last layer is the only output. The report names none."]
+    if profile.outputs and profile.traits.omits_outputs:
+        last = ["The model has no output beside its last layers. Add --model to be sure."]
     return (*doubts(profile), *last)
 
 
@@ -161,7 +163,8 @@ def _quantization_plan(profile: Profile, harm: str, cosine: float | None) -> Pre
 def _config_names(profile: Profile, row: dict[str, Any]) -> list[str]:
     """What the toolchain's config calls a row. Some rows have no name there."""
     name, pattern = row["name"], profile.traits.unconfigurable_names
-    nodes: list[str] = row["source_nodes"].split(";") if row.get("source_nodes") else []
+    listed: list[str] = row["source_nodes"].split(";") if row.get("source_nodes") else []
+    nodes = [profile.model.network.written_name(one) if profile.model else one for one in listed]
     if row["role"] != "compute" or (pattern and re.search(pattern, name)):
         return []
     if nodes and any(template.names_each_node for template in profile.traits.templates):

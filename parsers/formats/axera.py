@@ -17,6 +17,7 @@ from ..tables import CsvRow, CsvTable, find_table
 
 _HEADER = r"Operator\s*[┃│|].*Cosin\b"
 _MODE = r"Quant Precision Table\s*【?\s*(PerLayer|EndToEnd)"
+_OUTPUT = r"postprocess tensor \[(.+)\]"
 _COLUMNS = (
     Column("output_tensor", "Tensor", "text", "The tensor that was compared."),
     Column("mse", "MSE", "number", "Mean squared error against the float model."),
@@ -58,16 +59,18 @@ def _read(doc: Document) -> list[Part]:
     modes = [
         doc[before:start].last(_MODE) for before, start in zip([0, *starts], starts, strict=False)
     ]
-    tables = (
-        find_table(one, _HEADER, lambda keys: "operator" in keys) for one in doc.sections(_HEADER)
-    )
-    parts = [_part(table, mode) for table, mode in zip(tables, modes, strict=True) if table]
+    parts = [
+        _part(table, mode, section.find_all(_OUTPUT))
+        for section, mode in zip(doc.sections(_HEADER), modes, strict=True)
+        if (table := find_table(section, _HEADER, lambda keys: "operator" in keys))
+    ]
     if not parts:
         raise NoLayersError(f"is a Pulsar2 log without its precision table; {_HOW}")
     return parts
 
 
-def _part(table: CsvTable, mode: str | None) -> Part:
+def _part(table: CsvTable, mode: str | None, named: list[str]) -> Part:
+    """`named` are the output tensors, where the log lists them after the table."""
     rows: list[CsvRow] = []
     unreadable: list[int] = []
     is_closed = False
@@ -89,10 +92,12 @@ def _part(table: CsvTable, mode: str | None) -> Part:
             note("the table's title is missing, so each cosine is taken as the layer's own")
         )
     layers = _layers(replace(table, rows=rows), "cosine" if mode == "EndToEnd" else "cosine_own")
-    outputs = _output_rows(layers) if mode == "EndToEnd" and not faults else layers.clear()
+    outputs = _output_rows(layers, named) if mode == "EndToEnd" and not faults else layers.clear()
+    tensors = table.texts(table.find("Output Tensor"))
+    knows_outputs = bool(named) and set(named) <= set(tensors)
     return Part(
         layers,
-        traits=TRAITS,
+        traits=replace(TRAITS, omits_outputs=not knows_outputs),
         extra_columns=_COLUMNS,
         facts={"method": mode} if mode else {},
         faults=tuple(faults),
@@ -134,9 +139,11 @@ def _with_wrapped_shapes_joined(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(whole_shape).filter(starts_row)
 
 
-def _output_rows(layers: pl.DataFrame) -> pl.DataFrame:
-    is_last = pl.col("index") == pl.len()
-    return layers.filter(is_last | (pl.col("op") == "DequantizeLinear").fill_null(False))
+def _output_rows(layers: pl.DataFrame, named: list[str]) -> pl.DataFrame:
+    is_output = (pl.col("index") == pl.len()) | (pl.col("op") == "DequantizeLinear")
+    if "output_tensor" in layers.columns:
+        is_output |= pl.col("output_tensor").is_in(named)
+    return layers.filter(is_output.fill_null(False))
 
 
 def _joined(accumulated: Part, own: Part) -> Part:

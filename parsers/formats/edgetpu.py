@@ -5,25 +5,29 @@ CONV_2D                        52         Mapped to Edge TPU
 """
 
 import re
+from dataclasses import replace
 
 import polars as pl
 
 from ...model import NoLayersError, Traits, build_layers
-from ..faults import cut_off, total_mismatch, unreadable_rows
+from ..faults import cut_off, figures_missing, total_mismatch, unreadable_rows
 from ..format import Format, Part
 from ..input import Document
 from ..input.values import Facts, stated
 from ..tables import Field, Layout, read_table
 from ..tables.text_layout import PHRASE
+from .tflite_advice import INTEGER_EDGES
 
 _HEADER = r"^\s*Operator\s+Count\s+Status"
 _BANNER = "Edge TPU Compiler version"
+_TOTAL = r"Total number of operations: (\d{1,9})"
 _MAPPED = "Mapped to Edge TPU"
 _BEYOND_THE_SPLIT = "More than one subgraph is not supported"
 _STATUSES = (
     *(_MAPPED, _BEYOND_THE_SPLIT, "Operation is working on an unsupported data type"),
     "Operation is otherwise supported, but not mapped due to some unspecified limitation",
 )
+_ROW = rf"^\s*[A-Z][A-Z0-9_]+\s+\d+\s+(?:{_MAPPED}|{_BEYOND_THE_SPLIT}|Operation (?:is|not) )"
 _LAYOUT = Layout(
     (
         Field("op", "Operator", r"[A-Za-z]\w*"),
@@ -46,7 +50,9 @@ TRAITS = Traits(
     target_unit="TPU",
     advice={
         "cpu-fallback": "Replace the operators that cause the split, or move them to the end of "
-        "the model. With -a, the compiler also maps what lies beyond them.",
+        "the model. With -a, the compiler also maps what lies beyond them, but "
+        "each switch costs time, so measure both.",
+        "cpu-fallback/float-edges": INTEGER_EDGES,
         "accelerator-unused": "The Edge TPU runs only 8-bit quantized operators. Convert the model "
         "with full integer quantization.",
     },
@@ -54,12 +60,22 @@ TRAITS = Traits(
 
 
 def _claims(doc: Document) -> bool:
-    return doc.has(_BANNER) or (
-        doc.has(_HEADER) and doc.has(f"{_MAPPED}|{_BEYOND_THE_SPLIT}|Operation is ")
-    )
+    return doc.has(_BANNER) or doc.has(_ROW)
+
+
+def _with_header(doc: Document) -> Document:
+    """For rows that were pasted without it."""
+    first = doc.positions(_ROW)[0]
+    header = doc.frame[first].with_columns(text=pl.lit("Operator  Count  Status"))
+    return doc.with_lines(pl.concat([doc.frame[:first], header, doc.frame[first:]]))
 
 
 def _read(doc: Document) -> list[Part]:
+    if doc.has(_ROW) and not doc.has(_HEADER):
+        (part,) = _read(_with_header(doc))
+        cause = f"line {doc.grep(_ROW)[0].number}: the header is missing, so first rows may be too"
+        doubt = () if doc.has(_TOTAL) else (figures_missing("placement", cause),)
+        return [replace(part, faults=(*part.faults, *doubt))]
     starts = doc.positions(_HEADER)
     if not starts:
         raise NoLayersError(
@@ -96,7 +112,7 @@ def _part(intro: Document, section: Document) -> Part:
         last: str = rows["reason"][-1] or _MAPPED
         if any(status != last and status.startswith(last) for status in _STATUSES):
             rows, faults = rows[:-1], [*faults, cut_off(section.last_line)]
-    if total := intro.last(r"Total number of operations: (\d{1,9})"):
+    if total := intro.last(_TOTAL):
         faults += total_mismatch(float(rows["count"].sum()), int(total), None, "operators")
     return Part(build_layers(rows), traits=TRAITS, facts=_facts(intro), faults=tuple(faults))
 

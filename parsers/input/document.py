@@ -1,7 +1,7 @@
 """One input file, offered to parsers as bytes, cleaned lines or JSON. Each form is made once."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -27,7 +27,14 @@ class Line(NamedTuple):
 class Document:
     """The content of a file, or some of its lines. No parser can go by the file's name."""
 
-    def __init__(self, data: bytes, progress: Callable[[float], None] | None = None) -> None:
+    def __init__(
+        self,
+        data: bytes,
+        progress: Callable[[float], None] | None = None,
+        headings: Mapping[str, str] | None = None,
+    ) -> None:
+        #: By column, the heading that the user has named for it.
+        self.headings = headings or {}
         self._saved: bytes | None = data
         self._progress = progress
         #: Whether the last line of the file is here, and has no newline.
@@ -35,7 +42,7 @@ class Document:
 
     def with_lines(self, lines: pl.DataFrame) -> "Document":
         """A document of these cleaned lines, which keep their numbers."""
-        other = Document(b"", self._progress)
+        other = Document(b"", self._progress, self.headings)
         other._saved, other.frame = None, lines
         reaches_end = lines.height > 0 and other.last_line == self.last_line
         other.lacks_final_newline = self.lacks_final_newline and reaches_end
@@ -69,7 +76,7 @@ class Document:
         if len(self.data) < 10 * _EXCERPT_BYTES:
             return None
         head, tail = self.data[:_EXCERPT_BYTES], self.data[-_EXCERPT_BYTES:]
-        return Document(head + b"\n" + tail)
+        return Document(head + b"\n" + tail, headings=self.headings)
 
     @property
     def saved_lines(self) -> list[str]:

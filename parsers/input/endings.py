@@ -8,7 +8,7 @@ import polars as pl
 from .document import Document
 
 _NUMBER = r"[0-9][0-9.,]*"
-_PROMPT = re.compile(r".*[@:~\\].*[$#>]\s*")
+_PROMPT = re.compile(r".*[@:~\\].*[$#>]\s*|[A-Za-z][\w-]* ?[$#>]\s*")
 _MAX_CHARS = 400
 _MAX_LINES = 5000
 _MAX_ROWS = 20

@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import polars as pl
@@ -138,6 +138,18 @@ def find_header(doc: Document, hint: str, accept: Callable[[list[str]], bool]) -
     return None
 
 
+def find_any_header(doc: Document) -> CsvHeader | None:
+    """The first line of words that has a row of as many cells, one of them a number, under it."""
+    lines = [line for line in doc[:_MAX_HEADER_TRIES].lines if len(line.text) <= _MAX_HEADER_CHARS]
+    for delimiter in DELIMITERS:
+        rows = [(line, cells) for line in lines if (cells := split_cells(line.text, delimiter))]
+        for (line, titles), (_, cells) in pairwise(rows):
+            is_words = len(titles) > 1 and not any(map(_HAS_NUMBER.match, titles))
+            if is_words and len(cells) == len(titles) and any(map(_HAS_NUMBER.match, cells)):
+                return CsvHeader(line, [title.strip() for title in titles], delimiter)
+    return None
+
+
 def find_table(
     doc: Document,
     hint: str,
@@ -250,16 +262,21 @@ def _markdown_cells(text: str) -> list[str]:
 
 def read_rows(lines: Sequence[_NumberedText], delimiter: str) -> Iterator[CsvRow]:
     """Yield the non-empty rows. A quoted cell may span lines, but a stray quote swallows none."""
-    position = 0
+    position, header_marks = 0, lines[0][1].count(delimiter) if lines else 0
     while position < len(lines):
         number, text = lines[position]
         position += 1
         if '"' in text and text.count('"') % 2:
             ahead = [more for _, more in lines[position : position + _MAX_CELL_LINES]]
             end = next((n for n, more in enumerate(ahead, 1) if more.count('"') % 2), 0)
-            # Lines with several cells before their first quote are rows of their own.
-            if end and (" ".join(ahead[:end]).partition('"')[0].count(delimiter) < 2):
+            # Lines with several cells before their first quote are rows of their own, and so
+            # are two that are each as wide as the header.
+            has_cells = " ".join(ahead[:end]).partition('"')[0].count(delimiter) >= 2
+            are_whole = all(one.count(delimiter) == header_marks for one in (text, *ahead[:end]))
+            if end and not has_cells and not are_whole:
                 text, position = " ".join([text, *ahead[:end]]), position + end
         cells = split_cells(text, delimiter)
+        if len(cells) == 1 and text.count('"') % 2:
+            cells = text.split(delimiter)
         if "".join(cells).strip():
             yield CsvRow(number, cells, text)

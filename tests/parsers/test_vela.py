@@ -7,7 +7,7 @@ import pytest
 from edgetui.analysis.findings import blind_spots
 from edgetui.model import NoLayersError
 from edgetui.parsers import load
-from edgetui.views.pages.overview import fact_items
+from edgetui.views.pages.facts import fact_items
 from support import corpus, layer, load_one, load_text
 
 NEW = """\

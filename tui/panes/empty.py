@@ -1,8 +1,11 @@
 """A tab that has nothing to show, and how to get something."""
 
+from collections.abc import Sequence
+
 from rich.text import Text
 
 from ...model import Profile
+from ...model.names import printable
 from ...views import style
 from ...views.cells import wrapped
 from ...views.pages.page import Row, rows
@@ -30,12 +33,7 @@ class EmptyPane(PagePane):
         self._profile, self.title, self._others = profile, tab, others
 
     def build(self, width: int, height: int) -> list[Row]:
-        lines = [
-            line
-            for text in self._paragraphs()
-            for line in (Text(), *wrapped(text, min(width, _MAX_WIDTH)))
-        ]
-        return rows(lines)
+        return _spaced_rows(self._paragraphs(), width)
 
     def _paragraphs(self) -> list[Text | str]:
         if self.title == "Compare":
@@ -56,3 +54,23 @@ class EmptyPane(PagePane):
         if self._others:
             paragraphs.append(f"{self._others[0]} has it; p lists the profiles.")
         return paragraphs
+
+
+class WaitingPane(PagePane):
+    title = "Waiting for a report"
+
+    def __init__(self, host: Host, folders: Sequence[str]) -> None:
+        super().__init__(host)
+        self._folders = printable(", ".join(folders))
+
+    def build(self, width: int, height: int) -> list[Row]:
+        paragraphs = (
+            Text(f"There is no report in {self._folders} yet.", style.HEADING),
+            "The first one opens here as soon as it is written.",
+        )
+        return _spaced_rows(paragraphs, width)
+
+
+def _spaced_rows(paragraphs: Sequence[Text | str], width: int) -> list[Row]:
+    width = min(width, _MAX_WIDTH)
+    return rows([line for text in paragraphs for line in (Text(), *wrapped(text, width))])

@@ -1,7 +1,9 @@
-"""The result of `check` as text, Markdown or JSON."""
+"""The result of `check` as text, Markdown, JSON or JUnit XML."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from rich.text import Text
 
@@ -17,6 +19,7 @@ from .reports import Report
 from .rows import json_document, markdown_grid, markdown_text
 
 _LOOKS = {"pass": style.GOOD, "fail": style.BAD, "unknown": style.CAUTION}
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def _worst(statuses: Sequence[Status]) -> Status:
@@ -59,6 +62,8 @@ class CheckRun:
 def check_report(run: CheckRun, form: str, width: int) -> Report:
     if form == "json":
         return _json(run)
+    if form == "junit":
+        return _junit(run)
     return _markdown(run) if form == "md" else _text(run, width)
 
 
@@ -80,6 +85,45 @@ def _json(run: CheckRun) -> str:
     return json_document({**only, "status": run.status, "profiles": profiles, "errors": run.errors})
 
 
+def _junit(run: CheckRun) -> str:
+    """A suite for each profile and a case for each budget. UNKNOWN is an error, and no skip."""
+    root = Element("testsuites", name="edgetui check")
+    for one in run.checked:
+        suite = SubElement(root, "testsuite", name=one.profile.name)
+        for verdict in one.verdicts:
+            case = SubElement(
+                suite,
+                "testcase",
+                classname=one.profile.name,
+                name=verdict.budget,
+                file=one.profile.source,
+            )
+            lines = [_result(verdict), verdict.figure, *verdict.blame]
+            if verdict.status == "pass":
+                SubElement(case, "system-out").text = "\n".join(lines)
+            else:
+                tag = "failure" if verdict.status == "fail" else "error"
+                message = f"{_result(verdict)}; {verdict.figure}"
+                SubElement(case, tag, message=message, type=verdict.status).text = "\n".join(lines)
+    is_unchecked = not any(one.verdicts for one in run.checked)
+    if errors := run.errors or (["no budget was checked"] if is_unchecked else []):
+        suite = SubElement(root, "testsuite", name="files")
+        for error in errors:
+            case = SubElement(suite, "testcase", classname="files", name=error)
+            SubElement(case, "error", message=error, type="unknown")
+    for parent in (root, *root):
+        for attribute, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):
+            parent.set(attribute, str(len(list(parent.iter(tag)))))
+    indent(root)
+    text = _NOT_IN_XML.sub("?", tostring(root, encoding="unicode"))
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'
+
+
+def _result(verdict: Verdict) -> str:
+    value = f"{verdict.value}, " if verdict.value else ""
+    return f"{verdict.budget}: {value}limit {verdict.limit}"
+
+
 def _tag(word: str, status: str) -> Text:
     return Text(word.upper().ljust(8), f"bold {_LOOKS[status]}")
 
@@ -91,9 +135,7 @@ def _text(run: CheckRun, width: int) -> list[Text]:
         if not one.verdicts:
             lines.append(Text("        no budget was checked", style.QUIET))
         for verdict in one.verdicts:
-            value = f"{verdict.value}, " if verdict.value else ""
-            result = f"{verdict.budget}: {value}limit {verdict.limit}"
-            lines.append(Text.assemble(_tag(verdict.status, verdict.status), result))
+            lines.append(Text.assemble(_tag(verdict.status, verdict.status), _result(verdict)))
             lines += wrapped(Text(verdict.figure, style.QUIET), width, " " * 8)
             lines += (line for blame in verdict.blame for line in wrapped(blame, width, " " * 10))
     for error in run.errors:

@@ -22,12 +22,25 @@ def _is_read_only(path: Path) -> bool:
     return not os.access(path, os.W_OK) or not path.stat().st_mode & 0o222
 
 
+def _open_descriptor(path: Path) -> int | None:
+    """For `/dev/stdout` and the like. The file behind it is the shell's, and is not replaced."""
+    named = [int(path.name)] if path.parent.name == "fd" and path.name.isdecimal() else []
+    for descriptor in (*named, 1, 2):
+        with suppress(OSError, OverflowError):
+            if os.path.samestat(path.stat(), os.fstat(descriptor)):
+                return descriptor
+    return None
+
+
 def save(path: Path, content: str | bytes, inputs: Iterable[Path] = ()) -> None:
     """Put the content in place in one step, so that a failure leaves the old file as it was."""
     refuse_inputs(path, inputs)
     data = content.encode(errors="replace") if isinstance(content, str) else content
     try:
-        if path.exists() and not path.is_file():
+        if (descriptor := _open_descriptor(path)) is not None:
+            with os.fdopen(descriptor, "wb", closefd=False) as stream:
+                stream.write(data)
+        elif path.exists() and not path.is_file():
             # A pipe or device cannot be replaced, and a folder fails here with the right error.
             path.write_bytes(data)
         elif path.exists() and _is_read_only(path):

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import polars as pl
 
-from ....model import ModelJoin, Network, Node, Traits, build_layers, shapes_text
+from ....model import ModelJoin, Network, Node, OutputCosine, Traits, build_layers, shapes_text
 from ...detect import format_named
 from ...faults import note
 from ...format import Join, Part
@@ -38,7 +38,22 @@ def _with_model(part: Part, model: Part) -> Part:
     joined = _described(claims, checked_by)
     if parser and parser.names_are_ops:
         joined = _with_names_of_nodes(joined, claims)
+    if part.traits.omits_outputs and part.outputs and part.has("output_tensor"):
+        joined = _with_all_outputs(joined, network)
     return replace(joined, faults=(*joined.faults, *([note(doubt)] if doubt else [])))
+
+
+def _with_all_outputs(part: Part, network: Network) -> Part:
+    """For a report that names each row's tensor, but not which of them leave the model."""
+    rows = part.layers.filter(pl.col("output_tensor").is_in(network.outputs))
+    if set(rows["output_tensor"]) != set(network.outputs):
+        return part
+    return replace(
+        part,
+        traits=replace(part.traits, omits_outputs=False),
+        outputs=tuple(OutputCosine(*row) for row in rows["name", "cosine"].drop_nulls().rows()),
+        invalid_outputs=tuple(rows.filter(pl.col("cosine").is_null())["name"]),
+    )
 
 
 def model_alone(network: Network) -> Part:

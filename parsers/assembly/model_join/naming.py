@@ -45,6 +45,8 @@ class _Names:
             self._hits |= {name.partition(";")[0]: _Hit(tensor=name) for name in tensors[::-1]}
         else:
             self._hits |= {name: _Hit(node=at) for name, at in self._nodes.items()}
+            written = ((node.written_name, at) for at, node in enumerate(network.nodes))
+            self._hits |= {name: _Hit(node=at) for name, at in written if ";" in name}
         self._fusions = claims.part.fusions
 
     def exact(self, name: str) -> _Hit | None:

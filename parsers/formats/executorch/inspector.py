@@ -11,21 +11,22 @@ Execute,Method::execute,0.37,False                        the latency
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
 from itertools import takewhile
-from typing import Any, NamedTuple
+from statistics import fmean
+from typing import Any
 
 import polars as pl
 
 from ....model import RECORD, InputError, build_layers
-from ...faults import Fault, cut_off, note, unreadable_rows
+from ...faults import Fault, cut_off, unreadable_rows
 from ...format import Part
 from ...input import Document
 from ...input.values import amount
 from ...tables import CsvRow, CsvTable, find_table
+from .events import CALL, Event, describe, is_delegated, layers_of
 from .traits import TRAITS
 
-HEADER = r"(?i)event_name.*(?:avg|p50)|(?:avg|p50).*event_name"
+HEADER = r"(?i)event_name.*(?:avg|p[159]0)|(?:avg|p[159]0).*event_name"
 _SCALES = {"ns": 1e-3, "us": 1, "ms": 1e3, "s": 1e6, "cycles": 1}
 _SPREAD = {
     "min": "time_min_us",
@@ -36,23 +37,8 @@ _SPREAD = {
 }
 _LATENCIES = {"min": "min", "median": "p50", "p90": "p90", "max": "max"}
 _LOADING = ("Method::init", "Program::load_method")
-_NATIVE = "native_call_"
-_RUNTIME = (_NATIVE, "OPERATOR_CALL", "DELEGATE_CALL", "Method::")
-_AFTER_OP = re.compile(r" \(.*| #[0-9]+$|\.\w*out$")
-_UNITS = {"xnnpack": "CPU", "vulkan|mps|cuda": "GPU", "qnn|ethos|neuro": "NPU"}
-#: A backend can count in a unit of its own, which shows as parts that outlast their whole.
-_MAX_PARTS_RATIO = 1.5
-
-
-class _Event(NamedTuple):
-    name: str
-    is_delegated: bool
-    backend: str | None
-    #: In microseconds or cycles.
-    cost: float
-    #: The cost in each run, where the file has that.
-    runs: list[float]
-    row: CsvRow
+_WHOLE_LIST = re.compile(r"\[(?:[\s,]*[0-9][0-9.]*(?:e[+-]?[0-9]+)?(?=[\s,\]]))+\s*\]")
+_HOST_TICKS = "outside the delegate the runtime counts the host's ticks, not the NPU's cycles"
 
 
 def read(doc: Document) -> list[Part]:
@@ -67,7 +53,9 @@ class _Reader:
     def __init__(self, table: CsvTable) -> None:
         rows = takewhile(lambda row: not row.text.lstrip().startswith("╘"), table.rows)
         self._table = replace(table, rows=list(rows))
-        units = [unit for unit in _SCALES if table.find(f"avg({unit})") is not None]
+        # `raw` has every run too, but only the other headings say in which unit.
+        titles = ["avg", *(_SPREAD if table.find("raw") is not None else ())]
+        units = [u for t in titles for u in _SCALES if table.find(f"{t}({u})") is not None]
         if not units:
             raise InputError('has no column such as "avg (ms)"; write it with include_units=True')
         self._unit, self._scale = units[0], _SCALES[units[0]]
@@ -76,7 +64,7 @@ class _Reader:
     def parts(self) -> list[Part]:
         """One for each method that was run."""
         parts: list[Part] = []
-        events: list[_Event] = []
+        events: list[Event] = []
         unreadable: list[int] = []
         blocks = self._texts("event_block_name")
         for row, block, event in zip(self._table.rows, blocks, self._events(), strict=True):
@@ -100,36 +88,45 @@ class _Reader:
             self._table.number(row, self._table.find(f"{title}({self._unit})")), self._scale
         )
 
-    def _events(self) -> Iterator[_Event | None]:
+    def _events(self) -> Iterator[Event | None]:
         """For each row, its event; None if it has none."""
         table = self._table
         titles = ("event_name", "is_delegated_op", "delegate_backend_name", "raw")
-        averages = table.numbers(table.find(f"avg({self._unit})"))
+        position = table.find(f"avg({self._unit})")
+        averages, has_averages = table.numbers(position), position is not None
         for row, average, name, flag, backend, raw in zip(
             table.rows, averages, *map(self._texts, titles), strict=True
         ):
-            cost = amount(average, self._scale)
+            runs = self._runs(raw) if raw else []
+            is_whole_list = not has_averages and runs and raw and _WHOLE_LIST.fullmatch(raw)
+            cost = fmean(runs) if is_whole_list else amount(average, self._scale)
             if name is None or cost is None or len(row.cells) != len(table.header):
                 yield None
-                continue
-            is_delegated = not name.startswith(_RUNTIME) if flag is None else flag.lower() == "true"
-            yield _Event(name, is_delegated, backend, cost, self._runs(raw) if raw else [], row)
+            else:
+                yield Event(name, is_delegated(name, flag), backend, cost, runs, row)
 
     def _runs(self, raw: str) -> list[float]:
         values = (amount(one, self._scale) for one in _items(raw))
         return [value for value in values if value is not None]
 
-    def _part(self, events: list[_Event], whole: _Event | None, faults: list[Fault]) -> Part:
-        layers, notes = _layer_events(events)
-        has_delegate = any(one.is_delegated or one.name == "DELEGATE_CALL" for one in events)
+    def _part(self, events: list[Event], whole: Event | None, faults: list[Fault]) -> Part:
+        layers, notes = layers_of(events, in_cycles=self._cost == "cycles")
+        has_delegate = any(one.is_delegated or one.name == CALL for one in events)
         starts = self._table.find("start_time")
         counts = (len(one.runs or _items(self._table.text(one.row, starts))) for one in layers)
         runs = max(counts, default=1) or 1
         rows = [self._layer(event, has_delegate, runs) for event in layers]
+        traits = TRAITS
+        if any(one.is_npu_cycles for one in layers):
+            traits = replace(TRAITS, why_uncosted=_HOST_TICKS)
+            for row, event in zip(rows, layers, strict=True):
+                row["cycles"] = event.cost if event.is_npu_cycles else None
         samples = None
         if runs > 1 and all(len(event.runs) == runs for event in layers):
             values = [
-                (run, n, v) for n, one in enumerate(layers, 1) for run, v in enumerate(one.runs, 1)
+                (run, index, None if row[self._cost] is None else value)
+                for index, (row, event) in enumerate(zip(rows, layers, strict=True), 1)
+                for run, value in enumerate(event.runs, 1)
             ]
             schema = {"run": pl.Int64, "index": pl.Int64, self._cost: pl.Float64}
             samples = pl.DataFrame(values, schema, orient="row")
@@ -138,7 +135,7 @@ class _Reader:
         return Part(
             build_layers(rows),
             # Until the first delegate, a cut file cannot show that its layers fell back.
-            traits=replace(TRAITS, omits_fallbacks=whole is None and not has_delegate),
+            traits=replace(traits, omits_fallbacks=whole is None and not has_delegate),
             runs=runs,
             samples=samples,
             sample_count=runs,
@@ -148,20 +145,15 @@ class _Reader:
             faults=(*faults, *notes),
         )
 
-    def _layer(self, event: _Event, has_delegate: bool, runs: int) -> dict[str, Any]:
-        name = event.name.removeprefix(_NATIVE)
-        is_native = not event.is_delegated and name != "DELEGATE_CALL"
+    def _layer(self, event: Event, has_delegate: bool, runs: int) -> dict[str, Any]:
         row = {
-            "name": name,
-            "op": _AFTER_OP.sub("", name),
-            "unit": "CPU" if is_native else _unit_of(event.backend or ""),
-            "kernel": "runtime" if is_native else event.backend or "delegate",
-            "fallback": is_native and has_delegate,
+            **describe(event),
+            "fallback": event.is_native and has_delegate,
             self._cost: event.cost,
             "line": event.row.line,
             RECORD: event.row.text,
         }
-        if runs > 1 and self._cost == "time_us":
+        if runs > 1 and self._cost == "time_us" and not event.is_reduced:
             row |= {column: self._figure(event.row, title) for title, column in _SPREAD.items()}
         return row
 
@@ -169,28 +161,3 @@ class _Reader:
 def _items(cell: str | None) -> list[str]:
     """The items of a list such as `[0.27, 0.31]`."""
     return cell.strip("[]").replace(",", " ").split() if cell else []
-
-
-@lru_cache(maxsize=64)
-def _unit_of(backend: str) -> str:
-    units = (unit for pattern, unit in _UNITS.items() if re.search(pattern, backend, re.I))
-    return next(units, "delegate")
-
-
-def _layer_events(events: list[_Event]) -> tuple[list[_Event], list[Fault]]:
-    """The innermost events, so that no time counts twice."""
-    layers: list[_Event] = []
-    inside: list[_Event] = []
-    notes: list[Fault] = []
-    for before, event in zip([None, *events], events, strict=False):
-        if event.is_delegated:
-            inside.append(event)
-        elif event.name == "DELEGATE_CALL":
-            if sum(one.cost for one in inside) > _MAX_PARTS_RATIO * event.cost:
-                cause = "the delegate's own events outlast its call, so only the call is shown"
-                notes, inside = [note(f"line {event.row.line}: {cause}")], []
-            layers += inside or [event]
-            inside = []
-        elif event.name != "OPERATOR_CALL" or not (before and before.name.startswith(_NATIVE)):
-            layers.append(event)
-    return layers + inside, notes

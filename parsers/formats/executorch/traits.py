@@ -11,11 +11,12 @@ TRAITS = Traits(
     label="ExecuTorch",
     sum_is_latency=False,
     why_latency_differs="a delegate takes longer than the operators that it reports",
-    opaque_ops="^DELEGATE_CALL$",
+    opaque_ops="^(?:DELEGATE_CALL|Ethos-U|ETVK_.*EXECUTE|VGF_.*(?:WAIT|EXECUTE).*)$",
     advice={
         "cpu-fallback": _DELEGATE_MORE,
         "accelerator-unused": "Pass a partitioner to to_edge_transform_and_lower().",
-        "dominant-layer/opaque": "Build the backend with its own profiling to see inside it.",
+        "dominant-layer/opaque": "Build the backend with its own profiling to see inside it. "
+        "For an Ethos-U, open Vela's report of the same model.",
     },
     how_to_get={"time": "run with ETDump on, then Inspector(etdump_path).to_dataframe().to_csv()"},
 )

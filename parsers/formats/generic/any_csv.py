@@ -4,10 +4,13 @@ Layer,Type,Device,Time (ms)
 stem,Conv,NPU,1.25
 """
 
+import math
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from statistics import fmean, median
 from typing import Any
 
 import polars as pl
@@ -17,9 +20,10 @@ from ....model.processors import common_unit, unit_class
 from ...faults import Fault, cut_off, figures_missing, note, total_mismatch, unreadable_rows
 from ...format import Format, Origin, Part
 from ...input import Document, is_not_finite, to_number
-from ...tables import CsvRow, CsvTable, find_header, find_table, free_name
+from ...tables import CsvRow, CsvTable, find_header, find_table, free_name, header_key
+from ...tables.csv_table import CsvHeader, find_any_header
 from .cells import TRUTH, describe, read_column, read_unknown, text_of
-from .headings import HEADINGS, UNITS_US, WITH_UNIT, Mapping, has_figures, map_columns
+from .headings import UNITS_US, WITH_UNIT, Mapping, has_names, map_columns, why_unusable
 
 Cells = dict[str, Any]
 
@@ -27,31 +31,53 @@ _HINT = r"time|dur|latency|elapsed|cycle|[mnuµμ\ufffd]s\b|sec|cos|snr|sqnr|noi
 _NO_VALUE = {"-", "--", "n/a", "na", "nan", "null", "none"}
 _TOTAL = re.compile(r"(?i)(?:grand )?totals?(?: [a-z ()]{0,30})?:?")
 _SUMMARY = re.compile(r"(?i)|sum|overall|all|average|avg|mean|median|min|max")
+_STATISTICS: dict[str, Callable[[list[float]], float]] = {
+    **dict.fromkeys(("average", "avg", "mean"), fmean),
+    **{"median": median, "min": min, "max": max},
+}
+_FLAGS = TRUTH | {"1": True, "0": False, "1.0": True, "0.0": False, "y": True, "n": False}
+_HINT_LETTERS = 30
 # Rounding can take a cosine just past 1.
 _RANGES = {"cosine": (-1.001, 1.001), "sqnr_db": (-1000, 1000), "noise_pct": (0, 1e15)}
 _UNREADABLE = object()
 _TRAITS = Traits(label="CSV")
 
 
-def _accepts(keys: list[str]) -> bool:
-    named = any(key in keys for key in (*HEADINGS["name"], "op", "operator"))
-    return named and any(re.search(_HINT, key) for key in keys)
+def _header_test(doc: Document) -> tuple[str, Callable[[list[str]], bool]]:
+    """A pattern for the lines that can be the header, and the test of such a line's keys."""
+    if doc.headings:
+        wanted = {header_key(heading) for heading in doc.headings.values()}
+        words = re.findall(r"[^\W_]", min(wanted))
+        return ".*".join(words[:_HINT_LETTERS]), lambda keys: wanted <= set(keys)
+    return _HINT, lambda keys: has_names(keys) and any(re.search(_HINT, key) for key in keys)
 
 
 def claims(doc: Document) -> bool:
-    header = find_header(doc, _HINT, _accepts)
-    return header is not None and has_figures(CsvTable(header.cells, [], header.delimiter))
+    header = None if doc.starts_as_json else find_header(doc, *_header_test(doc))
+    return header is not None and not why_unusable(_empty_table(header), doc.headings)
+
+
+def _why_not(doc: Document) -> str | None:
+    if doc.starts_as_json:
+        return None
+    header = find_header(doc, *_header_test(doc)) or find_any_header(doc)
+    return header and why_unusable(_empty_table(header), doc.headings)
+
+
+def _empty_table(header: CsvHeader) -> CsvTable:
+    return CsvTable(header.cells, [], header.delimiter)
 
 
 def _read(doc: Document) -> list[Part]:
-    table = find_table(doc, _HINT, _accepts, exact=True)
-    if table is None or not has_figures(table):
+    table = find_table(doc, *_header_test(doc), exact=True)
+    if table is None or why_unusable(table, doc.headings):
         raise InputError(
-            "has no CSV header with a layer name and a column of times, cycles or accuracy"
+            _why_not(doc)
+            or "has no CSV header with a layer name and a column of times, cycles or accuracy"
         )
     table = table.without_other_tables()
     rows = [(row, table.is_header(row)) for row in table.rows if len(row.cells) > 1]
-    mapping = map_columns(table, [row for row, is_header in rows if not is_header])
+    mapping = map_columns(table, [row for row, is_header in rows if not is_header], doc.headings)
     # A repeated header, or a new value in a run column, begins another run.
     runs: dict[tuple[int, str | None], list[CsvRow]] = {}
     headers, run = 0, None
@@ -82,13 +108,17 @@ def _read_run(table: CsvTable, rows: list[CsvRow], mapping: Mapping) -> Part | N
     if totals:
         good = [(row, cells) for row, cells in good if not _is_summary(cells, _TOTAL)]
     # Other such words can be a layer's name, so they count only at the foot of the table.
+    foot: list[tuple[CsvRow, Cells]] = []
     while len(good) > 2 and _is_summary(good[-1][1], _SUMMARY):
-        cells = good.pop()[1]
-        if cells["name"].lower() in ("", "sum", "overall", "all"):
+        foot.insert(0, good.pop())
+    for row, cells in foot:
+        if cells["name"].lower() not in _STATISTICS:
             totals.append(cells)
+        elif not _is_statistic(cells, [above for _, above in good]):
+            good.append((row, cells))
     if not good:
         return None
-    extras = _extra_columns(table, good, set(mapping.positions.values()))
+    extras = _extra_columns(table, good, mapping)
     layers = build_layers([cells for _, cells in good], extras)
     faults = unreadable_rows([row.line for row, cells in read if cells is None])
     for total in totals[-1:]:
@@ -138,6 +168,17 @@ def _is_summary(cells: Cells, names: re.Pattern[str]) -> bool:
     return names.fullmatch(cells["name"]) is not None and cells.get("op") in (None, cells["name"])
 
 
+def _is_statistic(cells: Cells, above: list[Cells]) -> bool:
+    """Whether a row called `mean` or the like has that figure of the rows above it."""
+    statistic = _STATISTICS[cells["name"].lower()]
+    for name, printed in cells.items():
+        if name in COLUMNS and COLUMNS[name].over_layers and printed is not None:
+            values = [row[name] for row in above if row[name] is not None]
+            if not values or not math.isclose(statistic(values), printed, rel_tol=0.05):
+                return False
+    return True
+
+
 def _cells(table: CsvTable, rows: list[CsvRow], mapping: Mapping) -> list[Cells | None]:
     """Each row's known cells; None if it has too many or too few, or a figure is unreadable."""
     least, most = max(mapping.positions.values()) + 1, len(table.header)
@@ -183,8 +224,8 @@ def _cell(table: CsvTable, row: CsvRow, name: str, mapping: Mapping) -> Any:
         return None
     if name == "unit":
         return common_unit(text)
-    if name == "fallback":
-        return TRUTH.get(text.lower(), text == "1")
+    if COLUMNS[name].kind == "flag":
+        return _FLAGS.get(text.lower(), _UNREADABLE)
     if not COLUMNS[name].numeric:
         return text
     value = _figure(table, row, name, mapping)
@@ -209,12 +250,14 @@ def _figure(table: CsvTable, row: CsvRow, name: str, mapping: Mapping) -> float 
 
 
 def _extra_columns(
-    table: CsvTable, rows: list[tuple[CsvRow, Cells]], known: set[int]
+    table: CsvTable, rows: list[tuple[CsvRow, Cells]], mapping: Mapping
 ) -> list[Column]:
     extras: list[Column] = []
     for position, title in enumerate(table.header):
-        if title and position not in known:
-            name = free_name(title, [column.name for column in extras], "csv")
+        if title and position not in mapping.positions.values():
+            name = free_name(
+                mapping.own_names.get(position, title), [column.name for column in extras], "csv"
+            )
             values = read_unknown(table, [row for row, _ in rows], position)
             extras.append(describe(name, title, values))
             for (_, cells), value in zip(rows, values, strict=True):
@@ -222,4 +265,4 @@ def _extra_columns(
     return extras
 
 
-FORMAT = Format(claims, _read)
+FORMAT = Format(claims, _read, why_not=_why_not)

@@ -8,7 +8,10 @@ from ....model import Column, Kind, kind_of
 from ....model.columns import cosine
 from ...tables import CsvRow, CsvTable
 
-TRUTH = {"true": True, "false": False, "yes": True, "no": False}
+#: A spreadsheet writes flags in its own language.
+_TRUE = "true yes wahr vrai verdadero vero verdadeiro waar prawda pravda истина sant sand sann tosi"
+_FALSE = "false no falsch faux falso onwaar fałsz nepravda ложь falskt falsk usann epätosi"
+TRUTH = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
 NUMBER = r"[+-]?[\d.,' ]{1,40}(?:[eE][+-]?\d{1,3})?"
 GUARDED = r"'\s*[=+\-@']"
 

@@ -1,22 +1,28 @@
 """Work out from a CSV's headings which column is which, and in what unit."""
 
 import re
-from dataclasses import dataclass, field
+from collections import abc
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from ....model import InputError
+from ....model import COLUMNS, InputError
 from ...tables import CsvRow, CsvTable
+from .user_map import column_and_unit
 
 # Headings as `header_key` spells them, the best first.
 HEADINGS = {
-    "name": ("name", "layername", "nodename", "layer", "node", "opname", "operatorname"),
+    "name": (
+        *("name", "layername", "nodename", "layer", "node", "opname", "operatorname"),
+        *("operationname", "modulename", "module", "layerid", "layernumber", "layerindex"),
+    ),
     "op": ("op", "optype", "operator", "operation", "layertype", "nodetype", "type"),
     "unit": ("unit", "computeunit", "device", "target", "backend", "processor", "placement"),
     "dtype": ("dtype", "datatype", "precision"),
     "kernel": ("kernel", "kernelname", "exectype"),
     "input_shapes": ("inputshapes", "inputshape"),
     "output_shapes": ("outputshapes", "outputshape"),
-    "macs": ("macs", "macc", "maccs", "maccount"),
+    "macs": ("macs", "macc", "maccs", "maccount", "nummacs"),
     "fallback": ("fallback",),
     "run": ("run", "runid", "iteration", "iter", "inference", "frame"),
 }
@@ -38,6 +44,7 @@ UNITS_US = {
 WITH_UNIT = re.compile(r"([\d.,eE+-]{1,40}) ?([a-zµμ]{1,12})")
 
 _CYCLES = re.compile(r"([km]?)([a-z]{0,12}?)cycles?(?:count)?(?:[(\[]([^)\]]{0,12})[)\]])?")
+_IN_CYCLES = re.compile(r"(?:runtime|time|latency|duration)[(\[]([km]?cycles)[)\]]")
 _MULTIPLES = {"": 1.0, "k": 1e3, "x1000": 1e3, "thousands": 1e3, "m": 1e6, "millions": 1e6}
 _WHOLE_COST = ("", "total", "op", "avg", "mean", "clock", "layer")
 _MEAN_WORDS = {"avg", "average", "mean"}
@@ -51,7 +58,15 @@ _NOT_A_COST = {
 }
 # What is left of `µs` from a Windows code page, or after a conversion to ASCII.
 _LOST_PREFIX = re.compile(r"(?i)[\ufffd?] ?s(?:ec(?:ond)?s?)?\b")
+# Alone, or as in `Op(s)` and `kernel_s`, the letter is no unit.
+_SECONDS = re.compile(r"(?<!kernel)(?<!filter)(?<!stride)(?<!size)(?: ?\[s\]| \(s\)|_s)$")
+_LARGER_THAN_BYTES = re.compile(r"(?i)(?<![a-z])[kmg]i?b(?:ytes?)?(?![a-z])")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+_MAP_TIME = "--map time_us=HEADING (or time_ms, cycles, cosine)"
+_MAX_LISTED = 25
+
+#: By column, the heading that the user has named for it.
+Names = abc.Mapping[str, str]
 
 
 class _Time(NamedTuple):
@@ -68,6 +83,12 @@ class Mapping:
     #: What to multiply a time or cycles column by; None if its cells name their own unit.
     scales: dict[str, float | None] = field(default_factory=dict[str, float | None])
     warnings: list[str] = field(default_factory=list[str])
+    #: By position, the names that the user has given to columns that edgetui does not have.
+    own_names: dict[int, str] = field(default_factory=dict[int, str])
+
+
+def has_names(keys: Sequence[str]) -> bool:
+    return any(key in keys for key in (*HEADINGS["name"], "op", "operator", "operation"))
 
 
 def has_figures(table: CsvTable) -> bool:
@@ -75,16 +96,74 @@ def has_figures(table: CsvTable) -> bool:
     return bool(_times(table) or _cycles(table) or has_errors)
 
 
-def map_columns(table: CsvTable, body: list[CsvRow]) -> Mapping:
-    found = {name: table.find(*headings) for name, headings in (HEADINGS | _ERRORS).items()}
-    found["name"] = found["op"] if found["name"] is None else found["name"]
+def why_unusable(table: CsvTable, named: Names) -> str | None:
+    """What a table's header lacks, and the way out. None if it lacks nothing."""
+    listed = ", ".join(f'"{title[:40]}"' for title in filter(None, table.header[:_MAX_LISTED]))
+    listed += " and more" if len(table.header) > _MAX_LISTED else ""
+    for name, heading in named.items():
+        if table.find(heading) is None:
+            return f'has no heading "{heading}" for --map {name}; its headings are {listed}'
+    columns = {column_and_unit(name)[0] for name in named}
+    lacks: dict[str, str] = {}
+    if not has_names(table.keys) and not columns & {"name", "op"}:
+        lacks["the layers' names"] = "--map name=HEADING"
+    if not _names_figures(named) and not has_figures(table):
+        lacks["times, cycles or accuracy"] = _MAP_TIME
+    if not lacks:
+        return None
+    return (
+        f"is a table with the headings {listed}, and edgetui cannot tell which has "
+        f"{', nor which has '.join(lacks)}; add {' '.join(lacks.values())}"
+    )
+
+
+def _names_figures(named: Names) -> bool:
+    columns = {column_and_unit(name)[0] for name in named} - {"run"}
+    return any(name not in COLUMNS or COLUMNS[name].over_layers for name in columns)
+
+
+def map_columns(table: CsvTable, body: list[CsvRow], named: Names) -> Mapping:
+    """What the user has `named` comes first, and those headings mean nothing else."""
+    mapping = _named_columns(table, named)
+    taken = {*mapping.positions.values(), *mapping.own_names}
+    rest = replace(table, header=["" if at in taken else t for at, t in enumerate(table.header)])
+    found = {name: rest.find(*headings) for name, headings in (HEADINGS | _ERRORS).items()}
     # A column called "unit" can also hold the unit of the time beside it.
     if {(table.text(row, found["unit"]) or "ms").lower() for row in body} <= set(UNITS_US):
         found["time_unit"] = found.pop("unit")
-    mapping = Mapping({name: position for name, position in found.items() if position is not None})
-    if cycles := _cycles(table):
+    known = {name: position for name, position in found.items() if position is not None}
+    mapping.positions = known | mapping.positions
+    if "name" not in mapping.positions:
+        mapping.positions["name"] = mapping.positions["op"]
+    if "cycles" not in mapping.positions and (cycles := _cycles(rest)):
         mapping.positions["cycles"], mapping.scales["cycles"] = cycles
-    _add_times(table, body, mapping)
+    if "time_us" not in mapping.positions:
+        _add_times(rest, body, mapping, _names_figures(named))
+    if "time_us" in mapping.positions:
+        _refuse_lone_dots(table, body, mapping.positions["time_us"])
+    return mapping
+
+
+def _named_columns(table: CsvTable, named: Names) -> Mapping:
+    """A unit in the heading holds. Without one, the unit in the column's name does."""
+    mapping = Mapping({})
+    for name, heading in named.items():
+        position, (column, unit) = table.find(heading), column_and_unit(name)
+        assert position is not None
+        if column not in (*COLUMNS, "run"):
+            mapping.own_names[position] = column
+            continue
+        mapping.positions[column] = position
+        alone = replace(table, header=[_LOST_PREFIX.sub("", table.header[position])])
+        if unit:
+            stated = next((time.scale for time in _times(alone)), None)
+            if stated and unit != "us" and stated != UNITS_US[unit]:
+                raise InputError(f'the heading "{heading}" states another unit than --map {name}')
+            mapping.scales[column] = stated or UNITS_US[unit]
+        elif column == "cycles" and (cycles := _cycles(alone)):
+            mapping.scales[column] = cycles[1]
+        elif column.endswith("_bytes") and _LARGER_THAN_BYTES.search(heading):
+            raise InputError(f'--map {name} takes bytes, and "{heading}" states another unit')
     return mapping
 
 
@@ -92,7 +171,7 @@ def _cycles(table: CsvTable) -> tuple[int, float] | None:
     """The position and scale of the cycles: a plainly named column, or else the only one."""
     found: list[tuple[bool, int, float]] = []
     for position, key in enumerate(table.keys):
-        if match := _CYCLES.fullmatch(key):
+        if match := _CYCLES.fullmatch(_IN_CYCLES.sub(r"\1", key)):
             prefix, kind, suffix = match[1], match[2], match[3] or ""
             prefix, kind = ("", prefix + kind) if kind else (prefix, kind)
             if (scale := _MULTIPLES.get(prefix or suffix)) and kind not in ("min", "max"):
@@ -112,7 +191,9 @@ def _times(table: CsvTable) -> list[_Time]:
             )
         spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", title).replace("%", " pct").lower()
         words = re.findall(r"[^\W\d_]+", re.sub(r"(time|duration|latency)", r" \1 ", spaced))
-        scale = next((UNITS_US[word] for word in reversed(words) if word in UNITS_US), None)
+        has_seconds = _SECONDS.search(spaced) or (_PLAIN_WORDS - {"s"}) & set(words)
+        units = [word for word in words if word in UNITS_US and (word != "s" or has_seconds)]
+        scale = UNITS_US[units[-1]] if units else None
         # A rate such as "MB/s" ends in a unit of time too.
         bare = scale is not None and not re.search(r"/ ?s|per.?s", spaced)
         if (bare or _TIME_WORDS & set(words)) and not {"cycles", "cycle"} & set(words):
@@ -120,7 +201,9 @@ def _times(table: CsvTable) -> list[_Time]:
     return found
 
 
-def _add_times(table: CsvTable, body: list[CsvRow], mapping: Mapping) -> None:
+def _add_times(
+    table: CsvTable, body: list[CsvRow], mapping: Mapping, has_named_figures: bool
+) -> None:
     def has_unit(time: _Time) -> bool:
         cells = (WITH_UNIT.fullmatch(table.text(row, time.position) or "") for row in body)
         return bool(time.scale or "time_unit" in mapping.positions or any(cells))
@@ -134,19 +217,23 @@ def _add_times(table: CsvTable, body: list[CsvRow], mapping: Mapping) -> None:
     usable = sorted(filter(has_unit, costs), key=rank)
     if not usable:
         title = table.header[(costs or times)[0].position] if times else ""
-        advice = f'column "{title}" is not a layer time with a unit; name it time_us or time_ms'
-        if not {"cycles", *_ERRORS} & set(mapping.positions):
+        advice = (
+            f'column "{title}" is not a layer time with a unit; name it time_us or time_ms, or '
+            f"add {_MAP_TIME}"
+        )
+        figures = (name for name in mapping.positions if name in ("cycles", *_ERRORS))
+        if not any(figures) and not has_named_figures:
             raise InputError(advice)
         if costs:
             mapping.warnings.append(advice)
         return
     best = usable[0]
-    _refuse_lone_dots(table, body, best.position)
     chosen = {"time_us": best}
     for bound in ("min", "max"):
         chosen |= {f"time_{bound}_us": time for time in times if bound in time.words and time.scale}
     for name, time in chosen.items():
-        mapping.positions[name], mapping.scales[name] = time.position, time.scale
+        if name not in mapping.positions:
+            mapping.positions[name], mapping.scales[name] = time.position, time.scale
     if rivals := [table.header[time.position] for time in usable[1:] if rank(time) == rank(best)]:
         title = table.header[best.position]
         mapping.warnings.append(f'times are from "{title}", not from "{", ".join(rivals)}"')

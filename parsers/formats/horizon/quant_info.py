@@ -18,6 +18,8 @@ from .traits import BUILD_TRAITS
 
 _BLANKS = (None, "", "--")
 _MAX_NAME_CHARS = 1000
+#: On the X3, the compiler puts such a node before an Add, which does not list it as an input.
+_BEFORE_ADD = "UNIT_CONV_FOR_"
 
 
 def claims(doc: Document) -> bool:
@@ -38,6 +40,7 @@ def read(doc: Document) -> Part:
         for node, row in zip(nodes.values(), rows, strict=True)
         for tensor in children(node, "outputs")
         if str(tensor) not in stems and not re.search(r"_output_[0-9]+$", str(tensor))
+        if not row["name"].startswith(_BEFORE_ADD)
     ]
     if not any(row is rows[-1] for _, row in outputs):
         outputs.append((rows[-1]["name"], rows[-1]))
@@ -50,7 +53,7 @@ def read(doc: Document) -> Part:
     return Part(
         build_layers(rows),
         traits=BUILD_TRAITS,
-        edges=build_edges(_edges(list(nodes.values()))),
+        edges=build_edges(_edges(nodes)),
         outputs=tuple(
             OutputCosine(name, row["cosine"]) for name, row in outputs if row["cosine"] is not None
         ),
@@ -62,10 +65,13 @@ def read(doc: Document) -> Part:
     )
 
 
-def _edges(nodes: list[Json]) -> Iterator[Edge]:
+def _edges(nodes: dict[str, Json]) -> Iterator[Edge]:
     """A reader has a tensor's name with the compiler's words after it, such as `_calibrated`."""
     writers: dict[str, int] = {}
-    for index, node in enumerate(nodes, 1):
+    indexes = {name: index for index, name in enumerate(nodes, 1)}
+    for index, (own_name, node) in enumerate(nodes.items(), 1):
+        if own_name.startswith(_BEFORE_ADD) and (add := indexes.get(own_name[len(_BEFORE_ADD) :])):
+            yield Edge(index, add, own_name, inferred=True)
         for name in map(str, children(node, "inputs")):
             stems = [name[: match.start()] for match in re.finditer("_|$", name[:_MAX_NAME_CHARS])]
             tensor = next((stem for stem in reversed(stems) if stem in writers), None)

@@ -104,9 +104,9 @@ def _number(cell: str) -> float | None:
 
 
 def _time_us(cell: str) -> float | None:
-    """`51 us (1.1% of model)`, or a bare `0`."""
-    if found := re.match(rf"({_NUMBER}) ?([num]?s)\b", cell):
-        return (_number(found[1]) or 0) * _MICROSECONDS[found[2]]
+    """`51 us (1.1% of model)`, a bare `0`, or `<1 us`, which is taken as the middle."""
+    if found := re.match(rf"(< ?)?({_NUMBER}) ?([num]?s)\b", cell):
+        return (_number(found[2]) or 0) * _MICROSECONDS[found[3]] / (2 if found[1] else 1)
     return 0.0 if cell.strip() == "0" else None
 
 

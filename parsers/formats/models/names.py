@@ -15,7 +15,8 @@ def with_unique_names(nodes: list[Node]) -> tuple[Node, ...]:
     """`source_nodes` puts `;` between names, so TFLite's `a/Relu;a/Add` becomes `a/Relu`."""
     names = [node.name.partition(";")[0] for node in nodes]
     counts = Counter(names)
+    unique = (name if name and counts[name] == 1 else f"{name}:{n}" for n, name in enumerate(names))
     return tuple(
-        node._replace(name=name if name and counts[name] == 1 else f"{name}:{position}")
-        for position, (node, name) in enumerate(zip(nodes, names, strict=True))
+        node if name == node.name else node._replace(name=name, written_name=node.name)
+        for node, name in zip(nodes, unique, strict=True)
     )

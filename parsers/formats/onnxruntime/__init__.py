@@ -11,7 +11,7 @@ from ....model import InputError, NoLayersError, Traits
 from ...faults import Fault, Harm, note, rows_missing, unreadable_rows
 from ...format import Format, Origin, Part
 from ...input import Document
-from . import activation_error, events, layers, sessions, timing
+from . import activation_error, events, layers, sessions, timing, webgpu
 from .sessions import Session
 
 _COMMAND = "set SessionOptions.enable_profiling, call run() a few times, then end_profiling()"
@@ -75,7 +75,9 @@ def _read(doc: Document) -> list[Part]:
 def _to_parts(data: bytes, session: Session, report: Callable[[float], None]) -> list[Part]:
     """One part for each kind of work that the runs do."""
     nodes, kernels = session.described_nodes(), session.kernels.to_frame()
-    runs = session.runs.to_frame()
+    runs, unplaced = session.runs.to_frame(), 0
+    if session.programs:
+        kernels, unplaced = webgpu.with_gpu_times(kernels, nodes, session.programs)
     closed = events.closes_array(data, session.last)
     if not closed:
         runs = _without_unfinished(runs, kernels)
@@ -84,6 +86,8 @@ def _to_parts(data: bytes, session: Session, report: Callable[[float], None]) ->
     # The event in which a trace breaks off has the warning about that.
     broken = [offset for offset in session.unreadable if closed or offset != session.last]
     faults = unreadable_rows(layers.lines_at(data, broken))
+    if unplaced:
+        faults.append(rows_missing(f"{unplaced:,} of the GPU's events belong to no node's event"))
     ending = _unfinished(data, session, strays, has_runs=count > 0, closed=closed)
     lacks_start = not events.opens_array(data, session.first)
     parts: list[Part] = []

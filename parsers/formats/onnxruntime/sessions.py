@@ -1,5 +1,6 @@
 """Keep of each event only the few numbers that timing needs."""
 
+import sys
 from array import array
 from collections import Counter
 from collections.abc import Callable
@@ -80,6 +81,8 @@ class Session:
     executor_us: list[float] = field(default_factory=list[float])
     #: Where in `kernels.values` the latest event of each name has its device time.
     latest: dict[str, int] = field(default_factory=dict[str, int])
+    #: WebGPU's work, in order: the node's name and op, and the time.
+    programs: list[tuple[str, str, float]] = field(default_factory=list[tuple[str, str, float]])
     #: The offsets of the events that cannot be read.
     unreadable: list[int] = field(default_factory=list[int])
 
@@ -93,6 +96,9 @@ class Session:
             position = self.latest.get(event.get("args", {}).get("parent_name"))
             if position is not None:
                 self.kernels.values[position] += duration
+        elif event["cat"] == "Api":
+            node_name, op, _ = map(sys.intern, name.rsplit("&", 2))
+            self.programs.append((node_name, op, duration))
         elif name.endswith(KERNEL_SUFFIX):
             args = event.get("args", {})
             index = args.get("node_index", args.get("graph_index"))
@@ -159,7 +165,8 @@ def read(data: bytes, report: Callable[[float], None]) -> list[Session]:
                 category = event["cat"]
                 if category == "Session" and event["name"] in _OPENING and sessions[-1].nodes:
                     sessions.append(Session(offset))
-                if category in ("Node", "Session", "Kernel"):
+                is_program = category == "Api" and event["name"].count("&") >= 2
+                if category in ("Node", "Session", "Kernel") or is_program:
                     sessions[-1].add(offset, event)
             # Checking the type of each value would double the time that a large trace takes.
             except (AttributeError, KeyError, TypeError, ValueError):

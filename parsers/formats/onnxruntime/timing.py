@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from ... import nesting
 from .sessions import Node
 
 _END = pl.col("start") + pl.col("duration")
@@ -68,7 +69,9 @@ def _by_work(
 def _sums_by_run(batches: Iterable[pl.DataFrame], nodes: Sequence[Node]) -> pl.DataFrame:
     outer = {number for number, node in enumerate(nodes) if node.has_body}
     unindexed = {number for number, node in enumerate(nodes) if node.graph_index is None}
-    return pl.concat([_sums(_with_parents(batch, outer), unindexed) for batch in batches])
+    waiting = {number for number, node in enumerate(nodes) if node.op == "MemcpyToHost"}
+    timed = (_with_times(_with_parents(batch, outer), waiting) for batch in batches)
+    return pl.concat([_sums(batch, unindexed) for batch in timed])
 
 
 def _runs_of(kernels: pl.DataFrame, runs: pl.DataFrame) -> pl.Series:
@@ -102,22 +105,25 @@ def _with_parents(kernels: pl.DataFrame, outer: set[int]) -> pl.DataFrame:
         return kernels.with_columns(parent=pl.lit(None, pl.Int64))
     has_body = pl.col("node").is_in(outer)
     kernels = kernels.sort("thread", "start", ~has_body, -pl.col("duration") * has_body, "offset")
-    own: list[float] = kernels["duration"].to_list()
-    parents: list[int | None] = []
-    stack: list[tuple[int, int, float, int]] = []
-    spans = kernels.select("thread", "start", "duration", "node").iter_rows()
-    for position, (thread, start, duration, node) in enumerate(spans):
-        while stack and (stack[-1][1] != thread or stack[-1][2] <= start):
-            stack.pop()
-        parents.append(stack[-1][3] if stack else None)
-        if stack:
-            own[stack[-1][0]] -= duration
-        if node in outer:
-            stack.append((position, thread, start + duration, node))
+    spans = kernels.select("thread", "start", "duration", has_body).iter_rows()
+    nest = nesting.by_time(map(nesting.Span._make, spans))
     return kernels.with_columns(
-        duration=pl.Series(own, dtype=pl.Float64).clip(lower_bound=0),
-        parent=pl.Series(parents, dtype=pl.Int64),
+        duration=pl.Series(nest.own_costs(kernels["duration"].to_list()), dtype=pl.Float64),
+        parent=kernels["node"].gather(pl.Series(nest.holders, dtype=pl.Int64)),
     )
+
+
+def _with_times(kernels: pl.DataFrame, waiting: set[int]) -> pl.DataFrame:
+    """On a GPU, a node's own event covers only the launch, and a copy back waits for the work."""
+    host, device = pl.col("duration"), pl.col("device")
+    if not kernels["device"].sum():
+        return kernels.with_columns(time_us=host)
+    waits = pl.col("node").is_in(waiting)
+    kernels = kernels.sort("start", maintain_order=True)
+    kernels = kernels.with_columns(waits_before=waits.cum_sum() - waits)
+    awaited = pl.when(waits).then(device.sum().over("run", "waits_before")).otherwise(0)
+    own = (host - awaited).clip(lower_bound=0)
+    return kernels.with_columns(time_us=pl.when(device > 0).then(device).otherwise(own))
 
 
 def _sums(kernels: pl.DataFrame, unindexed: set[int]) -> pl.DataFrame:
@@ -125,7 +131,6 @@ def _sums(kernels: pl.DataFrame, unindexed: set[int]) -> pl.DataFrame:
     # Old releases give a node neither a name nor an index, so only its turn tells it apart.
     by_turn = pl.col("node").is_in(unindexed) & pl.col("parent").is_null()
     turn = pl.when(by_turn).then(pl.col("offset").cum_count().over("run", "node")).otherwise(0)
-    host, device = pl.col("duration"), pl.col("device")
     return (
         kernels.sort("start", maintain_order=True)
         .with_columns(turn=turn if unindexed else 0)
@@ -133,9 +138,8 @@ def _sums(kernels: pl.DataFrame, unindexed: set[int]) -> pl.DataFrame:
         .agg(
             pl.col("offset").first(),
             calls=pl.len().cast(pl.Float64),
-            # On a GPU, the node's own event covers only the launch of its kernels.
-            time_us=pl.when(device > 0).then(device).otherwise(host).sum(),
-            host_time_us=host.sum(),
+            time_us=pl.sum("time_us"),
+            host_time_us=pl.sum("duration"),
         )
     )
 

@@ -3,7 +3,7 @@
 from ....model import NoLayersError
 from ...format import Format, Part
 from ...input import Document
-from . import calibration, console, invocation, report_csv, report_json
+from . import calibration, console, invocation, perf_counts, report_csv, report_json
 
 _COMMAND = "run benchmark_app with -pc, or with -report_type detailed_counters"
 _SUMMARY = "benchmark_app's summary report, which has no layers"
@@ -17,7 +17,7 @@ _WITHOUT_LAYERS = {
 
 
 def _claims(doc: Document) -> bool:
-    if report_json.claims(doc) or _is_json_summary(doc):
+    if report_json.claims(doc) or _is_json_summary(doc) or perf_counts.claims(doc):
         return True
     marks = "|".join(f"(?:{mark})" for mark in _WITHOUT_LAYERS)
     return doc.has(marks) or report_csv.claims(doc)
@@ -28,7 +28,7 @@ def _is_json_summary(doc: Document) -> bool:
 
 
 def _read(doc: Document) -> list[Part]:
-    layouts = (calibration, console, report_csv, report_json)
+    layouts = (calibration, console, report_csv, report_json, perf_counts)
     parts = [part for layout in layouts for part in layout.read(doc)]
     if not parts:
         found = (what for mark, what in _WITHOUT_LAYERS.items() if doc.has(mark))

@@ -113,12 +113,15 @@ def _cells(lines: pl.DataFrame) -> list[Cells]:
 def _tables(lines: list[Cells]) -> list[Table]:
     tables = [Table()]
     names: set[str] = set()
-    headed = False
+    headed, request = False, 0
     for cells in lines:
         table, row = tables[-1], _row(cells)
         if cells.is_heading or (row and _starts_again(table, names, row, cells.follows_gap)):
             table.cut = headed or not _has_output(table)
-            table, names, headed = Table(), set[str](), cells.is_heading
+            # One invocation numbers its requests upwards.
+            numbered = re.search(r"for ([0-9]{1,9})-th", cells.text) if cells.is_heading else None
+            before, request = request, int(numbered[1]) if numbered else 0
+            table, names, headed = Table(continues=request > before), set[str](), cells.is_heading
             tables.append(table)
         if row:
             table.rows.append(row)

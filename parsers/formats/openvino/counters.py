@@ -61,6 +61,8 @@ class Table:
     cut: bool = False
     #: Written by -pcsort, which may or may not have been told to sort.
     sortable: bool = False
+    #: Whether it is known to be a further request of the invocation before it.
+    continues: bool = True
 
     @property
     def by_time(self) -> bool:
@@ -80,13 +82,13 @@ def read_time_us(value: object, scale: int = 1000) -> float | None:
 
 
 def to_parts(tables: Sequence[Table]) -> list[Part]:
-    """One part for each infer request of one invocation."""
+    """One part for each infer request."""
     parts: list[Part] = []
     order: list[Row] = []
     for table in (table for table in tables if table.rows):
         order = _in_order_of(order, table.rows) if table.by_time else table.rows
-        origin = Origin.SAME_INVOCATION if parts else Origin.NEW_REPORT
-        parts.append(replace(to_part(table, order), origin=origin))
+        origin = Origin.SAME_INVOCATION if table.continues else Origin.NEW_INVOCATION
+        parts.append(replace(to_part(table, order), origin=origin if parts else Origin.NEW_REPORT))
     return parts
 
 

@@ -6,7 +6,12 @@ TRAITS = Traits(
     label="OpenVINO",
     # The counters and the median latency come from different inferences.
     sum_is_latency=False,
+    opaque_ops="^Subgraph$",
+    reference_kernels=r"^ref(?:_|$)|_ref(?:_|$)",
     advice={
+        "dominant-layer/opaque": "A Subgraph is a run of operators compiled into one kernel, and "
+        "has the last one's name. benchmark_app -exec_graph_path FILE.xml lists them as "
+        "originalLayersNames.",
         "cpu-fallback": "Ask Core.query_model() which operators the accelerator takes, and "
         "rebuild the rest from those. Each switch of device also copies tensors, so time the "
         "model on each device alone too.",
@@ -22,5 +27,7 @@ TRAITS = Traits(
     how_to_get={
         "time": "benchmark_app -m MODEL -pc",
         "placement": "benchmark_app -m MODEL -d HETERO:GPU,CPU -pc",
+        "accuracy": "run the float and the quantized model on one input, and compare their outputs. "
+        "A CSV of names and cosines opens here",
     },
 )

@@ -6,7 +6,13 @@ from ...input import Document
 from . import aihub, qhas, qnn_csv, qnn_events, snpe_bench, viewer_text
 
 _PRINTED_DICT = r"^\s*\{'execution_(?:summary|detail)':"
-_TEXT_MARKS = (qnn_events.HEADER, viewer_text.QNN_HEADING, viewer_text.SNPE_MARK, _PRINTED_DICT)
+_TEXT_MARKS = (
+    qnn_events.HEADER,
+    viewer_text.QNN_HEADING,
+    viewer_text.RUN_HEADING,
+    viewer_text.SNPE_MARK,
+    _PRINTED_DICT,
+)
 _WITHOUT_LAYERS = {
     viewer_text.QNN_HEADING: "qnn-profile-viewer's output without ops; run qnn-net-run with "
     "--profiling_level detailed",

@@ -78,7 +78,11 @@ class _Run:
 
 
 def read(doc: Document) -> list[Part]:
-    events, broken = read_events(doc)
+    return parts_of(doc, *read_events(doc))
+
+
+def parts_of(doc: Document, events: pl.DataFrame, broken: list[int]) -> list[Part]:
+    """One part for each graph. `events` are as `read_events` gives them."""
     sub_event = (pl.col("level") == "SUB-EVENT") & pl.col("message").is_in(["NODE", "EXECUTE"])
     # The NPU backend counts cycles; the CPU and GPU backends give microseconds.
     measure = "CYCLES" if "CYCLES" in events.filter(sub_event)["measure"] else "US"

@@ -5,6 +5,14 @@ from dataclasses import replace
 from ....model import Traits
 
 _PROFILE = 'hub.submit_inference_job(..., profile=True).download_profile("profile.json")'
+_COMPARE = (
+    "run hub.submit_inference_job(...) on your inputs, and compare its outputs with the float "
+    "model's. A CSV of names and cosines opens here"
+)
+_HOST_OVERHEAD = (
+    "Measure again with basic profiling, since detailed profiling lengthens the call. Then try the "
+    "performance profile burst and a lower RPC control latency, or give each call more work."
+)
 
 HUB_TRAITS = Traits(
     label="AI Hub",
@@ -14,12 +22,15 @@ HUB_TRAITS = Traits(
         "whether a quantized model, or another operator in that place, stays on the NPU.",
         "data-movement": "Steps named *_0231 or *_converted_* are likely layout and type changes "
         "added at the model's inputs and outputs. Try channel-last, quantized inputs and outputs.",
+        "host-overhead": _HOST_OVERHEAD,
         "totals-disagree": "Layer times likely include the cost of measuring them, and NPU layers "
         "can overlap. Compare layers by share, and models by latency.",
     },
     how_to_get={
         "time": _PROFILE,
         "placement": _PROFILE,
+        "accuracy": _COMPARE,
+        "memory": 'hub.submit_profile_job(...).download_profile("profile.json"), saved whole',
     },
 )
 
@@ -31,6 +42,7 @@ QNN_TRAITS = replace(
 
 SNPE_TRAITS = Traits(
     label="SNPE",
+    advice={"host-overhead": _HOST_OVERHEAD},
     sum_is_latency=False,
     how_to_get={"time": "an AI Hub profile job; the NPU's own profile counts cycles"},
 )

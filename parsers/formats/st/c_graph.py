@@ -26,7 +26,7 @@ def as_c_info(root: Json) -> Json:
         nodes.append(
             {
                 "name": layer.get("name"),
-                "type": layer.get("layer_type"),
+                "type": layer.get("layer_type") or layer.get("type"),
                 "macc": layer.get("macc"),
                 "original_nodes": [layer["m_id"]] if "m_id" in layer else [],
                 "sw_functions": [layer.get("c_forward")],
@@ -41,8 +41,12 @@ def as_c_info(root: Json) -> Json:
     graph = {"nodes": nodes, "inputs": inputs, "outputs": outputs}
     pools, places = _pools(root)
     lifetimes = _lifetimes(nodes, inputs, outputs)
+    places = _weights_one_after_another(arrays) | places
     buffers = [_buffer(number, array, places, lifetimes) for number, array in enumerate(arrays)]
     footprint = child(root, "memory_footprint")
+    if "io" not in footprint:
+        of_application = (array for array in arrays if array.get("mem_pool") == "user")
+        footprint |= {"io": [array.get("c_size_in_byte") for array in of_application]}
     model = {"name": root.get("model_name")}
     return {
         "graphs": [graph],
@@ -71,11 +75,29 @@ def _pools(root: Json) -> tuple[list[Json], dict[str | None, tuple[str, object]]
     for key, rights in ((_ARENA, "ACC_WRITE"), (_WEIGHTS, "ACC_READ")):
         entries = as_object(root.get(key)) or {key: {"pool_size": whole(root.get(key)) or 0}}
         for name, entry in ((name, as_object(value)) for name, value in entries.items()):
-            size = whole(entry.get("pool_size")) or whole(entry.get("buffer_data_size")) or 0
-            pools.append({"id": name, "name": name, "used_size_bytes": size, "rights": rights})
+            pools.append({"id": name, "name": name, "rights": rights, **_sizes(entry)})
             for place in objects(entry, "buffer_offsets"):
                 places[text(place.get("buffer_name"))] = name, place.get("offset")
     return pools, places
+
+
+def _sizes(pool: Json) -> Json:
+    """Up to version 8.1, `pool_size` is what is used. Later it is the capacity, or -1."""
+    if "used_size" in pool:
+        return {"used_size_bytes": pool["used_size"], "size_bytes": pool.get("pool_size")}
+    used = whole(pool.get("pool_size")) or whole(pool.get("buffer_data_size"))
+    return {"used_size_bytes": used or 0}
+
+
+def _weights_one_after_another(arrays: list[Json]) -> dict[str | None, tuple[str, object]]:
+    """Version 7.0 gives no weight an offset. Only their sizes count, since all stay in place."""
+    places: dict[str | None, tuple[str, object]] = {}
+    offset = 0
+    for array in arrays:
+        if array.get("mem_pool") == _WEIGHTS and whole(array.get("offset")) is None:
+            places[text(array.get("name"))] = _WEIGHTS, offset
+            offset += whole(array.get("c_size_in_byte")) or 0
+    return places
 
 
 def _lifetimes(nodes: list[Json], inputs: list[int], outputs: list[int]) -> dict[int, Json]:

@@ -28,7 +28,7 @@ _C_LAYERS = Layout(
         Field("c_id", "c_id", COUNT),
         Field("name", r"name \(\*_layer\)"),
         Field("m_id", "id"),
-        Field("op", "layer_type|type"),
+        Field("op", "layer_(?:t(?:y(?:pe?)?)?)?|layer|type"),
         Field("macs", "macc", COUNT),
         Field("weight_bytes", "rom", COUNT),
         Field("tensors", r"tensors(?:\s+shape \(array id\))?", r"[ISWO]: .*"),

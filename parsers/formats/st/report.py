@@ -28,7 +28,7 @@ _SECTIONS = (
 _SIZES = r"^\s*Requested memory size by section"
 _SIZES_TOTAL = r"^\s*TOTAL\s+[0-9,]+\s+[0-9,]+$"
 # The tool ends a report with one of these, or with the closing line of the list of epochs.
-_LAST_LINES = rf"^\s*macc=.* act=|{_SIZES_TOTAL}|{EVALUATION}"
+_LAST_LINES = rf"^\s*(?:Complexity report per layer - )?macc=.* act=|{_SIZES_TOTAL}|{EVALUATION}"
 
 
 def read(doc: Document) -> list[Part]:
@@ -59,6 +59,8 @@ def _ending(report: Document) -> list[Fault]:
     """A fault if the report lacks what follows its tables, since that can change its totals."""
     end = report.last_line
     sizes = report.sections(_SIZES)
+    if report.has(r"^\s*Total Flash: ") and not report.has(r"^\s*Total Ram: +[0-9]+ B"):
+        return [end_missing(end, "its total of RAM")]
     if sizes and not _is_ruled_off(sizes[-1], _SIZES_TOTAL):
         return [end_missing(end, "its totals of RAM and flash")]
     # X-CUBE-AI 5 and older print no figure that is read after their tables.

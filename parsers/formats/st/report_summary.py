@@ -47,6 +47,11 @@ class Summary:
         return None if total is None else (total, self._fields["macc"].number)
 
     @property
+    def _model_macs(self) -> int | None:
+        """An N6 report counts only the source model, and that cannot be shared out to epochs."""
+        return grouped(self._first(r"\s*model: macc=([0-9,]+) "))
+
+    @property
     def samples(self) -> int:
         return self._count("nb sample(s)") or 1
 
@@ -84,6 +89,7 @@ class Summary:
                 "host_duration_us": self.duration_us if self.on_target is False else None,
                 "model_file": facts.file_name(self._text("model file")),
                 "parameters": self._count("params #"),
+                "model_macs": None if self._count("macc") else self._model_macs,
                 "core_version": self._first(BANNER),
                 "compiler_version": self._text("compiler version"),
                 "model_hash": self._text("model_hash", "hash"),
@@ -127,12 +133,20 @@ class Summary:
                 ram["inputs and outputs"] = data + bss
                 flash["inputs and outputs"] = code + constants + data
             ram, flash = _adding_up(ram, totals[0][2]), _adding_up(flash, totals[0][1])
+        else:
+            if total := self._count("total ram"):
+                ram = _adding_up(ram, str(total))
+            if total := self._count("total flash"):
+                flash = _adding_up(flash, str(total))
         return present(ram), present(flash), tuple(pool for pool, _ in banks)
 
     def _io_bytes(self, activations: int) -> int:
         """What the application must allocate besides the activations."""
         if total := self._count("ram (total)"):
             return max(total - activations, 0)
+        # CubeMX's console marks those that lie among the activations.
+        if apart := self._all(r"\s+(?:Input|Output): +([0-9]{1,12}) B(?!.*included)"):
+            return sum(int(tensor[1]) for tensor in apart)
         tensors = self._all(r"\s*[IO]\[[0-9/]+\] .{0,300} ([0-9]{1,12}) Bytes, .{0,200}user$")
         return sum(int(tensor[1]) for tensor in tensors)
 

@@ -11,18 +11,22 @@ from dataclasses import replace
 
 import polars as pl
 
-from ....model import RECORD, Network, NoLayersError, Traits, build_layers
+from ....model import RECORD, Column, Network, NoLayersError, Traits, build_layers
 from ....model.units import short
 from ...faults import Fault, end_missing, note, total_mismatch
 from ...format import Format, MisfitError, Part
 from ...input import Document
-from . import events
+from . import events, subgraphs
 from .events import Event
 from .loops import loops
 
 _ACCELERATORS = ("ethos-u", "NeutronGraph")
 _MAX_RATE_DOUBT = 1.01
 _HOW = "give the interpreter a MicroProfiler, call Invoke(), then Log() or LogCsv()"
+_COLUMNS = (
+    Column("parent", "Inside", "text", "WHILE or IF whose subgraph holds the operator.", True),
+    Column("calls", "Calls", "number", "Executions in one inference; the ticks cover all.", True),
+)
 
 TRAITS = Traits(
     label="TFLite Micro",
@@ -37,7 +41,7 @@ TRAITS = Traits(
 
 def _read(doc: Document) -> list[Part]:
     found, faults = events.of_operators(doc)
-    parts = [_part(doc, runs, cut, faults) for runs, cut in loops(found)]
+    parts = [_part(doc, runs, cut, faults) for runs, cut in loops(subgraphs.outermost(found))]
     # The table by tag keeps what earlier calls have added, so it is the last resort.
     parts = parts or [_part_by_tag(*table) for table in events.by_tag(doc)[-1:]]
     if not parts:
@@ -59,25 +63,52 @@ def _rows(run: Sequence[Event]) -> list[dict[str, object]]:
     ]
 
 
-def _part(doc: Document, runs: list[list[Event]], cut: list[Event], faults: list[Fault]) -> Part:
-    every = [event for run in runs for event in run]
+def _layers(runs: list[list[Event]]) -> tuple[list[dict[str, object]], pl.DataFrame]:
+    """The rows and their samples. Inside a holder, all calls of one operator are one row."""
+    # By the position in the main graph, and then the tag of a part.
+    first: dict[tuple[int, str], Event] = {}
+    calls: list[tuple[int, tuple[int, str], float]] = []
+    for number, run in enumerate(runs, 1):
+        for at, event in enumerate(run):
+            own = 0 if event.is_setup else event.own if event.parts else event.value
+            first.setdefault((at, ""), event)
+            calls.append((number, (at, ""), own))
+            for part in () if event.is_setup else event.parts:
+                first.setdefault((at, part.tag), part)
+                calls.append((number, (at, part.tag), part.own))
+    keys = sorted(first, key=lambda key: key[0])
+    rows = _rows([first[key] for key in keys])
+    for row, (at, tag) in zip(rows, keys, strict=True):
+        row["parent"] = runs[0][at].tag if tag else None
+    indexes = {key: index for index, key in enumerate(keys, 1)}
     samples = pl.DataFrame(
-        [
-            (number, index, event.value)
-            for number, run in enumerate(runs, 1)
-            for index, event in enumerate(run, 1)
-        ],
+        [(number, indexes[key], ticks) for number, key, ticks in calls],
         {"run": pl.Int64, "index": pl.Int64, "ticks": pl.Float64},
         orient="row",
     )
+    if len(keys) > len(runs[0]):
+        by_layer = samples.group_by("run", "index", maintain_order=True)
+        samples = by_layer.agg(pl.sum("ticks"), calls=pl.len().cast(pl.Float64))
+    return rows, samples
+
+
+def _part(doc: Document, runs: list[list[Event]], cut: list[Event], faults: list[Fault]) -> Part:
+    every = [event for run in runs for event in run]
+    rows, samples = _layers(runs)
     faults = [*faults, *_against_total(doc, runs)]
     if cut:
         faults.append(end_missing(cut[-1].line, "its last loop does"))
+    setup = next((event for event in runs[0] if event.is_setup), None)
+    if setup and len(runs) == 1:
+        cause = f"CALL_ONCE sets the model up in {setup.value:,.0f} {setup.unit}"
+        faults.append(note(f"line {setup.line}: {cause}; only the first inference does that"))
     part = Part(
-        build_layers(_rows(runs[0])),
+        build_layers(rows, _COLUMNS),
         traits=TRAITS,
         runs=len(runs),
         samples=samples,
+        warm_up_fact="first_inference_us" if setup and len(runs) > 1 else "",
+        extra_columns=_COLUMNS,
         ram=_arena(doc),
         faults=tuple(faults),
     )
@@ -93,7 +124,7 @@ def _part(doc: Document, runs: list[list[Event]], cut: list[Event], faults: list
 def _against_total(doc: Document, runs: list[list[Event]]) -> list[Fault]:
     """The total of a table by tag that follows the rows covers the last run, or all of them."""
     after = [(line, total) for _, line, total in events.by_tag(doc) if line > runs[-1][-1].line]
-    sums = [sum(event.value for event in run) for run in runs]
+    sums = [sum(one.value for event in run for one in (event, *event.parts)) for run in runs]
     if not after or after[0][1] is None or after[0][1] <= sum(sums):
         return []
     return total_mismatch(sums[-1], after[0][1], after[0][0], "ticks")
@@ -107,7 +138,8 @@ def _tick_rate(every: list[Event]) -> int | None:
     if not 0 < low < high <= _MAX_RATE_DOUBT * low:
         return None
     rounded = (int(float(f"{(low + high) / 2:.{digits}g}")) for digits in range(1, 10))
-    return next((rate for rate in rounded if low < rate <= high), None)
+    # A port without a rate gives 0, which the profiler takes as 1.
+    return next((rate for rate in rounded if low < rate <= high and rate > 1), None)
 
 
 def _with_printed_times(part: Part, samples: pl.DataFrame, doc: Document, unit: str) -> Part:
@@ -119,7 +151,7 @@ def _with_printed_times(part: Part, samples: pl.DataFrame, doc: Document, unit: 
         scale /= 1000
         cause = f"the rows are a thousand times the run's {short(printed[-1], 'time')}"
         faults += (note(f"{cause}, so they are not read as {unit}, but as a thousandth of it"),)
-    times = samples.select("run", "index", time_us=pl.col("ticks") * scale)
+    times = samples.with_columns(time_us=pl.col("ticks") * scale).drop("ticks")
     return replace(part, samples=times, run_latencies_us=tuple(printed), faults=faults)
 
 
@@ -130,8 +162,13 @@ def _part_by_tag(rows: list[Event], line: int, total: float | None) -> Part:
         faults = total_mismatch(found, total, line, "ticks") if found < total else []
         if found > total:
             faults.append(note(f"line {line}: the rows hold ticks of earlier calls too"))
-    layers = [row | {"ticks": event.value} for row, event in zip(_rows(rows), rows, strict=True)]
-    return Part(build_layers(layers), traits=replace(TRAITS, run_order=False), faults=tuple(faults))
+    layers = [
+        row | {"ticks": None if event.tag in subgraphs.HOLDERS else event.value}
+        for row, event in zip(_rows(rows), rows, strict=True)
+    ]
+    why = "their ticks include those of their subgraphs, which have rows of their own"
+    traits = replace(TRAITS, run_order=False, why_uncosted=why)
+    return Part(build_layers(layers), traits=traits, faults=tuple(faults))
 
 
 def _arena(doc: Document) -> dict[str, int]:
@@ -147,13 +184,14 @@ def _find_nodes(part: Part, network: Network) -> Mapping[int, Sequence[int]]:
     """The interpreter runs every operator of the file, in the file's order."""
     if network.kind != "tflite" or not part.traits.run_order:
         raise MisfitError("only rows in run order can be paired, and only with a .tflite file")
-    ours, theirs = part.layers["op"].to_list(), [node.op for node in network.nodes]
+    main = part.layers.filter(pl.col("parent").is_null()) if part.has("parent") else part.layers
+    ours, theirs = main["op"].to_list(), [node.op for node in network.nodes]
     if len(ours) != len(theirs):
         raise MisfitError(f"it has {len(theirs)} operators, and the report {len(ours)}")
     for number, (a, b) in enumerate(zip(ours, theirs, strict=True), 1):
         if a != b and re.fullmatch("[A-Z0-9_]+", a):
             raise MisfitError(f"operator {number} is {b} in the model, and {a} in the report")
-    return {index: [at] for at, index in enumerate(part.layers["index"])}
+    return {index: [at] for at, index in enumerate(main["index"])}
 
 
 FORMAT = Format(events.is_profile, _read, find_nodes=_find_nodes, names_are_ops=True)

@@ -16,12 +16,14 @@ _LOG = rf"^\s*{_TAG} took {_VALUE} (?P<unit>ticks|[num]s)(?: \({_MS} ms\)\.?)?\s
 _CSV = rf"^\s*(?P<number>\d{{1,5}}) *, *{_TAG} *, *{_VALUE} *(?:,{_MS}|,[^,]*%)?\s*$"
 _CSV_HEADER = r'"?Event"?\s*,\s*"?Tag"?\s*,\s*"?Ticks'
 _TAG_HEADER = r"Unique (?:Tag|Ops in the Graph)"
-_TAG_ROW = re.compile(rf"\s*{_TAG} *, *(?P<value>[0-9]{{1,15}})\s*")
-_TAG_TOTAL = re.compile(r'\s*"?total(?: number of ticks)?"? *, *([0-9]{1,15})\s*')
+_TAG_ROW = re.compile(rf"\s*{_TAG} *, *{_VALUE}\s*")
+_TAG_TOTAL = re.compile(r'\s*"?total(?: number of ticks)?"? *, *(-?[0-9]{1,15})\s*')
 _OPERATOR = r"[A-Z][A-Z0-9_]{2,40}"
-_BROKEN_ROW = rf"{_OPERATOR} took\b|^\s*\d+,{_OPERATOR}\b"
-#: An application can time steps of its own, which hold the operators or come before them.
-_NO_OPERATOR = "(?i)::|invoke|inference|allocate|setup|^init"
+_KNOWN = rf"(?:{_OPERATOR}|ethos-u|NeutronGraph|Signal[A-Z]\w{{1,40}})"
+_BROKEN_ROW = rf"{_KNOWN} took\b|^\s*\d+,{_KNOWN}\b"
+#: An application can time steps of its own, which hold the operators or come before them. The
+#: decompression of weights lies inside the operators.
+_NO_OPERATOR = "(?i)::|invoke|inference|allocate|setup|^init|^Decompress"
 _OVERFLOW = 1 << 32
 
 
@@ -35,11 +37,28 @@ class Event(NamedTuple):
     number: int | None
     line: int
     text: str
+    #: For an operator that runs a subgraph: the rows inside it, and its ticks without theirs.
+    parts: "tuple[Event, ...]" = ()
+    own: float = 0
+
+    @property
+    def last_line(self) -> int:
+        return self.parts[-1].line if self.parts else self.line
+
+    @property
+    def is_setup(self) -> bool:
+        """Whether it is the work that only the first inference does."""
+        return self.tag == "CALL_ONCE" and bool(self.parts)
 
 
 def is_profile(doc: Document) -> bool:
-    log_row = rf"^\s*{_OPERATOR} took -?\d+ ticks|^\s*(?:CONV_2D|FULLY_CONNECTED) took \d+ [num]s"
-    return any(map(doc.has, (log_row, _CSV_HEADER, _TAG_HEADER)))
+    """A custom operator's tag is its own name, so a whole row is known by its form alone."""
+    rows = (
+        rf"^\s*{_KNOWN} took -?\d+ ticks",
+        rf"^\s*{_TAG} took -?\d+ ticks \(-?\d+ ms\)",
+        r"^\s*(?:CONV_2D|FULLY_CONNECTED) took \d+ [num]s",
+    )
+    return any(map(doc.has, (*rows, _CSV_HEADER, _TAG_HEADER)))
 
 
 def of_operators(doc: Document) -> tuple[list[Event], list[Fault]]:
@@ -50,7 +69,8 @@ def of_operators(doc: Document) -> tuple[list[Event], list[Fault]]:
         rows = lines.drop_nulls("tag")
         if pattern == _LOG:
             # Other lines of the firmware can have the same form, with another unit.
-            units = rows.filter(pl.col("tag").str.contains(f"^{_OPERATOR}$"))["unit"]
+            is_known = pl.col("tag").str.contains(f"^{_KNOWN}$")
+            units = rows.filter(is_known | pl.col("ms").is_not_null())["unit"]
             rows = rows.filter(unit=units[0]) if len(units) else rows.clear()
         events = [_event(row) for row in rows.iter_rows(named=True)]
         if events:
@@ -67,14 +87,18 @@ def _event(row: dict[str, str]) -> Event:
     value, ms, number = int(row["value"]), row["ms"], row.get("number")
     return Event(
         row["tag"],
-        # Some ports print the unsigned count with a sign.
-        value + _OVERFLOW if value < 0 else value,
+        _unsigned(value),
         row.get("unit", "ticks"),
         int(ms) if ms and value >= 0 and int(ms) >= 0 else None,
         int(number) if number else None,
         int(row["line"]),
         row["text"],
     )
+
+
+def _unsigned(value: int) -> int:
+    """Some ports, and every table by tag, print the unsigned count with a sign."""
+    return value + _OVERFLOW if value < 0 else value
 
 
 def _jumps(events: list[Event]) -> list[int]:
@@ -95,12 +119,11 @@ def by_tag(doc: Document) -> list[tuple[list[Event], int, float | None]]:
         total, last_line = None, section.last_line
         for number, text in section.lines[1:]:
             if found := _TAG_TOTAL.fullmatch(text):
-                total, last_line = float(found[1]), number
+                total, last_line = float(_unsigned(int(found[1]))), number
                 break
             if found := _TAG_ROW.fullmatch(text):
-                rows.append(
-                    Event(found["tag"], int(found["value"]), "ticks", None, None, number, text)
-                )
-        if any(re.fullmatch(_OPERATOR, event.tag) for event in rows):
+                value = _unsigned(int(found["value"]))
+                rows.append(Event(found["tag"], value, "ticks", None, None, number, text))
+        if not all(re.search(_NO_OPERATOR, event.tag) for event in rows):
             tables.append((rows, last_line, total))
     return tables

@@ -39,7 +39,7 @@ def _split(events: list[Event], length: int) -> tuple[Runs, list[Event]]:
 def _starts_model(before: Event, event: Event) -> bool:
     if event.number is not None:
         return event.number == 0
-    gap = event.line - before.line - 1
+    gap = event.line - before.last_line - 1
     return gap >= _LONG_GAP or (gap > 0 and before.tag == "SOFTMAX")
 
 
@@ -48,7 +48,7 @@ def _run_length(events: list[Event]) -> int | None:
     period = _period([event.tag for event in events])
     for length in range(period, len(events), period):
         starts = range(length, len(events), length)
-        is_parted = all(events[at].line - events[at - 1].line > 1 for at in starts)
+        is_parted = all(events[at].line - events[at - 1].last_line > 1 for at in starts)
         # A single line among a model's rows does not make the rest of them a second run.
         if is_parted and (
             len(events) >= 2 * length or _starts_model(*events[length - 1 : length + 1])
@@ -74,5 +74,5 @@ def _are_alike(events: list[Event], length: int) -> bool:
     runs, _ = _split(events, length)
     if len(runs) < 2 or length < _MIN_OPERATORS:
         return False
-    sums = sorted(sum(event.value for event in run) for run in runs)
+    sums = sorted(sum(event.value for event in run if not event.is_setup) for run in runs)
     return sums[len(sums) // 2] <= _MAX_SPREAD * sums[0]

@@ -10,7 +10,7 @@ from itertools import pairwise
 import polars as pl
 
 from ....model import RECORD, build_layers
-from ...faults import end_missing, is_cut
+from ...faults import end_missing, is_cut, total_mismatch
 from ...format import Part
 from ...input import Document, to_number
 from ...input.values import amount, whole
@@ -22,6 +22,10 @@ from .summary import FLASH_AREAS, RAM_AREAS, Summary
 HEADER = r"^\s*(?:\w+_operator|Original Operator)\s+NNG Operator\s"
 SUMMARY = r"^\s*Network summary for "
 
+#: People paste the summary without its title too.
+_SUMMARY_START = rf"{SUMMARY}|^\s*Accelerator configuration\s"
+#: With more rows than this, the rounding of their shares can hide a missing one.
+_MANY_ROWS = 100
 _NUMBER = r"\d+(?:\.\d+)?|(?i:nan|inf)"
 _CPU_OPERATORS = r"^\s*CPU operators = ([0-9]{1,9}) \("
 
@@ -39,7 +43,7 @@ _LAYOUT = Layout(
         Field("mac_share", r"Network% \(MAC\)|Network%", _NUMBER),
     ),
     row_mark=r"^\s*[\w/]+\s+\w+\s+(?:[CN]PU\s+)?[0-9]+(?:\s|$)",
-    endings=(SUMMARY, "^#{20}"),
+    endings=(_SUMMARY_START, "^#{20}"),
     prefix="vela",
 )
 
@@ -57,7 +61,7 @@ def _builds(doc: Document) -> list[Document]:
     marks = sorted(
         [
             *((at, False) for at in doc.positions(HEADER)),
-            *((at, True) for at in doc.positions(SUMMARY)),
+            *((at, True) for at in doc.positions(_SUMMARY_START)),
         ]
     )
     starts = [
@@ -79,10 +83,15 @@ def _with_summary(part: Part, build: Document) -> Part:
     clock_mhz = to_number(build.first(r"^\s*Accelerator clock\s+([0-9.]+) MHz"))
     if on_cpu is not None and not part.has("unit"):
         part = _with_cpu_operators(part, on_cpu, build)
-    if build.has(SUMMARY) and on_cpu is None and not is_cut(part.faults):
+    if build.has(_SUMMARY_START) and on_cpu is None and not is_cut(part.faults):
         return replace(
             part, faults=(*part.faults, end_missing(build.last_line, "the end of its summary"))
         )
+    total = to_number(build.first(r"^\s*Total cycles\s+([0-9]+) cycles"))
+    if total and part.layers.height > _MANY_ROWS and not part.faults:
+        found = part.total("cycles") or 0
+        faults = total_mismatch(found, total, None, "cycles", part.layers.height)
+        part = replace(part, faults=tuple(faults) if found < total else ())
     if not clock_mhz:
         return part
     settings = {

@@ -66,6 +66,10 @@ _TRAITS = Traits(
 )
 
 
+#: The console rounds each share to 0.01%, and equal layers all round the same way.
+_ROUNDING = 0.005
+
+
 @dataclass
 class Block:
     """The rows under one header."""
@@ -89,7 +93,8 @@ def _models(blocks: Iterable[Block]) -> Iterator[list[Block]]:
     shares = 0.0
     for block in blocks:
         share = float(block.rows["share"].sum())
-        if shares + share > 101:
+        rows = sum(one.rows.height for one in (*model, block))
+        if model and shares + share > 101 + _ROUNDING * rows:
             yield model
             model, shares = [], 0.0
         model.append(block)
@@ -145,7 +150,7 @@ def _share_faults(rows: pl.DataFrame) -> list[Fault]:
     shares: list[float] = rows["share"].to_list()
     # The console and spreadsheets round the shares. The CSV itself has every digit.
     rounded = all(share == round(share, 4) for share in shares)
-    tolerance = 0.01 + min(0.005 * len(shares), 0.5) if rounded else 1e-4
+    tolerance = 0.01 + _ROUNDING * len(shares) if rounded else 1e-4
     if abs(sum(shares) - 100) <= tolerance:
         return []
     cause = f"the rows cover {sum(shares):.6g}% of the network's cycles"

@@ -40,6 +40,14 @@ def snippet_rows(snippet: Snippet, width: int) -> list[Row]:
     return [Row(Text()), *rows([*title, *code], snippet)]
 
 
+def escaped(row: Row) -> Row:
+    """A line of a snippet in ASCII. Python and YAML read `\\u4e3b` as the character itself."""
+    if not isinstance(row.link, Snippet):
+        return row
+    plain = row.text.plain.encode("ascii", "backslashreplace").decode()
+    return row._replace(text=Text(plain, row.text.style))
+
+
 def grid_rows(grid: Sequence[Sequence[str]], aligns: str, width: int) -> list[Row]:
     """A small table under its headings. `aligns` has `<` or `>` for each column."""
     widths = [max(Text(cell).cell_len for cell in column) for column in zip(*grid, strict=True)]

@@ -13,10 +13,11 @@ from typing import Any
 
 import polars as pl
 
-from ...model import RECORD, Column, Template, Traits, build_layers
-from ..faults import Fault, figures_missing, note, rows_missing, unreadable_rows
-from ..format import Format, Part
-from ..input import Document
+from ....model import RECORD, Column, Template, Traits, build_layers
+from ...faults import Fault, figures_missing, note, rows_missing, unreadable_rows
+from ...format import Part
+from ...input import Document
+from .chip_profile import HOW_TO_GET
 
 #: For each measure, the columns of the graphwise and of the layerwise table, and their unit.
 _MEASURES = {
@@ -25,9 +26,11 @@ _MEASURES = {
     "MSE LOSS(UNSCALED)": ("mse", "mse_own", 1),
 }
 _MEASURE = "|".join(map(re.escape, _MEASURES)).replace("\\ ", " ")
-_HEADER = rf"Layer\s*\| *({_MEASURE})"
-_VALUE = r"(?P<value>-?\d{1,12}\.\d{3,4}|nan|inf)(?P<unit>%?)"
-_ROW = rf"^\s*(?:# +)?(?P<name>\S+):\s*\|[^|]*\|\s*{_VALUE}\s*$"
+HEADER = rf"Layer\s*\| *({_MEASURE})"
+_VALUE = r"(?P<value>-?\d{1,12}\.\d{3,6}|nan|inf)(?P<unit>%?)"
+_ROW = rf"^\s*(?:# +)?(?P<name>[^\s|](?:[^|]*[^\s|])?):\s*\|[^|]*\|\s*{_VALUE}\s*$"
+#: The analyses of ranges print tables of the same shape.
+_ANY_HEADER = r"^\s*(?:# +)?Layer\s*\| *[A-Za-z]"
 _ROW_MARK = r"\S:\s*\|(?:[█ ]|$)"
 _COLUMNS = (
     Column("mse", "MSE", "number", "Mean squared error so far.", prominent=True),
@@ -41,7 +44,7 @@ TRAITS = Traits(
         "quantization-noise": "Run the layers with the most own noise in 16 bits. Or try layerwise "
         "equalization, or quantization-aware training."
     },
-    how_to_get={"accuracy": "espdl_quantize_onnx(..., error_report=True), with both of its tables"},
+    how_to_get=HOW_TO_GET,
     templates=(
         Template(
             "precision",
@@ -68,12 +71,12 @@ class _Table:
     says_layerwise: bool
 
 
-def _read(doc: Document) -> list[Part]:
-    starts = doc.positions(_HEADER)
+def read(doc: Document) -> list[Part]:
+    starts = doc.positions(HEADER)
     intros = [
         doc[before + 1 : start + 1] for before, start in zip([-1, *starts], starts, strict=False)
     ]
-    tables = [_table(*pair) for pair in zip(intros, doc.sections(_HEADER), strict=True)]
+    tables = [_table(*pair) for pair in zip(intros, doc.sections(HEADER), strict=True)]
     parts: list[Part] = []
     while tables:
         first = tables.pop(0)
@@ -85,14 +88,18 @@ def _read(doc: Document) -> list[Part]:
 
 
 def _table(intro: Document, section: Document) -> _Table:
-    measure = section.first(_HEADER) or ""
+    measure = section.first(HEADER) or ""
+    body = section[1:]
     lines = (
-        section.frame[1:]
+        body.frame[: next(iter(body.positions(_ANY_HEADER)), None)]
         .with_columns(pl.col("text").str.extract_groups(_ROW).alias("cells"))
         .unnest("cells")
     )
-    # A percentage without its sign has been cut off.
-    is_row = (pl.col("unit") == ("" if measure.startswith("MSE") else "%")).fill_null(False)
+    # Older releases print the ratio itself, with six decimals. Any other figure that lacks its
+    # sign has been cut off.
+    has_sign = pl.col("unit") == "%"
+    is_ratio = ~has_sign.any() & pl.col("value").str.contains(r"\.\d{6}$|nan|inf")
+    is_row = (~has_sign if measure.startswith("MSE") else has_sign | is_ratio).fill_null(False)
     broken = lines.filter(~is_row, pl.col("text").str.contains(_ROW_MARK))["line"].to_list()
     # A bar for the layerwise table can start before the graphwise one is printed.
     says_graphwise = intro.has("Graphwise")
@@ -114,6 +121,8 @@ def _part(first: _Table, second: _Table | None) -> Part:
     rows: dict[tuple[str, int], dict[str, Any]] = {}
     for column, table in tables.items():
         seen: Counter[str] = Counter()
+        has_ratios = not first.measure.startswith("MSE") and "%" not in table.rows["unit"]
+        factor = 100 * scale if has_ratios else scale
         for line, text, name, value in table.rows["line", "text", "name", "value"].iter_rows():
             seen[name] += 1
             op = re.search(r"(?:^|/)(Conv|ConvTranspose|Gemm|MatMul)(?:_[0-9]+)?$", name)
@@ -122,7 +131,7 @@ def _part(first: _Table, second: _Table | None) -> Part:
             row |= (
                 {"invalid": value}
                 if value in ("nan", "inf")
-                else {column: round(float(value) * scale, 9)}
+                else {column: round(float(value) * factor, 9)}
             )
     faults = [fault for table in tables.values() for fault in table.faults]
     if second and not len(rows) == first.rows.height == second.rows.height:
@@ -134,6 +143,3 @@ def _part(first: _Table, second: _Table | None) -> Part:
         )
     layers = build_layers(list(rows.values()), _COLUMNS)
     return Part(layers, traits=TRAITS, extra_columns=_COLUMNS, faults=tuple(faults))
-
-
-FORMAT = Format(lambda doc: doc.has(_HEADER), _read)

@@ -23,6 +23,8 @@ NOISY_COSINE = 1 / 1.1**0.5
 #: The board differs from the simulator where their cosine is under this.
 BOARD_AGREEMENT = 0.9
 _SIMULATOR_IS_RIGHT = 0.95
+#: By so much an output has drifted from the simulator's cosine, and a layer has begun to.
+_DRIFT, _PARTED = 0.05, 0.01
 #: A jump adds this much noise to inputs that have less, and this many times what those and any
 #: own error explain.
 _JUMP_NOISE, _JUMP_FACTOR = 0.1, 10
@@ -169,17 +171,32 @@ def causes(profile: Profile) -> pl.DataFrame:
 def board_faults(profile: Profile) -> pl.DataFrame:
     """The layers where the simulator is right and the board is not, with `_simulator`."""
     simulator, agreement = scale_of(profile, "simulator"), scale_of(profile, "agreement")
-    if simulator is None or agreement is None:
+    if simulator is None:
         return profile.layers.clear()
-    return (
-        measured(profile)
-        .with_columns(_simulator=simulator.as_cosine)
-        .filter(
-            agreement.as_cosine < BOARD_AGREEMENT,
-            pl.col("_cosine") < BOARD_AGREEMENT,
-            pl.col("_simulator") >= _SIMULATOR_IS_RIGHT,
-        )
+    rows = measured(profile).with_columns(_simulator=simulator.as_cosine)
+    broken = rows.filter(
+        (agreement.as_cosine < BOARD_AGREEMENT) if agreement else pl.lit(False),
+        pl.col("_cosine") < BOARD_AGREEMENT,
+        pl.col("_simulator") >= _SIMULATOR_IS_RIGHT,
     )
+    if broken.height or drifted_outputs(profile).is_empty():
+        return broken
+    return rows.filter(pl.col("_simulator") - pl.col("_cosine") >= _PARTED)
+
+
+def drifted_outputs(profile: Profile) -> pl.DataFrame:
+    """The outputs that are good in the simulator and clearly worse on the board, worst first."""
+    simulator = scale_of(profile, "simulator")
+    if simulator is None:
+        return profile.layers.clear()
+    rows = measured(profile).with_columns(_simulator=simulator.as_cosine)
+    outputs = rows.filter(pl.col("name").is_in([output.name for output in profile.outputs]))
+    if not profile.outputs and not profile.is_cut:
+        outputs = rows.tail(1)
+    return outputs.filter(
+        pl.col("_simulator") >= _SIMULATOR_IS_RIGHT,
+        (pl.col("_simulator") - pl.col("_cosine")).round(9) >= _DRIFT,
+    ).sort("_cosine")
 
 
 def unstable_selection(profile: Profile) -> pl.DataFrame:

@@ -32,6 +32,10 @@ _KINDS: dict[str, tuple[Topic, str]] = {
     "accelerator-unused": ("speed", "Nothing is accelerated"),
     "cpu-fallback": ("speed", "{layers} on the {units}"),
     "slower-kernel": ("speed", "A slower kernel"),
+    "expanded-layer": ("speed", "The compiler adds work"),
+    "host-overhead": ("speed", "The call takes most"),
+    "reference-kernel": ("speed", "{layers} on ref kernels"),
+    "dynamic-quantization": ("speed", "Dynamic quantization"),
     "io-bound": ("speed", "Getting data in and out"),
     "single-core": ("speed", "{layers} on one core"),
     "data-movement": ("speed", "Rearranging data"),
@@ -43,6 +47,7 @@ _KINDS: dict[str, tuple[Topic, str]] = {
     "cold-run": ("report", "Only the first run"),
     "totals-disagree": ("report", "Sum and latency differ"),
 }
+_CASE_TITLES = {"weights": "Weights are converted", "float-edges": "Float inputs and outputs"}
 #: For a finding, those that cause it. The first one that is there takes it as a symptom.
 _CAUSED_BY = {
     "accuracy-collapse": ("runtime-fault", "input-range"),
@@ -52,8 +57,15 @@ _CAUSED_BY = {
     "tuning-dead-end": ("slower-kernel",),
     "external-memory": ("layout-padding",),
     "ram-peak": ("layout-padding", "external-memory"),
-    "dominant-layer": ("accelerator-unused", "slower-kernel", "single-core", "slow-layers"),
+    "data-movement": ("dynamic-quantization",),
+    "totals-disagree": ("host-overhead",),
+    "dominant-layer": (
+        *("accelerator-unused", "expanded-layer", "slower-kernel", "reference-kernel"),
+        *("dynamic-quantization", "single-core", "slow-layers"),
+    ),
 }
+#: A problem that takes this share of the cost comes before a mere warning on accuracy.
+_MOST = 0.75
 _NOTICEABLE_LOSS, _SLOW_LAYERS_SHARE = 0.01, 0.03
 
 
@@ -73,7 +85,7 @@ def title_of(finding: Finding, profile: Profile) -> str:
     """A finding in a few words."""
     layers = counted(count_layers(layers_of(finding, profile)), "layer")
     units = " and ".join(fallback_units(profile))
-    return _KINDS[finding.id][1].format(layers=layers, units=units)
+    return _CASE_TITLES.get(finding.case, _KINDS[finding.id][1]).format(layers=layers, units=units)
 
 
 def layers_of(finding: Finding, profile: Profile) -> pl.DataFrame:
@@ -117,12 +129,17 @@ def _cost(finding: Finding, profile: Profile) -> float | None:
 
 def _rank(cause: Cause, profile: Profile) -> tuple[bool, int, float, int]:
     severity = min(SEVERITIES.index(one.severity) for one in (cause.finding, *cause.symptoms))
-    is_note = SEVERITIES[severity] == "note"
+    is_problem, is_note = (SEVERITIES[severity] == level for level in ("problem", "note"))
+    cost = 0.0
     if cause.topic == "speed" and (cause.cost or not is_note):
         # An unknown cost can be the largest.
-        place, cost = 1, float("inf") if cause.cost is None else cause.cost
+        cost = float("inf") if cause.cost is None else cause.cost
+        takes_most = (cause.cost or 0) >= _MOST * (profile.total(profile.cost or "index") or 0)
+        place = 1 if is_problem and takes_most else 3
+    elif cause.topic == "accuracy" and not is_note:
+        place = 0 if is_problem else 2
     else:
-        place, cost = 3 if is_note else 0 if cause.topic == "accuracy" else 2, 0
+        place = 5 if is_note else 4
     return cause.topic != _chosen_topic(profile), place, -cost, severity
 
 

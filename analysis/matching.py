@@ -10,7 +10,10 @@ from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Literal, NamedTuple
 
+import polars as pl
+
 from ..model import Profile
+from ..model.shapes import first_shape
 from .node_groups import Group, node_groups, share_a_model
 
 Match = Literal["nodes", "name", "inferred", "only-A", "only-B"]
@@ -20,6 +23,7 @@ SAME_NETWORK_SHARE = 0.9
 _CUT = "..."
 _MAX_CUT_LENGTHS = 8
 _OP_PREFIX = re.compile(r"^[A-Za-z]\w{0,60}:(?=\D)")
+_ADDED_ENDING = re.compile(r"(?:_output_0)?(?:_nchwc|_quant)?$")
 
 
 class _Layer(NamedTuple):
@@ -139,7 +143,9 @@ def shapes_agree(a: str | None, b: str | None) -> bool:
 
 def _layers(profile: Profile) -> list[_Layer]:
     columns = profile.layers.select("name", "op", "op_family", "input_shapes", "output_shapes")
-    columns = columns.with_columns(stable_name=profile.stable_names)
+    # A quantized operator also lists its scales and zero points, which have no sizes.
+    inputs = pl.col("input_shapes").str.replace_all(",()", "", literal=True)
+    columns = columns.with_columns(inputs, stable_name=profile.stable_names)
     return [_Layer(position, *row) for position, row in enumerate(columns.iter_rows())]
 
 
@@ -149,6 +155,7 @@ def _pair_names(pairing: _Pairing) -> None:
     pairing.pair(lambda layer: layer[2:])
     pairing.pair(lambda layer: (layer.name, layer.family) if layer.name else None)
     pairing.pair(lambda layer: _bare(layer.name) or None)
+    pairing.pair(lambda layer: (_bare(layer.stable_name), layer.family) if layer.name else None)
     left, right = pairing.unpaired()
     cuts = Counter(cut for layer in left + right if (cut := _cut(_bare(layer.name))))
     commonest = sorted(cuts, key=lambda cut: (-cuts[cut], cut))[:_MAX_CUT_LENGTHS]
@@ -159,8 +166,8 @@ def _pair_names(pairing: _Pairing) -> None:
 
 
 def _bare(name: str) -> str:
-    """A name without a tool's `Op:` prefix, or the suffix that makes it a tensor's name."""
-    return _OP_PREFIX.sub("", name).removesuffix("_output_0")
+    """A name without a tool's `Op:` prefix, and the endings that its optimizer adds."""
+    return _ADDED_ENDING.sub("", _OP_PREFIX.sub("", name))
 
 
 def _cut(name: str) -> int:
@@ -184,8 +191,21 @@ def _same_family(a: _Layer, b: _Layer) -> bool:
 
 
 def _agree(a: _Layer, b: _Layer) -> bool:
-    shapes = shapes_agree(a.inputs, b.inputs) and shapes_agree(a.outputs, b.outputs)
-    return shapes and _same_family(a, b)
+    if not _same_family(a, b):
+        return False
+    if shapes_agree(a.inputs, b.inputs) and shapes_agree(a.outputs, b.outputs):
+        return True
+    # The quantized form of an operator lists other inputs, and can have its channels last.
+    return a.op != b.op and all(
+        (sizes := _sizes(ours)) is not None and sizes == _sizes(theirs)
+        for ours, theirs in ((a.inputs, b.inputs), (a.outputs, b.outputs))
+    )
+
+
+def _sizes(shapes: str | None) -> Counter[int | None] | None:
+    """Those of the first shape, in any order."""
+    shape = first_shape(shapes)
+    return Counter(shape) if shape else None
 
 
 def _pair_shapes(pairing: _Pairing, *, first_input_only: bool) -> None:

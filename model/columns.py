@@ -174,6 +174,10 @@ OPTIONAL_COLUMNS = (
     _sqnr("sqnr_own_db", "Own SQNR", "Signal over the layer's own error.", "own"),
     Column("stable_name", "Stable name", "text", "The name without what differs at each start."),
     Column("beyond_split", "Beyond split", "flag", "Fell back only because another layer did."),
+    Column("only_constants", "Only constants", "flag", "Reads nothing that changes between runs."),
+    Column(
+        "expansion", "Expansion", "number", "Values that it computes for each one that is used."
+    ),
     Column("one_core_only", "One core only", "flag", "The operator cannot be split over cores."),
 )
 

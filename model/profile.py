@@ -14,6 +14,17 @@ from .templates import Template
 
 
 @dataclass(frozen=True)
+class Tip:
+    """A sentence of advice about one option, left out where the report shows it to be set."""
+
+    #: Keys of `Traits.advice`.
+    after: tuple[str, ...]
+    text: str
+    #: A pattern for one of the profile's facts, each written as `key=value`.
+    unless: str
+
+
+@dataclass(frozen=True)
 class Traits:
     """What a format's figures mean. This is all that code outside a parser knows of a vendor."""
 
@@ -44,6 +55,7 @@ class Traits:
     reference_kernels: str | None = None
     #: What to try, by finding id; or by `id/case`, where the rule tells cases apart.
     advice: Mapping[str, str] = field(default_factory=dict[str, str])
+    tips: tuple[Tip, ...] = ()
     #: How to get what a file may lack, by topic: `time`, `placement`, `accuracy`, `memory` or
     #: `memory plan`.
     how_to_get: Mapping[str, str] = field(default_factory=dict[str, str])

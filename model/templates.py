@@ -23,3 +23,5 @@ class Template:
     devices: str = ""
     #: Whether it must name every node of a fused layer.
     names_each_node: bool = False
+    #: Whether it is the one for a cut with new inputs, whose shapes are in `$new_input_shapes`.
+    fixes_new_inputs: bool = False

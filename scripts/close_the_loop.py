@@ -16,11 +16,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from real_samples import rknn_networks
+from real_samples import rknn_networks, rknn_transformers
 
 from edgetui import load
 
-GOOD_COSINE, GOOD_NOISE_PCT = 0.999, 10
+GOOD_COSINE, GOOD_TRANSFORMER_COSINE, GOOD_NOISE_PCT = 0.999, 0.99, 10
 
 
 class Result(NamedTuple):
@@ -37,7 +37,9 @@ class Loop:
     ) -> None:
         self._python, self._folder, self._network = python, folder, network
         self._model = f"{network}.onnx"
-        getattr(rknn_networks, network)(folder / self._model)
+        self._rebuilder = "rknn_rebuild" if module == "rknn_build" else module
+        source = rknn_networks if hasattr(rknn_networks, network) else rknn_transformers
+        getattr(source, network)(folder / self._model)
         self._log = self._build(module, module, self._model)
 
     def cuts(self) -> Iterator[Result]:
@@ -50,19 +52,32 @@ class Loop:
                 after = self._rebuilt(f"{action}{number}", action, snippet)
                 how = "load_onnx" if action == "cut" else "extract_model"
                 plan = f"cut {number}, by `{how}`"
-                is_good = after["fallback_layers"] == 0
+                is_good = after["fallback_layers"] <= cut["fallbacks_left"]
                 yield Result(self._network, plan, before, _cut_figures(after), is_good)
 
-    def precision(self) -> Iterator[Result]:
+    def precision(self, good_cosine: float = GOOD_COSINE) -> Iterator[Result]:
         before = _precision_figures(self._summary(self._log))
         plan = self._edgetui("plan", "precision", self._log)
         if not plan["keep"]:
             yield Result(self._network, "nothing to keep", before, "", False)
             return
-        after = self._rebuilt("precise", "precision", plan["snippets"][0])
-        is_good = _output_cosine(after) >= GOOD_COSINE
-        what = f"{len(plan['keep'])} tensors in float16"
-        yield Result(self._network, what, before, _precision_figures(after), is_good)
+        for number, snippet in enumerate(plan["snippets"]):
+            after = self._rebuilt(f"precise{number}", "precision", snippet)
+            is_good = _output_cosine(after) >= good_cosine
+            count = len(plan["keep"]) + (len(plan["keep_next"]) if number else 0)
+            what = f"{count} tensors in float16"
+            yield Result(self._network, what, before, _precision_figures(after), is_good)
+
+    def patches(self, advised: "Loop") -> Result:
+        """`advised` is the same network, built as the finding on its patch convolution says."""
+        before, after = self._summary(self._log), advised._summary(advised._log)
+        is_found = before["findings"][0]["id"] == "expanded-layer"
+        is_good = is_found and after["cycles"] < before["cycles"]
+        figures = (
+            f"{one['cycles']:,.0f} cycles, {one['fallback_layers']} fallbacks"
+            for one in (before, after)
+        )
+        return Result(self._network, "SpaceToDepth and a 1x1 convolution", *figures, is_good)
 
     def precision_with_espdl(self) -> Result:
         plan = self._edgetui("plan", "precision", self._log, self._model)
@@ -80,7 +95,7 @@ class Loop:
 
     def _rebuilt(self, name: str, action: str, snippet: dict[str, str]) -> dict[str, Any]:
         (self._folder / "snippet.txt").write_text(snippet["text"])
-        return self._summary(self._build(name, "rknn_rebuild", action, self._model, "snippet.txt"))
+        return self._summary(self._build(name, self._rebuilder, action, self._model, "snippet.txt"))
 
     def _build(self, name: str, module: str, *arguments: str) -> str:
         log = f"{self._network}_{name}.log"
@@ -116,6 +131,10 @@ def _precision_figures(profile: dict[str, Any]) -> str:
 def results(python: Path, torch_python: Path | None, folder: Path) -> Iterator[Result]:
     for network in ("forknet", "peaknet"):
         yield from Loop(python, folder, network).cuts()
+    yield from Loop(python, folder, "textnet", "rknn_float_build").cuts()
+    transformer = Loop(python, folder, "wide_vit")
+    yield from transformer.precision(GOOD_TRANSFORMER_COSINE)
+    yield transformer.patches(Loop(python, folder, "wide_vit_by_space_to_depth"))
     for network in ("wide_resnet", "wide_mobilenet"):
         yield from Loop(python, folder, network).precision()
         if torch_python:

@@ -12,10 +12,12 @@ from ..measures import measures, total_of
 from ..noise import Noise, is_explanation, judge
 from ..phases import other_work
 from ..spread import outside_us, run_statistics
+from ..totals import operators
 from . import limits
-from .verdict import BLAMED, NO_LIMIT, Status, Verdict, speed_figure, status_of
+from .verdict import BLAMED, NO_LIMIT, Status, Verdict, speed_figure, status_of, unknown_layers
 
 _BUDGET = "max-regression"
+_WORK = ("op", "unit", "dtype", "input_shapes", "output_shapes")
 
 
 class _Change(NamedTuple):
@@ -93,6 +95,12 @@ def _plain_change(profile: Profile, baseline: Profile) -> _Change | str:
             (new, figure, open_new), (old, old_figure, open_old) = (
                 speed_figure(side, name) for side in (profile, baseline)
             )
+            if (
+                open_new
+                and not (profile.partial or baseline.partial)
+                and _lack_the_same(baseline, profile, name)
+            ):
+                figure, open_new, open_old = f"{figure}, the same on both sides", False, False
         if new is None or not old or name in profile.traits.estimates ^ baseline.traits.estimates:
             continue
         kind: Kind = column.kind if column else "time"
@@ -102,6 +110,19 @@ def _plain_change(profile: Profile, baseline: Profile) -> _Change | str:
         return _Change(pct, figure, open_new, old_figure if open_old else "")
     what = chosen.noun if chosen else "latency, layer times or cycles"
     return f"the report and the baseline share no {what} of the same kind"
+
+
+def _lack_the_same(baseline: Profile, profile: Profile, column: str) -> bool:
+    """Whether the layers that a figure leaves out do the same work on both sides."""
+
+    def left_out(side: Profile) -> pl.DataFrame:
+        layers = unknown_layers(side, column)
+        # Without shapes, only the name shows that a layer is the same.
+        name = pl.when(pl.col("output_shapes").is_null()).then("name")
+        work = layers.select(name, *_WORK, count=operators(layers))
+        return work.sort(work.columns)
+
+    return left_out(baseline).equals(left_out(profile))
 
 
 def _by_runs(

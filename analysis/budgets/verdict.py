@@ -71,14 +71,20 @@ def cost_column(profile: Profile) -> Column | None:
     return figures(profile).get(profile.cost or "")
 
 
+def unknown_layers(profile: Profile, column: str) -> pl.DataFrame:
+    """The layers that a sum, or `latency_us`, leaves out."""
+    if column != "latency_us":
+        return uncosted(profile, column)
+    # A measured latency covers everything; an estimate covers only the accelerator.
+    if column in profile.traits.estimates:
+        return uncosted(profile, "time_us").filter("fallback")
+    return profile.layers.clear()
+
+
 def speed_figure(profile: Profile, column: str) -> tuple[float | None, str, bool]:
     """A figure for a whole inference, its description, and whether it is only a lower bound."""
     estimated = "estimated " if column in profile.traits.estimates else ""
-    if column == "latency_us":
-        # A measured latency covers everything; an estimate covers only the accelerator.
-        unknown = uncosted(profile, "time_us").filter("fallback").height if estimated else 0
-    else:
-        unknown = uncosted(profile, column).height
+    unknown = unknown_layers(profile, column).height
     gap = f", without {counted(unknown, 'layer')} of unknown cost" if unknown else ""
     if column == "latency_us":
         # A missing row can be a fallback, which an estimate would leave out.

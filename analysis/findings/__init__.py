@@ -1,16 +1,18 @@
 """What an expert would say about a profile. Each rule is one function over the common columns."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
 import polars as pl
 
 from ...model import Profile
+from ...model.units import counted
 from ..accuracy import knows_accuracy
 from ..cache import per_profile
 from ..patterns import MIN_REPEATS
-from ..totals import knows_placement
-from . import accuracy, memory, placement, speed
+from ..totals import count_layers, knows_placement, uncosted
+from . import accuracy, conversions, kernels, memory, placement, speed
 from .finding import SEVERITIES, Finding, Severity, patterns_text
 
 __all__ = ["SEVERITIES", "Finding", "Severity", "blind_spots", "findings"]
@@ -32,18 +34,24 @@ _ACCURACY_RULES: tuple[_Rule, ...] = (
 )
 _RULES: tuple[_Rule, ...] = (
     placement.accelerator_unused,
+    kernels.expanded_layer,
     placement.cpu_fallback,
-    speed.slower_kernel,
+    kernels.slower_kernel,
+    speed.host_overhead,
+    kernels.reference_kernel,
+    conversions.dynamic_quantization,
     memory.external_memory,
     memory.layout_padding,
     speed.cold_run,
     speed.io_bound,
     speed.single_core,
-    speed.data_movement,
+    conversions.data_movement,
     speed.dominant_layer,
     speed.totals_disagree,
     memory.ram_peak,
 )
+#: These state a share of the known cost.
+_OF_SHARES = ("expanded-layer", "reference-kernel", "io-bound", "data-movement", "dominant-layer")
 _NOT_OF_BLOCKS = ("accelerator-unused", "totals-disagree")
 
 
@@ -54,6 +62,7 @@ def findings(profile: Profile) -> tuple[Finding, ...]:
         return findings(profile.by_default_cost)
     found = [finding for rule in _ACCURACY_RULES if (finding := rule(profile.accuracy))]
     found += [_with_pattern(finding, profile) for rule in _RULES if (finding := rule(profile))]
+    found = [_with_unknown_cost(finding, profile) for finding in found]
     found.sort(key=lambda finding: SEVERITIES.index(finding.severity))
     return tuple(_with_vendors_advice(finding, profile) for finding in found)
 
@@ -69,9 +78,26 @@ def _with_pattern(finding: Finding, profile: Profile) -> Finding:
     )
 
 
+def _with_unknown_cost(finding: Finding, profile: Profile) -> Finding:
+    if finding.id not in _OF_SHARES or profile.cost is None:
+        return finding
+    unknown = uncosted(profile, profile.cost)
+    if unknown.is_empty():
+        return finding
+    left_out = f"{counted(count_layers(unknown), 'layer')} of unknown cost"
+    return replace(finding, message=f"{finding.message} That share leaves out {left_out}.")
+
+
 def _with_vendors_advice(finding: Finding, profile: Profile) -> Finding:
     key = f"{finding.id}/{finding.case}" if finding.case else finding.id
-    return replace(finding, advice=profile.traits.advice.get(key, finding.advice))
+    facts = [f"{name}={value}" for name, value in profile.facts.items()]
+    tips = (
+        tip.text
+        for tip in profile.traits.tips
+        if key in tip.after and not any(re.search(tip.unless, fact) for fact in facts)
+    )
+    advice = profile.traits.advice.get(key, finding.advice)
+    return replace(finding, advice=" ".join((advice, *tips)))
 
 
 def blind_spots(profile: Profile) -> list[tuple[str, str]]:

@@ -10,6 +10,7 @@ from ..accuracy import (
     NOISY_COSINE,
     board_faults,
     causes,
+    drifted_outputs,
     end_of,
     first_collapse,
     measured,
@@ -67,11 +68,29 @@ def runtime_fault(profile: Profile) -> Finding | None:
         "note" if harmless else "problem",
         f"The board departs from the simulator at {layer_name(first)}: its cosine is "
         f"{first['_cosine']:.3f} where the simulator's is {first['_simulator']:.4f}"
-        f"{', but the outputs are not harmed' if harmless else ''}.",
+        f"{', but the outputs are not harmed' if harmless else ''}.{_drift_text(profile, faulty)}",
         indexes(faulty),
         "Quantization is not the cause. Update the board's runtime to the toolkit's version; if "
         "the fault stays, end the model before this layer or replace it.",
     )
+
+
+def _drift_text(profile: Profile, faulty: pl.DataFrame) -> str:
+    """Sentences on the harmed output and on the operator to suspect, each after a space."""
+    outputs, agreement = drifted_outputs(profile), scale_of(profile, "agreement")
+    if outputs.is_empty():
+        return ""
+    board, simulator = outputs["_cosine", "_simulator"].row(0)
+    text = f" The output ends at {board:.3f} on the board, and at {simulator:.4f} in the simulator."
+    if agreement is None:
+        return text
+    rows = faulty.with_columns(_agreement=agreement.as_cosine)
+    suspects = rows.filter(pl.col("_agreement") < GOOD_OUTPUT).sort("_agreement")
+    if suspects.is_empty():
+        return f"{text} No single layer differs; small differences add up."
+    worst = suspects.row(0, named=True)
+    op = worst["op"] or layer_name(worst)
+    return f"{text} On the same input, {op} differs most: {worst['_agreement']:.3f}."
 
 
 def _outputs_hold(profile: Profile) -> bool:

@@ -14,6 +14,7 @@ from ..totals import operators
 
 Severity = Literal["problem", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("problem", "warning", "note")
+MOVING_FAMILIES = ("layout", "convert")
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,11 @@ def indexes(layers: pl.DataFrame) -> tuple[int, ...]:
         .drop_nulls()
         .unique(maintain_order=True)
     )
+
+
+def measure_of_speed(profile: Profile) -> str | None:
+    """The cost column, if it is time or cycles, and no rows are missing."""
+    return profile.cost if profile.cost_is_speed and not profile.partial else None
 
 
 def cost_text(profile: Profile, column: str, value: float) -> str:
@@ -78,9 +84,9 @@ def listed(items: Sequence[object]) -> str:
     return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)
 
 
-def layer_name(row: dict[str, object]) -> str:
+def layer_name(row: dict[str, object], max_chars: int = 60) -> str:
     name = str(row["name"])
     number = row.get("layer_index", row["index"])
     if number is None:
-        return name[:60]
-    return f"layer {number}" + (f" ({name})" if 0 < len(name) <= 60 else "")
+        return name[:max_chars]
+    return f"layer {number}" + (f" ({name})" if 0 < len(name) <= max_chars else "")

@@ -6,6 +6,7 @@ import polars as pl
 
 from ...model import Profile
 from ...model.units import counted
+from ..harmless import are_float_edges, final_reshapes
 from ..totals import (
     cells_where,
     count_layers,
@@ -17,7 +18,6 @@ from ..totals import (
 from .finding import Finding, cost_text, indexes, top_ops
 
 FALLBACK_SHARE, FALLBACK_PROBLEM_SHARE = 0.03, 0.10
-_SHAPE_ONLY_OPS = ("reshape", "flatten", "squeeze", "unsqueeze")
 
 
 def accelerator_unused(profile: Profile) -> Finding | None:
@@ -44,11 +44,16 @@ def cpu_fallback(profile: Profile) -> Finding | None:
     time_us, share = fallback_cost(profile, "time_us"), fallback_share(profile)
     if share is not None and share < FALLBACK_SHARE:
         return None
-    if share is None and _is_final_reshape(profile, fallen):
+    if are_float_edges(profile):
+        return _float_edges(profile, fallen)
+    if share is None and final_reshapes(profile) == set(fallen["index"]):
+        message = f"Only the final {fallen['op'][0]} runs on the CPU. It computes nothing."
+        if fallen.height > 1:
+            message = f"Only {fallen.height} final reshapes run on the CPU. They compute nothing."
         return Finding(
             "cpu-fallback",
             "note",
-            f"Only the final {fallen['op'][0]} runs on the CPU. It computes nothing.",
+            message,
             indexes(fallen),
             "Nothing needs to change.",
             case="harmless",
@@ -80,13 +85,24 @@ def cpu_fallback(profile: Profile) -> Finding | None:
     )
 
 
-def _is_final_reshape(profile: Profile, fallen: pl.DataFrame) -> bool:
-    """A last step that only gives the result another shape costs nothing."""
-    if fallen.height != 1 or not profile.traits.run_order or profile.partial:
-        return False
-    last = profile.layers.filter(pl.col("role") == "compute").tail(1)
-    is_last = fallen["index"].equals(last["index"])
-    return is_last and (fallen["op"][0] or "").lower() in _SHAPE_ONLY_OPS
+def _float_edges(profile: Profile, fallen: pl.DataFrame) -> Finding:
+    message = (
+        f"Only the conversion of float inputs and outputs{top_ops(fallen, None)} runs on the CPU"
+    )
+    cost = profile.cost if profile.cost_is_speed else None
+    spent, total = (fallback_cost(profile, cost), profile.total(cost)) if cost else (None, None)
+    share = spent / total if spent and total else 0
+    if cost and spent:
+        message += f", for {cost_text(profile, cost, spent)}, {share:.1%} of the "
+        message += profile.columns[cost].noun
+    return Finding(
+        "cpu-fallback",
+        "problem" if share >= FALLBACK_PROBLEM_SHARE else "note",
+        f"{message}. The accelerator's work is not split.",
+        indexes(fallen),
+        "To save this work, export the model with integer inputs and outputs.",
+        case="float-edges",
+    )
 
 
 def _reasons(profile: Profile, layers: pl.DataFrame) -> str:

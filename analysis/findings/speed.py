@@ -6,16 +6,23 @@ import polars as pl
 
 from ...model import Profile
 from ...model.units import counted, short
-from ..totals import count_layers, uncosted
-from .finding import Finding, cost_text, indexes, layer_name, listed, top_ops
+from ..totals import uncosted
+from .finding import (
+    MOVING_FAMILIES,
+    Finding,
+    cost_text,
+    indexes,
+    layer_name,
+    listed,
+    measure_of_speed,
+    top_ops,
+)
 
 IO_SHARE = 0.25
 DOMINANT_SHARE, FEW_LAYERS = 0.5, 5
 SINGLE_CORE_SHARE = 0.25
-MOVEMENT_SHARE = 0.15
 LATENCY_GAP = 0.10
-SLOWER_KERNEL_SHARE, SLOWER_KERNEL_FACTOR = 0.10, 2
-_MOVING = ("layout", "convert")
+HOST_SHARE = 0.5
 
 
 def cold_run(profile: Profile) -> Finding | None:
@@ -30,8 +37,26 @@ def cold_run(profile: Profile) -> Finding | None:
     )
 
 
+def host_overhead(profile: Profile) -> Finding | None:
+    own_us, rpc_us = (profile.facts.get(key) for key in ("accelerator_time_us", "rpc_time_us"))
+    latency_us = profile.latency_us
+    if not (own_us and latency_us) or isinstance(own_us, str) or own_us >= HOST_SHARE * latency_us:
+        return None
+    rpc = ""
+    if rpc_us and not isinstance(rpc_us, str):
+        rpc = f" The remote call to it (RPC) takes {short(rpc_us, 'time')}."
+    return Finding(
+        "host-overhead",
+        "warning",
+        f"The accelerator works for {short(own_us, 'time')}, {own_us / latency_us:.0%} of the "
+        f"latency of {short(latency_us, 'time')}.{rpc} Faster layers can save at most the "
+        "accelerator's part.",
+        advice="Measure again with less profiling, or give each call more work.",
+    )
+
+
 def io_bound(profile: Profile) -> Finding | None:
-    cost = _measure_of_speed(profile)
+    cost = measure_of_speed(profile)
     if cost is None:
         return None
     io = profile.layers.filter(pl.col("role") == "io", pl.col(cost) > 0)
@@ -50,7 +75,7 @@ def io_bound(profile: Profile) -> Finding | None:
 
 
 def dominant_layer(profile: Profile) -> Finding | None:
-    cost = _measure_of_speed(profile)
+    cost = measure_of_speed(profile)
     if cost is None:
         return None
     model = profile.layers.filter(pl.col("role") != "tap", pl.col(cost) > 0)
@@ -59,7 +84,7 @@ def dominant_layer(profile: Profile) -> Finding | None:
     top = model.row(model[cost].arg_max() or 0, named=True)
     share = top[cost] / float(model[cost].sum())
     # Other rules speak of these.
-    if top["role"] != "compute" or top["fallback"] or top["op_family"] in _MOVING:
+    if top["role"] != "compute" or top["fallback"] or top["op_family"] in MOVING_FAMILIES:
         return None
     pattern = profile.traits.opaque_ops
     is_opaque = pattern is not None and re.search(pattern, top["op"] or "") is not None
@@ -80,13 +105,6 @@ def dominant_layer(profile: Profile) -> Finding | None:
         advice = "Make this layer smaller first: no other change can save as much."
     case = "opaque" if is_opaque else ""
     return Finding("dominant-layer", "note", f"{message}.", (top["index"],), advice, case=case)
-
-
-def _measure_of_speed(profile: Profile) -> str | None:
-    """The cost column, if it is time or cycles, and its sum lacks nothing that may be large."""
-    if profile.cost is None or not profile.cost_is_speed or profile.partial:
-        return None
-    return None if uncosted(profile, profile.cost)["fallback"].any() else profile.cost
 
 
 def single_core(profile: Profile) -> Finding | None:
@@ -119,63 +137,6 @@ def single_core(profile: Profile) -> Finding | None:
         indexes(alone),
         advice,
         case=case,
-    )
-
-
-def data_movement(profile: Profile) -> Finding | None:
-    cost = profile.cost
-    if cost is None or not profile.cost_is_speed:
-        return None
-    model = profile.layers.filter(pl.col("role") != "tap")
-    moving = model.filter(pl.col("op_family").is_in(_MOVING), ~pl.col("fallback"), pl.col(cost) > 0)
-    spent, total = float(moving[cost].sum()), float(model[cost].sum())
-    if moving.is_empty() or total <= 0 or spent < MOVEMENT_SHARE * total:
-        return None
-    aside = (
-        " without the outputs added for statistics" if model.height < profile.layers.height else ""
-    )
-    if profile.partial:
-        aside += " in the rows that are there"
-    return Finding(
-        "data-movement",
-        "warning",
-        f"Rearranging and converting data takes {cost_text(profile, cost, spent)} in "
-        f"{counted(count_layers(moving), 'layer')}{top_ops(moving, cost)}, "
-        f"{spent / total:.0%} of the {profile.columns[cost].noun}{aside}.",
-        indexes(moving),
-        "Look for neighbouring layers that disagree on layout or precision, and for transposes "
-        "that the export added.",
-    )
-
-
-def slower_kernel(profile: Profile) -> Finding | None:
-    """For a report that also has each layer's kernel and time in the float model."""
-    total_us = profile.total("time_us")
-    if not (total_us and profile.has("float_kernel")):
-        return None
-    loss_us = pl.col("time_us").sum() - pl.col("float_time_us").sum()
-    swaps = (
-        profile.layers.filter(pl.col("kernel") != pl.col("float_kernel"))
-        .group_by("float_kernel", "kernel", maintain_order=True)
-        .agg("index", pl.col("time_us", "float_time_us").sum(), loss_us=loss_us)
-        .filter(
-            pl.col("loss_us") >= SLOWER_KERNEL_SHARE * total_us,
-            pl.col("time_us") >= SLOWER_KERNEL_FACTOR * pl.col("float_time_us"),
-        )
-    )
-    if swaps.is_empty():
-        return None
-    worst = swaps.sort("loss_us", descending=True).row(0, named=True)
-    layers = profile.layers.filter(pl.col("index").is_in(worst["index"]))
-    return Finding(
-        "slower-kernel",
-        "problem",
-        f"In {counted(layers.height, 'layer')}{top_ops(layers, 'time_us')}, the kernel "
-        f"{worst['kernel']} takes {short(worst['time_us'], 'time')}, "
-        f"{worst['time_us'] / total_us:.0%} of the time. In the float model, "
-        f"{worst['float_kernel']} took {short(worst['float_time_us'], 'time')}.",
-        indexes(layers),
-        "Keep these layers in float, or use a runtime that has a fast quantized kernel for them.",
     )
 
 

@@ -19,6 +19,7 @@ from .model_ends import reached
 _SURE_OWN_COSINE = 0.999
 #: A smaller error counts if it is at least this share of the largest.
 _OWN_SHARE, _LOST_SHARE = 0.1, 0.25
+_MINOR_SHARE = 0.02
 _MIN_LOST = 0.003
 _LASTING_ROWS = 5
 _MIXING_FAMILIES = (*WEIGHTED_FAMILIES, "norm")
@@ -30,27 +31,35 @@ class Chain:
     #: The `index` of the row that adds the error, and those of all rows to keep precise.
     culprit: int
     rows: tuple[int, ...]
+    #: Whether its error is small beside the worst, so that it is only worth a second try.
+    is_minor: bool = False
 
 
 def chains(profile: Profile) -> list[Chain]:
     """The worst first. A culprit that lies in the chain of a worse one has none of its own."""
     walker, found, covered = _Walker(profile), list[Chain](), set[int]()
-    for culprit in _culprits(profile.accuracy):
+    for culprit, is_minor in _culprits(profile.accuracy):
         if culprit not in covered and len(found) < _MAX_CULPRITS:
-            found.append(Chain(culprit, walker.chain(culprit)))
+            found.append(Chain(culprit, walker.chain(culprit), is_minor))
             covered.update(found[-1].rows)
     return found
 
 
-def _culprits(profile: Profile) -> list[int]:
+def _culprits(profile: Profile) -> list[tuple[int, bool]]:
+    """Each `index`, and whether its error is minor. Those come last."""
     if scale_of(profile, "own"):
         loss = 1 - pl.col("_own")
-        is_large = (pl.col("_own") < _SURE_OWN_COSINE) | (loss >= _OWN_SHARE * loss.max())
-        return causes(profile).filter(is_large | pl.col("_jump").is_not_null())["index"].to_list()
+        is_large = (loss >= _OWN_SHARE * loss.max()) | pl.col("_jump").is_not_null()
+        rows = causes(profile).with_columns(
+            _is_minor=~(loss >= _MINOR_SHARE * loss.max()) & pl.col("_jump").is_null()
+        )
+        rows = rows.filter(is_large | (pl.col("_own") < _SURE_OWN_COSINE))
+        return rows.sort("_is_minor", maintain_order=True)["index", "_is_minor"].rows()
     if (before := cosines_before(profile)) is None:
         return []
     rows = scaled(profile).with_columns(_before=before)
-    return _by_lasting_loss(measured(profile)[["index"]].join(rows, "index", maintain_order="left"))
+    rows = measured(profile)[["index"]].join(rows, "index", maintain_order="left")
+    return [(index, False) for index in _by_lasting_loss(rows)]
 
 
 def _by_lasting_loss(rows: pl.DataFrame) -> list[int]:

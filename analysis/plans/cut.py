@@ -10,6 +10,7 @@ from ...model import WEIGHTED_FAMILIES, ModelJoin, Profile
 from ...model.shapes import Shape
 from ...model.units import counted
 from ..graph import dataflow_order, flow
+from ..harmless import final_reshapes
 from ..layers import ranked_layers
 from ..totals import count_layers, known_sum, knows_placement, unused_accelerator
 from .blocks import Block, blocks_around
@@ -72,9 +73,10 @@ def plan_cut(profile: Profile) -> CutPlan:
     cutter = _Cutter(profile, profile.model) if profile.model else None
     at_ends = fallbacks & (cutter.layers_at_ends() if cutter else _layers_at_ends(profile))
     cuts = cutter.cuts(at_ends) if cutter else []
-    blocks = blocks_around(profile, fallbacks - at_ends, cutter.ends if cutter else None)
+    reshapes = final_reshapes(profile) - at_ends
+    blocks = blocks_around(profile, fallbacks - at_ends - reshapes, cutter.ends if cutter else None)
     return CutPlan(
-        verdict=_verdict(profile, at_ends, cuts),
+        verdict=_verdict(profile, at_ends, cuts, reshapes),
         assumes=(*doubts(profile), *_assumptions(profile, cuts)),
         needs=(_NEEDS_MODEL,) if fallbacks and not cutter else (),
         measure=profile.cost,
@@ -204,15 +206,21 @@ class _Cutter:
     def _snippets(self, inputs: list[str], outputs: list[str]) -> tuple[Snippet, ...]:
         network, path = self._network, Path(self._network.source)
         shapes = [network.tensor(name).shape for name in inputs]
-        templates = network.templates
+        fixed = {
+            name: shape
+            for name, shape in zip(inputs, shapes, strict=True)
+            if name not in network.inputs and shape is not None and None not in shape
+        }
+        templates = [one for one in network.templates if one.fixes_new_inputs == bool(fixed)]
         # A toolchain's own call needs every input size, and a file of the kind that can be cut.
         if templates and all(shape is not None and None not in shape for shape in shapes):
-            templates = (*self._profile.traits.templates, *templates)
+            templates = [*self._profile.traits.templates, *templates]
         values = {
             "model": network.source,
             "cut_model": str(path.with_name(f"{path.stem}_cut{path.suffix}")),
             "inputs": inputs,
             "input_shapes": shapes,
+            "new_input_shapes": fixed,
             "outputs": outputs,
         }
         return snippets(templates, "cut", self._profile, values)
@@ -223,8 +231,19 @@ def _saves_memory(cut: Cut) -> bool:
     return removed > 0 and peak <= _WORTHWHILE_PEAK * (peak + removed)
 
 
-def _verdict(profile: Profile, at_ends: Set[int], cuts: list[Cut]) -> str:
-    fallen = profile.layers.filter("fallback")
+def _verdict(profile: Profile, at_ends: Set[int], cuts: list[Cut], reshapes: Set[int]) -> str:
+    fallen = profile.layers.filter("fallback", ~pl.col("index").is_in(list(reshapes)))
+    if not reshapes:
+        return _verdict_on(profile, fallen, at_ends, cuts)
+    harmless = "only gives an output its shape" if len(reshapes) == 1 else "only shape the outputs"
+    if fallen.is_empty():
+        which = "The fallback" if len(reshapes) == 1 else "The fallbacks"
+        return f"{which} {harmless}, so nothing needs to change."
+    verdict = _verdict_on(profile, fallen, at_ends, cuts)
+    return f"{verdict} {len(reshapes):,} more {harmless}, which needs no change."
+
+
+def _verdict_on(profile: Profile, fallen: pl.DataFrame, at_ends: Set[int], cuts: list[Cut]) -> str:
     total = count_layers(fallen)
     removable = count_layers(fallen.filter(pl.col("index").is_in(list(at_ends))))
     if cuts:
@@ -233,8 +252,10 @@ def _verdict(profile: Profile, at_ends: Set[int], cuts: list[Cut]) -> str:
         saving = ", but a cut lowers the RAM peak" if cuts else ", so there is nothing to cut"
         return f"No layer falls back{saving}."
     verb = "removes" if cuts else "at the model's ends can remove"
-    if removable == total:
+    if removable >= total:
         which = "the fallback" if total == 1 else f"all {total:,} fallbacks"
+        if total < count_layers(profile.layers.filter("fallback")):
+            which = counted(total, "fallback")
         return f"A cut {verb} {which}."
     if profile.model is None and profile.edges is None:
         return (

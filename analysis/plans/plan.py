@@ -5,6 +5,7 @@ import re
 import string
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 from ...model import Profile, Template
 
@@ -63,7 +64,10 @@ def snippets(
 def _quoted(value: object) -> str:
     """A long list gets a line for each item, indented as the argument of a call."""
     text = json.dumps(value, ensure_ascii=False)
-    if not isinstance(value, str) and len(text) > _MAX_VALUE_CHARS:
+    if isinstance(value, Mapping) and len(text) > _MAX_VALUE_CHARS:
+        items = cast("Mapping[str, object]", value).items()
+        text = "{\n" + "".join(f"    {_quoted(k)}: {_quoted(v)},\n" for k, v in items) + "}"
+    elif not isinstance(value, str) and len(text) > _MAX_VALUE_CHARS:
         text = json.dumps(value, ensure_ascii=False, indent=4).replace("\n", "\n    ")
     # Python opens a file whose name is not UTF-8 by just this escape.
     return text.encode(errors="backslashreplace").decode()

@@ -58,7 +58,10 @@ class PrecisionPlan(Plan):
     layers: tuple[int, ...] = ()
     measure: str | None = None
     cost_pct: float | None = None
+    #: Those for `keep` come first, and then those for `keep` and `keep_next` together.
     snippets: tuple[Snippet, ...] = ()
+    #: The names behind much smaller errors, for a second try.
+    keep_next: tuple[str, ...] = ()
 
 
 def plan_precision(profile: Profile) -> PrecisionPlan:
@@ -119,11 +122,17 @@ def _other_cause(profile: Profile) -> Cause | None:
 def _quantization_plan(profile: Profile, harm: str, cosine: float | None) -> PrecisionPlan:
     table = scaled(profile.accuracy)
     rows: dict[int, dict[str, Any]] = {row["index"]: row for row in table.iter_rows(named=True)}
-    found = chains(profile)
+    every_chain = chains(profile)
+    names = {
+        index: _config_names(profile, rows[index])
+        for index in sorted({index for chain in every_chain for index in chain.rows})
+    }
+    found = [chain for chain in every_chain if not chain.is_minor]
     kept = sorted({index for chain in found for index in chain.rows})
-    names = {index: _config_names(profile, rows[index]) for index in kept}
-    every_name = list(dict.fromkeys(name for own in names.values() for name in own))
+    every_name = list(dict.fromkeys(name for index in kept for name in names[index]))
     keep = tuple(name for name in every_name if _CUT not in name)
+    wider = tuple(dict.fromkeys(one for own in names.values() for one in own if _CUT not in one))
+    second_try = _snippets(profile, wider) if len(wider) > len(keep) else ()
     needs: list[str] = []
     if measured(profile.accuracy).is_empty():
         needs.append("The last layers, and each layer's activation and inputs: add --model")
@@ -150,14 +159,14 @@ def _quantization_plan(profile: Profile, harm: str, cosine: float | None) -> Pre
         layers=tuple(numbers),
         measure=profile.cost,
         cost_pct=_cost_pct(profile, numbers),
-        snippets=snippets(
-            profile.traits.templates,
-            "precision",
-            profile,
-            {"names": ";".join(keep), "name_list": keep},
-            keep,
-        ),
+        snippets=(*_snippets(profile, keep), *second_try),
+        keep_next=tuple(name for name in wider if name not in keep),
     )
+
+
+def _snippets(profile: Profile, names: tuple[str, ...]) -> tuple[Snippet, ...]:
+    values = {"names": ";".join(names), "name_list": names}
+    return snippets(profile.traits.templates, "precision", profile, values, names)
 
 
 def _config_names(profile: Profile, row: dict[str, Any]) -> list[str]:

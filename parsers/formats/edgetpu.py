@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from ...model import NoLayersError, Traits, build_layers
+from ...model import NoLayersError, Tip, Traits, build_layers
 from ..faults import cut_off, figures_missing, total_mismatch, unreadable_rows
 from ..format import Format, Part
 from ..input import Document
@@ -50,12 +50,17 @@ TRAITS = Traits(
     target_unit="TPU",
     advice={
         "cpu-fallback": "Replace the operators that cause the split, or move them to the end of "
-        "the model. With -a, the compiler also maps what lies beyond them, but "
-        "each switch costs time, so measure both.",
+        "the model.",
         "cpu-fallback/float-edges": INTEGER_EDGES,
         "accelerator-unused": "The Edge TPU runs only 8-bit quantized operators. Convert the model "
         "with full integer quantization.",
     },
+)
+#: Several subgraphs show that the option is set.
+_MAP_BEYOND = Tip(
+    ("cpu-fallback",),
+    "With -a, the compiler also maps what lies beyond them. That can be slower, so measure both.",
+    "^subgraphs=(?!1$)",
 )
 
 
@@ -114,7 +119,8 @@ def _part(intro: Document, section: Document) -> Part:
             rows, faults = rows[:-1], [*faults, cut_off(section.last_line)]
     if total := intro.last(_TOTAL):
         faults += total_mismatch(float(rows["count"].sum()), int(total), None, "operators")
-    return Part(build_layers(rows), traits=TRAITS, facts=_facts(intro), faults=tuple(faults))
+    traits = replace(TRAITS, tips=(_MAP_BEYOND,)) if rows["beyond_split"].any() else TRAITS
+    return Part(build_layers(rows), traits=traits, facts=_facts(intro), faults=tuple(faults))
 
 
 def _facts(intro: Document) -> Facts:

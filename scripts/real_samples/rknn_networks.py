@@ -23,7 +23,13 @@ class Map(NamedTuple):
 
 
 class Builder:
-    def __init__(self) -> None:
+    def __init__(self, tokens: int = 0) -> None:
+        """The input is an image, or else so many token numbers."""
+        self._input = helper.make_tensor_value_info(
+            INPUT, TensorProto.FLOAT, (1, 3, INPUT_SIZE, INPUT_SIZE)
+        )
+        if tokens:
+            self._input = helper.make_tensor_value_info(INPUT, TensorProto.INT64, (1, tokens))
         self._nodes: list[onnx.NodeProto] = []
         self._weights: dict[str, NDArray[Any]] = {}
         self._used: Counter[str] = Counter()
@@ -95,20 +101,29 @@ class Builder:
         else:
             weight[:, 0] /= factor
 
-    def save(self, path: Path, outputs: dict[str, str]) -> None:
+    def weight(self, name: str, values: NDArray[Any]) -> str:
+        self._weights[name] = values.astype(np.float32)
+        return name
+
+    def random(self, *shape: int) -> NDArray[Any]:
+        """Weights for a product that sums over the first size."""
+        return self._rng.normal(0, shape[0] ** -0.5, shape)
+
+    def save(self, path: Path, outputs: dict[str, str], opset: int = 13) -> None:
         """Write the model. `outputs` gives each output tensor its public name."""
         for node in self._nodes:
             node.input[:] = [outputs.get(name, name) for name in node.input]
             node.output[:] = [outputs.get(name, name) for name in node.output]
-        shape = (1, 3, INPUT_SIZE, INPUT_SIZE)
         graph = helper.make_graph(
             self._nodes,
             path.stem,
-            [helper.make_tensor_value_info(INPUT, TensorProto.FLOAT, shape)],
+            [self._input],
             [],
             [numpy_helper.from_array(values, name) for name, values in self._weights.items()],
         )
-        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8)
+        model = helper.make_model(
+            graph, opset_imports=[helper.make_opsetid("", opset)], ir_version=8
+        )
         inferred = onnx.shape_inference.infer_shapes(model, strict_mode=True).graph.value_info
         model.graph.output.extend(info for info in inferred if info.name in outputs.values())
         onnx.checker.check_model(model, full_check=True)

@@ -1,11 +1,13 @@
 """Join a model file to a report: each layer gets its nodes, and with them edges and MACs."""
 
+from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
 
 import polars as pl
 
 from ....model import ModelJoin, Network, Node, OutputCosine, Traits, build_layers, shapes_text
+from ....model.units import counted
 from ...detect import format_named
 from ...faults import note
 from ...format import Join, Part
@@ -18,6 +20,7 @@ from .ordering import claim_by_order
 
 #: In no order, half of the rows come before the row above them in the model.
 _SHUFFLED_SHARE = 0.25
+_NAMED_OPS = 3
 
 
 def _with_model(part: Part, model: Part) -> Part:
@@ -70,7 +73,17 @@ def model_alone(network: Network) -> Part:
     claims = Claims(part, network)
     for layer, at in zip(claims.layers, positions, strict=True):
         claims.add(layer, [at])
-    return _described(claims, checked_by="")
+    part = _described(claims, checked_by="")
+    uncounted = (
+        network.nodes[at].op
+        for layer, at in zip(claims.layers, positions, strict=True)
+        if figures.node_macs(claims, at, layer) is None
+    )
+    if ops := Counter(uncounted):
+        named = ", ".join(op[:40] for op, _ in ops.most_common(_NAMED_OPS))
+        cause = f"the MACs of {counted(ops.total(), 'operator')} ({named}) are unknown"
+        return replace(part, faults=(note(f"{cause}, and in no total"),))
+    return part
 
 
 def _node_row(network: Network, node: Node) -> dict[str, str | None]:

@@ -59,7 +59,7 @@ def _weight_bytes(claims: Claims, layer: Layer) -> int | None:
         return None
     total = 0
     for at in _counted_nodes(claims, layer):
-        if claims.kinds[at] == "weighted":
+        if claims.kinds[at] == "weighted" or claims.network.nodes[at].macs_per_value:
             for weight in claims.network.nodes[at].weights:
                 is_converted = weight.dtype == "float32" and len(weight.shape or ()) > 1
                 converted = bytes_of(elements(weight.shape), layer.dtype) if is_converted else None

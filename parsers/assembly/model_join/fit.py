@@ -42,6 +42,8 @@ def check(claims: Claims) -> tuple[str, str | None]:
     for layer in layers:
         if layer.output_shapes:
             checked.add("shapes")
+        if _is_piece_of_fitting_node(claims, layer):
+            continue
         if reason := _shape_misfit(claims, layer) or _kernel_misfit(claims, layer):
             misfits[layer] = reason
         elif is_reported and (count := macs[layer.position]):
@@ -58,6 +60,13 @@ def check(claims: Claims) -> tuple[str, str | None]:
     doubt = f"the model differs in {counted(len(misfits), 'layer')}, now without nodes: {example}"
     signs = ["order" if claims.used_order else "names", *sorted(checked, reverse=True)]
     return " and ".join(signs), doubt if misfits else None
+
+
+def _is_piece_of_fitting_node(claims: Claims, layer: Layer) -> bool:
+    """Of the convolutions that a compiler makes of one, only the last need write its shape."""
+    pieces = [one for one in claims.owners[claims.weighted(layer)[0]] if one.kind == "weighted"]
+    last = max(pieces, key=lambda one: one.position)
+    return len(pieces) > 1 and bool(last.output_shapes) and not _shape_misfit(claims, last)
 
 
 def _require_no_foreign_layers(claims: Claims, matched: int) -> None:

@@ -14,6 +14,8 @@ TRAITS = Traits(
     opaque_ops="^(?:DELEGATE_CALL|Ethos-U|ETVK_.*EXECUTE|VGF_.*(?:WAIT|EXECUTE).*)$",
     advice={
         "cpu-fallback": _DELEGATE_MORE,
+        "cpu-fallback/float-edges": "To save this work, apply the passes QuantizeInputs and "
+        "QuantizeOutputs at export, and pass integers.",
         "accelerator-unused": "Pass a partitioner to to_edge_transform_and_lower().",
         "dominant-layer/opaque": "Build the backend with its own profiling to see inside it. "
         "For an Ethos-U, open Vela's report of the same model.",

@@ -26,6 +26,7 @@ _TEXTS = {
     "trained_input_type": ("input_type_train",),
     "input_shape": ("input_shape",),
     "calibration": ("selected", "calibration_type"),
+    "per_channel": ("per_channel",),
     "optimize_level": ("optimize_level",),
     "compile_mode": ("compile_mode",),
     "hb_compile_version": ("hb_compile version", "builder version"),

@@ -2,15 +2,20 @@
 
 from dataclasses import replace
 
-from ....model import Template, Traits
+from ....model import Template, Tip, Traits
 
 _INPUTS = (
     "Check the input type, the channel order, that mean and scale are applied exactly once, and "
     "that about 100 typical images were used for calibration."
 )
 _RAISE_PRECISION = (
-    "Try another calibration_type, max_percentile or per_channel. Then run the nodes that lose "
-    "most in int16 (not on X3) or on the CPU."
+    "Run the nodes that lose most in int16 (not on X3) or on the CPU. Or try another "
+    "calibration_type."
+)
+_LOSSES = ("low-output-cosine/layers", "accuracy-collapse/layers")
+_TIPS = (
+    Tip(_LOSSES, "Setting max_percentile can help.", "^calibration=.*percentile"),
+    Tip(_LOSSES, "Setting per_channel can help.", "^calibration=.*per_channel|^per_channel=True"),
 )
 _TEMPLATES = (
     Template(
@@ -60,6 +65,7 @@ BUILD_TRAITS = Traits(
         "accuracy": "hb_mapper makertbin, or hb_compile, with calibration data",
         "memory": "hb_compile (totals only)",
     },
+    tips=_TIPS,
     templates=_TEMPLATES,
     unconfigurable_names=r"^HZ_PREPROCESS|_calibrated|_(?:reshape|transpose)_(?:in|out)put",
 )
@@ -84,7 +90,8 @@ BOARD_TRAITS = replace(
         "_subgraph_N.json file.",
         "data-movement": "Padding and layout work happens at each end of a BPU subgraph, so aim "
         "for one subgraph, and see whether your code can take the BPU's own layout.",
-        "totals-disagree": "The latency includes time spent waiting for the BPU. Profile with "
-        "--thread_num 1 on an idle board.",
+        "totals-disagree": "The latency includes time spent waiting for the BPU. Profile on an "
+        "idle board.",
     },
+    tips=(Tip(("totals-disagree",), "Use --thread_num 1.", "^threads=1$"),),
 )

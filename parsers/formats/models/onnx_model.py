@@ -1,26 +1,21 @@
 """The graph of an ONNX model."""
 
 import heapq
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import replace
 from mmap import mmap
 
 from google.protobuf.message import DecodeError
-from onnx import GraphProto, ModelProto, NodeProto
+from onnx import GraphProto, ModelProto, NodeProto, inliner
 
 from ....model import InputError, Network, Node, Template, Tensor
-from ....model.shapes import Shape, elements
 from .names import as_name, with_unique_names
+from .onnx_macs import call_macs_per_value, macs_per_value
 from .onnx_shapes import tensors_of
 from .onnx_weights import DAMAGED, without_weights
 
-# Which input holds the weights.
-_CONVOLUTIONS = {"Conv": 1, "FusedConv": 1, "ConvInteger": 1, "QLinearConv": 3}
-_PRODUCTS = {"MatMul": 1, "FusedMatMul": 1, "MatMulInteger": 1, "QLinearMatMul": 3}
-# Their MACs depend on more than shapes, or on rules that are not written here.
-_UNCOUNTED = (
-    *("Einsum", "LSTM", "GRU", "RNN", "Attention", "MultiHeadAttention", "GroupQueryAttention"),
-    *("DeformConv", "MatMulNBits", "QGemm", "FusedGemm", "Loop", "Scan", "If"),
-)
+#: A constant that passes through these is stored in the type that it had before.
+_KEEPING_VALUES = ("DequantizeLinear", "Cast", "Transpose", "Reshape", "Identity")
 _EXTRACT = Template(
     "cut",
     "To write the cut model as a file, for any toolchain",
@@ -34,6 +29,21 @@ _EXTRACT = Template(
         ")",
     ),
     confirmed_by="onnx 1.18",
+)
+# The package leaves open what it cannot infer, and compilers refuse an open size.
+_EXTRACT_WITH_SHAPES = replace(
+    _EXTRACT,
+    lines=(
+        *_EXTRACT.lines,
+        "cut = onnx.load($cut_model)",
+        "shapes = $new_input_shapes",
+        "for value in cut.graph.input:",
+        "    if value.name in shapes:",
+        "        dtype = value.type.tensor_type.elem_type",
+        "        value.type.CopyFrom(onnx.helper.make_tensor_type_proto(dtype, shapes[value.name]))",
+        "onnx.save(cut, $cut_model)",
+    ),
+    fixes_new_inputs=True,
 )
 
 
@@ -51,15 +61,16 @@ def read(content: mmap) -> Network:
     sizes = [size for info in inputs for size in info.type.tensor_type.shape.dim]
     is_dynamic = any(size.dim_value <= 0 for size in sizes)
     ordered = _in_order(graph, weights | {info.name for info in inputs})
-    tensors = tensors_of(model, [proto for proto, _ in ordered])
+    expanded, bodies = _with_functions_expanded(model, [proto for proto, _ in ordered])
+    tensors = tensors_of(model, expanded)
     return Network(
         "onnx",
-        with_unique_names(_nodes(ordered, tensors, weights)),
+        with_unique_names(_nodes(ordered, bodies, tensors, weights)),
         {as_name(name): tensor for name, tensor in tensors.items()},
         tuple(as_name(info.name) for info in inputs),
         tuple(as_name(info.name) for info in graph.output),
         is_dynamic,
-        templates=(_EXTRACT,),
+        templates=(_EXTRACT, _EXTRACT_WITH_SHAPES),
     )
 
 
@@ -95,49 +106,68 @@ def _reads(node: NodeProto) -> list[str]:
     return names
 
 
+def _with_functions_expanded(
+    model: ModelProto, nodes: list[NodeProto]
+) -> tuple[list[NodeProto], dict[str, list[NodeProto]]]:
+    """The nodes with each call of a function replaced by its body; and each body, by its output."""
+    functions = {(function.domain, function.name) for function in model.functions}
+    calls = [node for node in nodes if (node.domain, node.op_type) in functions and node.output]
+    if not calls:
+        return nodes, {}
+    del model.graph.node[:]
+    model.graph.node.extend(nodes)
+    try:
+        inlined = inliner.inline_local_functions(model)
+    # The package raises errors of many kinds. The calls then have unknown MACs.
+    except Exception:
+        return nodes, {}
+    del model.opset_import[:]
+    model.opset_import.extend(inlined.opset_import)
+    expanded = list(inlined.graph.node)
+    writers = {name: at for at, node in enumerate(expanded) for name in node.output}
+    outer = {name for node in nodes for name in node.output}
+    bodies: dict[str, list[NodeProto]] = {}
+    for call in calls:
+        inside: set[int] = set()
+        waiting = list(call.output)
+        while waiting:
+            if (at := writers.get(waiting.pop())) is not None and at not in inside:
+                inside.add(at)
+                waiting += (name for name in expanded[at].input if name not in outer)
+        bodies[call.output[0]] = [expanded[at] for at in inside]
+    return expanded, bodies
+
+
 def _nodes(
-    ordered: list[tuple[NodeProto, list[str]]], tensors: Mapping[str, Tensor], weights: set[str]
+    ordered: list[tuple[NodeProto, list[str]]],
+    bodies: Mapping[str, list[NodeProto]],
+    tensors: Mapping[str, Tensor],
+    weights: set[str],
 ) -> list[Node]:
-    fixed, from_shapes = set(weights), set[str]()
+    #: The constants, each with the type in which the file stores it.
+    fixed = {name: tensors.get(name, Tensor()) for name in weights}
+    from_shapes: set[str] = set()
     nodes: list[Node] = []
     for proto, reads in ordered:
         inputs = [name for name in reads if name not in fixed]
         outputs = [name for name in proto.output if name]
         is_constant = proto.op_type in ("Shape", "Size") or from_shapes.issuperset(inputs)
         if not inputs:
-            fixed.update(outputs)
+            fixed |= {name: tensors.get(name, Tensor()) for name in outputs}
+            if proto.op_type in _KEEPING_VALUES and reads and outputs:
+                fixed[outputs[0]] = fixed[outputs[0]]._replace(dtype=fixed[reads[0]].dtype)
         elif is_constant:
             from_shapes.update(outputs)
+        body = bodies.get(next(iter(proto.output), ""))
+        macs = call_macs_per_value(proto, body, tensors) if body else macs_per_value(proto, tensors)
         node = Node(
             as_name(proto.name or next(iter(outputs), proto.op_type)),
             as_name(proto.op_type),
             tuple(map(as_name, inputs)),
             tuple(map(as_name, outputs)),
-            tuple(tensors.get(name, Tensor()) for name in reads if name in fixed),
-            0 if is_constant else _macs_per_value(proto, tensors),
+            tuple(fixed[name] for name in reads if name in fixed),
+            0 if is_constant else macs,
             is_constant,
         )
         nodes.append(node)
     return nodes
-
-
-def _macs_per_value(node: NodeProto, tensors: Mapping[str, Tensor]) -> float | None:
-    def shape(names: Sequence[str], position: int) -> Shape:
-        name = names[position] if position < len(names) else ""
-        return tensors.get(name, Tensor()).shape or (None,)
-
-    op = node.op_type
-    if op in _CONVOLUTIONS:
-        return elements(shape(node.input, _CONVOLUTIONS[op])[1:] or None)
-    if op in _PRODUCTS:
-        # The sum runs over the last size of the first input, and the last but one of the second.
-        return shape(node.input, 0)[-1] or shape(node.input, _PRODUCTS[op])[-2:][0]
-    if op == "Gemm":
-        is_transposed = any(a.name == "transB" and a.i for a in node.attribute)
-        return shape(node.input, 1)[-1 if is_transposed else 0]
-    if op == "ConvTranspose":
-        # Every input value meets one slice of the weights.
-        per_input = elements(shape(node.input, 1)[1:] or None)
-        inputs, outputs = elements(shape(node.input, 0)), elements(shape(node.output, 0))
-        return per_input * inputs / outputs if per_input and inputs and outputs else None
-    return None if op in _UNCOUNTED else 0

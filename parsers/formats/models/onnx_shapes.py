@@ -14,6 +14,7 @@ from onnx import ModelProto, NodeProto, TensorProto, TypeProto, helper, numpy_he
 
 from ....model import Tensor
 from ....model.shapes import Shape, elements
+from . import onnx_contrib
 
 _MAX_VALUES = 64
 _SHAPE_ARITHMETIC = {
@@ -41,7 +42,10 @@ def tensors_of(model: ModelProto, nodes: Sequence[NodeProto]) -> dict[str, Tenso
         # The package raises errors of many kinds for an operator that is unknown or ill-formed.
         # Its outputs then keep the shapes that the file states, if any.
         with suppress(Exception):
-            _infer(model, node, versions[node.domain.replace("ai.onnx", "")], types, values)
+            if onnx_contrib.is_contrib(node):
+                _infer_contrib(node, types)
+            else:
+                _infer(model, node, versions[node.domain.replace("ai.onnx", "")], types, values)
     return {name: _tensor(found) for name, found in types.items()}
 
 
@@ -68,6 +72,23 @@ def _infer(
         value = _value(node, version, types, values)
         if value is not None and _is_small(value):
             values[node.output[0]] = value
+
+
+def _infer_contrib(node: NodeProto, types: dict[str, TypeProto]) -> None:
+    shapes = {name: _shape(types[name]) for name in node.input if name in types}
+    if standard := onnx_contrib.as_standard(node):
+        floats = {n: helper.make_tensor_type_proto(TensorProto.FLOAT, shapes[n]) for n in shapes}
+        schema = onnx.defs.get_schema(standard.op_type)
+        found = onnx.shape_inference.infer_node_outputs(schema, standard, floats)
+        shape = _shape(found[node.output[0]])
+    else:
+        shape, _ = onnx_contrib.shape_and_macs(node, list(map(shapes.get, node.input)))
+    if node.output[0] not in types or elements(shape) is not None:
+        dtype = types[onnx_contrib.typed_like(node)].tensor_type.elem_type
+        types[node.output[0]] = helper.make_tensor_type_proto(dtype, shape)
+    # A Skip...Normalization can also give out the sum that it has normalized.
+    for name in node.output[3:4] if node.op_type.startswith("Skip") else ():
+        types[name] = types[node.output[0]]
 
 
 def _value(

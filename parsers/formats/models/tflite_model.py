@@ -16,6 +16,12 @@ schema: Any = import_module("tflite")
 
 _DAMAGED = "is a damaged or cut-off TFLite model"
 _MAX_RANK = 16
+_BUILTIN_CODE_SLOT = 10
+#: These give other values in each inference, whatever they read.
+_CHANGING = ("READ_VARIABLE", "RANDOM_", "MULTINOMIAL")
+_RESHAPING = ("RESHAPE", "SQUEEZE", "EXPAND_DIMS")
+#: The first size of their output follows from values, and not from that of an input.
+_NEW_ROWS = r"_BATCH_|^BATCH_TO|^(?:TILE|WHERE|UNIQUE|BROADCAST_TO|GATHER_ND)$|^NON_MAX|[a-z]"
 # A name in lower case is a custom operator, which can hold a whole compiled model.
 _UNCOUNTED = r"LSTM|RNN|STABLEHLO|^(?:SVDF|WHILE|IF|CONV_3D_TRANSPOSE)$|[a-z]"
 
@@ -51,20 +57,35 @@ def _network(model: Any, size_bytes: int) -> Network:
     names = [name if name and counts[name] == 1 else f"{name}:{n}" for n, name in enumerate(names)]
     tensors = list(map(_tensor, entries))
     inputs = _numbers(graph.InputsAsNumpy())
-    varying = set(inputs)
+    for number in inputs:
+        tensors[number] = _with_rows(tensors[number], 1)
+    open_rows = {
+        n for n, entry in enumerate(entries) if _list(entry.ShapeSignatureAsNumpy())[:1] == [-1]
+    }
+    # A variable keeps its values from one inference to the next, and is no weight.
+    varying = {*inputs, *(number for number, entry in enumerate(entries) if entry.IsVariable())}
+    #: For a constant that is expanded before use, the tensor as the file stores it.
+    stored: dict[int, Tensor] = {}
     nodes: list[Node] = []
     for position in range(graph.OperatorsLength()):
         operator = graph.Operators(position)
         op = _op(model.OperatorCodes(operator.OpcodeIndex()))
         reads, writes = _numbers(operator.InputsAsNumpy()), _numbers(operator.OutputsAsNumpy())
-        is_constant = varying.isdisjoint(reads)
+        is_constant = varying.isdisjoint(reads) and not op.startswith(_CHANGING)
+        if is_constant and op == "DEQUANTIZE":
+            stored[writes[0]] = tensors[reads[0]]
+        for number in open_rows.intersection(writes):
+            sources = [tensors[one] for one in reads if one in open_rows]
+            operands = [*(tensors[one] for one in reads), Tensor(), Tensor()]
+            rows = _open_rows(op, operator, operands, sources, tensors[number])
+            tensors[number] = _with_rows(tensors[number], rows)
         shapes = [tensors[number].shape or (None,) for number in (*reads, *writes[:1])]
         node = Node(
             names[writes[0]] if writes else op,
             op,
             tuple(names[number] for number in reads if number in varying),
             tuple(names[number] for number in writes),
-            tuple(tensors[number] for number in reads if number not in varying),
+            tuple(stored.get(one, tensors[one]) for one in reads if one not in varying),
             _macs_per_value(op, shapes),
             is_constant,
         )
@@ -95,14 +116,49 @@ def _tensor(entry: Any) -> Tensor:
     if len(sizes) > _MAX_RANK:
         raise InputError(f"{_DAMAGED}: a tensor has {len(sizes):,} dimensions")
     shape = [size if size >= 0 else None for size in sizes]
-    if shape and shape[0] is None:
-        shape[0] = 1
     dtype = _DTYPES.get(entry.Type())
     return Tensor(tuple(shape), dtype and dtype.lower())
 
 
+def _with_rows(tensor: Tensor, rows: int | None) -> Tensor:
+    """The tensor with this first size, if it leaves that open."""
+    shape = tensor.shape or ()
+    return tensor._replace(shape=(rows, *shape[1:])) if shape[:1] == (None,) else tensor
+
+
+def _open_rows(
+    op: str, operator: Any, inputs: list[Tensor], sources: list[Tensor], output: Tensor
+) -> int | None:
+    """An output's open first size. `sources` are the inputs that had one open too."""
+    values, per_row = elements(inputs[0].shape), elements((output.shape or ())[1:])
+    if op in _RESHAPING:
+        return values // per_row if values and per_row else None
+    if op == "FULLY_CONNECTED" and len(output.shape or ()) == 2:
+        # Its input is cut into rows as long as those of the weights.
+        length = (inputs[1].shape or (None,))[-1]
+        return values // length if values and length else None
+    sizes = [(source.shape or (None,))[0] or 0 for source in sources]
+    if not all(sizes) or re.search(_NEW_ROWS, op):
+        return None
+    if op == "CONCATENATION" and _concatenation_axis(operator) in (0, -len(output.shape or ())):
+        return sum(sizes) or None
+    return max(sizes, default=None)
+
+
+def _concatenation_axis(operator: Any) -> int:
+    table, options = operator.BuiltinOptions(), schema.ConcatenationOptions()
+    if table is None:
+        return 0
+    options.Init(table.Bytes, table.Pos)
+    return options.Axis()
+
+
 def _op(code: Any) -> str:
-    number: int = code.BuiltinCode()
+    """The larger of two fields. The package's BuiltinCode() takes the old one alone below 127."""
+    table = code._tab
+    offset: int = table.Offset(_BUILTIN_CODE_SLOT)
+    wide: int = struct.unpack_from("<i", table.Bytes, table.Pos + offset)[0] if offset else 0
+    number = max(wide, code.DeprecatedBuiltinCode())
     return as_name(code.CustomCode()) or _OPS.get(number, f"OP_{number}")
 
 

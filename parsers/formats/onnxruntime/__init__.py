@@ -36,6 +36,10 @@ TRAITS = Traits(
         "is placed. Rebuild these nodes from operators, types and shapes that the provider takes.",
         "data-movement": "Look at what stands between the conversions. One float operator among "
         "quantized ones brings a Dequantize, a Quantize and often two Transposes.",
+        "data-movement/weights": "No integer kernel takes this weight, so it is converted in every "
+        "run. Put the node that reads it into nodes_to_exclude, which leaves the weight in float.",
+        "dynamic-quantization": "Use quantize_static with calibration data. quantize_dynamic is "
+        "meant for transformers and recurrent networks.",
         "totals-disagree": "A run also holds the profiler's own work and, on a GPU, waiting and "
         "copies. Rank nodes by their share, and take the latency from a run without profiling.",
         "cold-run": "Call run() several times before end_profiling(); the first is then left out.",

@@ -37,6 +37,7 @@ _SCHEMA = pl.Schema(
     }
 )
 _BATCH_ROWS = 2000
+_LARGE_BYTES = 1 << 14
 
 
 def describe(
@@ -59,7 +60,9 @@ def describe(
     )
     # The optimizer numbers the nodes that it adds in no fixed order.
     stable = pl.col("name").str.extract(r"^(.*)_token_[0-9]+$")
-    return build_layers(frame.with_columns(stable_name=stable), COLUMNS)
+    is_constant = (pl.col("activation_bytes") == 0) & (pl.col("parameter_bytes") >= _LARGE_BYTES)
+    frame = frame.with_columns(stable_name=stable, only_constants=pl.when(is_constant).then(True))
+    return build_layers(frame, COLUMNS)
 
 
 def lines_at(data: bytes, offsets: Sequence[int]) -> list[int]:

@@ -27,7 +27,7 @@ TRAITS = Traits(
     how_to_get={
         "time": "benchmark_app -m MODEL -pc",
         "placement": "benchmark_app -m MODEL -d HETERO:GPU,CPU -pc",
-        "accuracy": "run the float and the quantized model on one input, and compare their outputs. "
-        "A CSV of names and cosines opens here",
+        "accuracy": "run the float and the quantized model on one input, and compare their "
+        "outputs. A CSV of names and cosines opens here",
     },
 )

@@ -107,6 +107,8 @@ def to_parts(tables: Sequence[pl.DataFrame]) -> list[Part]:
     slipped = (pl.col("op") == "InputOperator") & pl.col("output_shapes").is_null()
     on_npu = pl.col("unit").fill_null("NPU") == "NPU"
     cycles = [pl.col(name).cast(pl.Float64) for name in _CYCLES]
+    # The compiler prints 0/0/0 for an operator that it does not estimate, such as attention.
+    is_estimated = pl.max_horizontal(cycles) > 0
     splits = cells["workload"].drop_nulls().unique()
     busy = {split: len(re.findall(r"[1-9][\d.]{0,20}%", split)) or None for split in splits}
     busiest = {text: _highest(text) for text in cells["mac_usage"].drop_nulls().unique()}
@@ -114,7 +116,7 @@ def to_parts(tables: Sequence[pl.DataFrame]) -> list[Part]:
     timed = in_each((pl.col("time_us").cast(pl.Float64) > 0).any())
     rows = cells.with_columns(
         # The cycle columns count NPU cycles, so they say nothing of a layer on the CPU.
-        *(pl.when(on_npu & in_each((column > 0).any())).then(column) for column in cycles),
+        *(pl.when(on_npu & is_estimated & in_each((one > 0).any())).then(one) for one in cycles),
         # FullName is "Op:node name", where Op is the source operator, not the fused one.
         name=pl.col("full_name").str.replace(r"^[0-9A-Za-z_]+:", ""),
         input_shapes=pl.when(~slipped).then("input_shapes"),

@@ -41,7 +41,24 @@ def _with_figures(part: Part, figures: pl.DataFrame) -> Part:
     columns = figures.get_columns() if figures["macs"].max() else []
     missing = [column for column in columns if not part.has(column.name)]
     traits = replace(part.traits, derived=frozenset(column.name for column in missing))
-    return replace(part, layers=part.layers.with_columns(missing), traits=traits)
+    return replace(part, layers=_with_expansions(part.layers.with_columns(missing)), traits=traits)
+
+
+def _with_expansions(layers: pl.DataFrame) -> pl.DataFrame:
+    """A convolution whose stride is too large runs at a smaller one, and a second picks from it."""
+    name = pl.col("name")
+    if not layers["name"].str.ends_with("_select").any():
+        return layers
+    is_first = name.str.ends_with("_split") & (pl.col("op_family") == "conv")
+    is_first &= name.str.strip_suffix("_split") == name.shift(-1).str.strip_suffix("_select")
+    pairs = layers.with_columns(kept=pl.col("output_shapes").shift(-1)).filter(is_first)
+    factors: dict[int, float] = {}
+    for index, *shapes in pairs["index", "output_shapes", "kept"].iter_rows():
+        computed, kept = (elements(first_shape(text)) for text in shapes)
+        if computed and kept:
+            factors[index] = round(computed / kept, 1)
+    factor = pl.col("index").replace_strict(factors, default=None, return_dtype=pl.Float64)
+    return layers.with_columns(expansion=factor) if factors else layers
 
 
 def _figures(layers: pl.DataFrame) -> pl.DataFrame:

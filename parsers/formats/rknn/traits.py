@@ -9,7 +9,7 @@ _CHECK_INPUT = (
     "Check the RGB/BGR order, mean and std, and use 20 to 200 typical calibration images."
 )
 _RAISE_PRECISION = (
-    "Try per-channel, KL or MMSE quantization. Then use hybrid quantization on the layers whose "
+    "Try KL or MMSE quantization. Then use hybrid quantization on the layers whose "
     "own cosine is low, together with the layers that write their inputs."
 )
 _FIT_THE_NPU = (
@@ -49,6 +49,7 @@ TRAITS = Traits(
     # The compiler works the cycles out; the same figures appear in tables without times.
     estimates=frozenset({"cycles", "ddr_cycles", "npu_cycles"}),
     target_unit="NPU",
+    why_uncosted="the compiler has no estimate for them, and they are not free",
     advice={
         "cpu-fallback": f"{_FIT_THE_NPU} {_SEE_BUILD_LOG}",
         "accelerator-unused": _FIT_THE_NPU,
@@ -61,6 +62,8 @@ TRAITS = Traits(
         "layout-padding": "The NPU stores channels in groups, so a tensor with few channels "
         "takes far more room. End the model before these layers, and do that work in the "
         "application.",
+        "expanded-layer": "The NPU has no such large stride. Put SpaceToDepth before a 1x1 "
+        "convolution in its place: the weights only change their order, so nothing is trained.",
         "runtime-fault": "Quantization is not the cause, so report this layer to Rockchip. Until "
         "it is fixed, end the model before the layer or replace it.",
         "accuracy-collapse": _CHECK_INPUT,

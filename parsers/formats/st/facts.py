@@ -17,7 +17,9 @@ def from_command(arguments: str | None) -> dict[str, str | None]:
         key: re.search(rf"(?:^| )(?:{option})[ =](\w[\w.-]{{0,80}})", arguments or "")
         for key, option in _OPTIONS.items()
     }
-    return {key: match[1] if match else None for key, match in found.items()}
+    samples = re.search(r"(?:^| )(?:--valinput|-vi)[ =](\S{1,400})", arguments or "")
+    options = {key: match[1] if match else None for key, match in found.items()}
+    return options | {"validation_input": file_name(samples[1]) if samples else None}
 
 
 def board(description: str | None) -> str | None:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ....model import Traits
+from ....model import Tip, Traits
 from ...format import Part
 
 TRAITS = Traits(
@@ -17,14 +17,28 @@ TRAITS = Traits(
         "data-movement": "Transposes and conversions often come from a channel-first export or "
         "from layers left in float. Try a channel-last model that is quantized throughout.",
         "totals-disagree": "Check that the table is whole, and validate again with more samples.",
-        "low-output-cosine": "validate feeds random data unless --valinput names real samples, so "
-        "repeat it with those. If the cosine stays low, try without --compression.",
+        "low-output-cosine": "Check that the inputs are typical, and scaled as in training.",
         "ram-peak": "Only the buffers live at the peak count: give those layers fewer channels or "
-        "a smaller input, or quantize a float model. On Cortex-M, also try --optimization ram.",
+        "a smaller input, or quantize a float model.",
         "external-memory": "See whether the memory pool file offers every on-chip bank that the "
         "application can spare. Then shrink the largest activations; float ones take four times "
         "the room of int8.",
     },
+    tips=(
+        Tip(
+            ("ram-peak",), "Also try --optimization ram.", "^optimization=ram|^device=(?i:stm32n6)"
+        ),
+        Tip(
+            ("low-output-cosine",),
+            "validate feeds random data unless --valinput names real samples.",
+            "^validation_input=",
+        ),
+        Tip(
+            ("low-output-cosine",),
+            "If the weights are compressed, try without --compression.",
+            "^compression=(?:none|lossless)",
+        ),
+    ),
     how_to_get={
         "time": "stedgeai validate --mode target",
         "placement": "stedgeai generate --target stm32n6 --st-neural-art",
@@ -40,6 +54,7 @@ NEURAL_ART_TRAITS = replace(
     TRAITS,
     target_unit="NPU",
     why_uncosted="ST's compiler does not estimate epochs on the CPU",
+    tips=tuple(tip for tip in TRAITS.tips if "ram-peak" not in tip.after),
     advice={
         **TRAITS.advice,
         "accelerator-unused": "Neural-ART needs a quantized model, so quantize it to int8.",

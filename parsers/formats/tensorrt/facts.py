@@ -10,6 +10,9 @@ _MIB = 1 << 20
 _TEXTS = {
     "device": r"Selected Device: (.{1,80})",
     "tensorrt_version": r"TensorRT version: ([\d.]{1,20})",
+    "profile_run": r"&&&& .*--(separate)ProfileRun",
+    "input_formats": r"&&&& .*--inputIOFormats=(\S{1,80})",
+    "output_formats": r"&&&& .*--outputIOFormats=(\S{1,80})",
     # The "Precision" line is no use: it shows the default when an engine is only loaded.
     "dla_core": r"(?:--useDLACore[= ]|^\s*DLACore: )([0-9])\b",
 }

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from ....model import RECORD, Column, Traits, build_edges, build_layers
+from ....model import RECORD, Column, Tip, Traits, build_edges, build_layers
 from ....model.layers import frame_of
 from ...format import Part
 from ...input.values import Facts
@@ -27,13 +27,25 @@ _TRAITS = Traits(
         "cpu-fallback": "These layers run on the GPU because the DLA cannot take them; a verbose "
         "build log says why. Replace them, or gather them at one end of the network.",
         "data-movement": "Reformats stand where neighbours differ in precision or layout. Look at "
-        "the types on both sides with --exportLayerInfo, at where the Quantize nodes are placed, "
-        "and at --inputIOFormats and --outputIOFormats for those at the ends.",
+        "the types on both sides, which --exportLayerInfo lists, and at where the Quantize nodes "
+        "are placed.",
         "totals-disagree": "Profiling waits for each layer, which a normal run does not. Use the "
-        "layer times for shares, and the latency of --separateProfileRun for the total.",
+        "layer times for shares, and the latency for the total.",
     },
+    tips=(
+        Tip(
+            ("data-movement",), "For those at the inputs, set --inputIOFormats.", "^input_formats="
+        ),
+        Tip(("data-movement",), "For the outputs, set --outputIOFormats.", "^output_formats="),
+        # From release 11 on, profiling always has a run of its own.
+        Tip(
+            ("totals-disagree",),
+            "Up to TensorRT 10, --separateProfileRun keeps profiling out of the latency.",
+            r"^profile_run=|^tensorrt_version=(?:1[1-9]|[2-9][0-9])\.",
+        ),
+    ),
     how_to_get={
-        "time": "trtexec --exportProfile=FILE --separateProfileRun",
+        "time": "trtexec --exportProfile=FILE; up to TensorRT 10, with --separateProfileRun",
         "placement": "trtexec --profilingVerbosity=detailed --exportLayerInfo=FILE",
     },
 )

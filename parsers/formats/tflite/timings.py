@@ -8,6 +8,7 @@ import polars as pl
 from ....model import RECORD, Column, Traits, build_layers
 from ...faults import Fault, cut_off, end_missing, rows_missing, total_mismatch, unreadable_rows
 from ...format import Part
+from ..tflite_advice import INTEGER_EDGES
 from . import compiled_model
 from .delegates import PARTITION, XNNPACK_STYLE, with_placement
 from .sections import Table
@@ -19,6 +20,7 @@ _TRAITS = Traits(
     advice={
         "cpu-fallback": "Replace the operators that the delegate refused, or move them to the "
         "start or end of the model. Each break hands the tensors over and back.",
+        "cpu-fallback/float-edges": INTEGER_EDGES,
         "data-movement": "Export the model in NHWC so that the converter adds no Transpose, and "
         "look for Quantize and Dequantize pairs around operators that were left in float.",
         "totals-disagree": "Time outside the operators is not in the table. Check for a full "

@@ -16,6 +16,7 @@ from ....model.units import short
 from ...faults import Fault, end_missing, note, total_mismatch
 from ...format import Format, MisfitError, Part
 from ...input import Document
+from ..tflite_advice import INTEGER_EDGES
 from . import events, subgraphs
 from .events import Event
 from .loops import loops
@@ -32,6 +33,7 @@ TRAITS = Traits(
     label="TFLite Micro",
     exact_bytes=True,
     opaque_ops=f"^(?:{'|'.join(_ACCELERATORS)})$",
+    advice={"cpu-fallback/float-edges": INTEGER_EDGES},
     how_to_get={
         "time": "add the rate of the ticks, as in --clock 25MHz; all 0 means there is no timer",
         "memory": "use a RecordingMicroInterpreter, and print its allocations",

@@ -8,6 +8,7 @@ import polars as pl
 from ....model import RECORD, Column, Traits, build_layers, op_family, summed
 from ...faults import Fault, rows_missing, unreadable_rows
 from ...format import Origin, Part
+from ..tflite_advice import INTEGER_EDGES
 
 COLUMNS = (
     Column("bound", "Bound by", "text", "Compute, or the memory with most cycles.", prominent=True),
@@ -55,6 +56,7 @@ _TRAITS = Traits(
         "quantize the whole model. Vela's warnings name what else each operator breaks.",
         "cpu-fallback": "Vela's warnings name the constraint that each operator breaks, and "
         "--supported-ops-report lists them all. Measure the CPU's time on the board.",
+        "cpu-fallback/float-edges": INTEGER_EDGES,
         "data-movement": "Remove Transpose, Pad and slicing where the graph allows, and export "
         "the model in NHWC.",
     },

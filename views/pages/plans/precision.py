@@ -6,7 +6,7 @@ import polars as pl
 from rich.text import Text
 
 from ....analysis.patterns import with_patterns
-from ....analysis.plans import PrecisionPlan
+from ....analysis.plans import PrecisionPlan, Snippet
 from ....analysis.plans.precision import Cause
 from ....model import Profile
 from ....model.units import counted, short
@@ -31,9 +31,20 @@ def precision_rows(profile: Profile, plan: PrecisionPlan, width: int) -> list[Ro
         share = f"{short(plan.cost_pct, 'percent')} of the {cost_words(profile)}"
         text = f"This makes {counted(len(plan.layers), 'layer')} slower, now {share}."
         page += rows(wrapped(text, width))
-    for snippet in plan.snippets:
-        page += snippet_rows(snippet, width)
-    return page + rows(Text(name, style.ACCENT) for name in plan.keep if not plan.snippets)
+    first = len(plan.snippets) // 2 if plan.keep_next else len(plan.snippets)
+    page += _name_rows(plan.snippets[:first], plan.keep, width)
+    if plan.keep_next:
+        page += section("If that is not enough", width)
+        text = f"Add {counted(len(plan.keep_next), 'more name')}, whose errors are much smaller."
+        page += rows(wrapped(text, width))
+        page += _name_rows(plan.snippets[first:], plan.keep_next, width)
+    return page
+
+
+def _name_rows(snippets: Sequence[Snippet], names: Sequence[str], width: int) -> list[Row]:
+    """The texts to paste, or the bare names for a toolchain that has none."""
+    page = [row for snippet in snippets for row in snippet_rows(snippet, width)]
+    return page or rows(Text(name, style.ACCENT) for name in names)
 
 
 def _without_repeats(

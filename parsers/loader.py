@@ -23,7 +23,6 @@ from .assembly.joins import FileParts, join_parts
 from .assembly.phases import with_phases
 from .assembly.printable import strip_control_chars
 from .assembly.runs import merge_runs
-from .assembly.spelling import with_names_as_written
 from .assembly.validation import finish
 from .bugs import bugs_reported
 from .detect import entry_named
@@ -183,8 +182,7 @@ def _read_report(file: File, how: _How) -> FileParts:
             raise EmptyFileError("is empty")
         with bugs_reported():
             reading = read(doc, forced)
-            parts = with_names_as_written(reading.parts, reading.doc)
-            parts = [with_clock(part, clock_hz) if clock_hz else part for part in parts]
+            parts = [with_clock(part, clock_hz) if clock_hz else part for part in reading.parts]
             parts = names.with_file_names(with_phases(merge_runs(parts)), file.label)
         return FileParts(
             file.label, [reading.addition] if reading.addition else parts, reading.error

@@ -10,6 +10,7 @@ import polars as pl
 
 from ..model import InputError, NoLayersError, UnknownFormatError
 from .assembly.completeness import with_text_faults
+from .assembly.spelling import with_names_as_written
 from .bugs import bugs_reported
 from .detect import detect, parser_of
 from .faults import Fault, Harm
@@ -87,7 +88,7 @@ def _read_with_repairs(doc: Document, forced: Entry | None) -> Reading:
     if best.error and (unbarred := repairs.without_markdown_bars(best.doc)):
         other = _attempt(unbarred, forced)
         best = best if other.error else other
-    return best
+    return replace(best, parts=with_names_as_written(best.parts, doc))
 
 
 def _read_without_prefix(doc: Document, forced: Entry | None) -> Reading:

@@ -73,11 +73,12 @@ class Loop:
         before, after = self._summary(self._log), advised._summary(advised._log)
         is_found = before["findings"][0]["id"] == "expanded-layer"
         is_good = is_found and after["cycles"] < before["cycles"]
+        is_good &= after["fallback_layers"] <= before["fallback_layers"]
         figures = (
             f"{one['cycles']:,.0f} cycles, {one['fallback_layers']} fallbacks"
             for one in (before, after)
         )
-        return Result(self._network, "SpaceToDepth and a 1x1 convolution", *figures, is_good)
+        return Result(self._network, "two convolutions of stride 4", *figures, is_good)
 
     def precision_with_espdl(self) -> Result:
         plan = self._edgetui("plan", "precision", self._log, self._model)
@@ -134,7 +135,7 @@ def results(python: Path, torch_python: Path | None, folder: Path) -> Iterator[R
     yield from Loop(python, folder, "textnet", "rknn_float_build").cuts()
     transformer = Loop(python, folder, "wide_vit")
     yield from transformer.precision(GOOD_TRANSFORMER_COSINE)
-    yield transformer.patches(Loop(python, folder, "wide_vit_by_space_to_depth"))
+    yield transformer.patches(Loop(python, folder, "wide_vit_in_two_steps"))
     for network in ("wide_resnet", "wide_mobilenet"):
         yield from Loop(python, folder, network).precision()
         if torch_python:

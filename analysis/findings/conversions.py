@@ -53,8 +53,8 @@ def data_movement(profile: Profile) -> Finding | None:
         indexes(moving),
         _SEE_DYNAMIC
         if is_dynamic
-        else "Look for neighbouring layers that disagree on layout or precision, and for transposes "
-        "that the export added.",
+        else "Look for neighbouring layers that disagree on layout or precision, and for "
+        "transposes that the export added.",
         case="dynamic" if is_dynamic else "",
     )
 
@@ -68,8 +68,8 @@ def _converted_weights(profile: Profile, layers: pl.DataFrame, cost: str, total:
     return Finding(
         "data-movement",
         "warning",
-        f"{what} converted in every run{where} by {layer_name(worst, _LONG_NAME_CHARS)}. That takes "
-        f"{cost_text(profile, cost, spent)}, {spent / total:.0%} of the "
+        f"{what} converted in every run{where} by {layer_name(worst, _LONG_NAME_CHARS)}. That "
+        f"takes {cost_text(profile, cost, spent)}, {spent / total:.0%} of the "
         f"{profile.columns[cost].noun}.",
         indexes(layers),
         "Store such a weight in the type and layout in which it is used.",
@@ -93,8 +93,8 @@ def dynamic_quantization(profile: Profile) -> Finding | None:
     return Finding(
         "dynamic-quantization",
         "warning",
-        f"The convolutions are quantized dynamically: each of the {convolutions.height:,} measures "
-        "its input's range in every run, and converts its result back to float. With the "
+        f"The convolutions are quantized dynamically: each of the {convolutions.height:,} "
+        "measures its input's range in every run, and converts its result back to float. With the "
         f"conversions they take {cost_text(profile, cost, spent)}, {spent / total:.0%} of the "
         f"{profile.columns[cost].noun}.",
         indexes(layers),

@@ -72,8 +72,13 @@ def plan_cut(profile: Profile) -> CutPlan:
         return CutPlan(verdict=verdict, needs=(_NEEDS_MODEL,))
     cutter = _Cutter(profile, profile.model) if profile.model else None
     at_ends = fallbacks & (cutter.layers_at_ends() if cutter else _layers_at_ends(profile))
-    cuts = cutter.cuts(at_ends) if cutter else []
-    reshapes = final_reshapes(profile) - at_ends
+    # No cut is made for a last reshape, since the compiler gives the new output one too.
+    reshapes = final_reshapes(profile)
+    cuts = cutter.cuts(at_ends - reshapes) if cutter else []
+    if cuts:
+        reshapes -= set(cuts[0].removed_layers)
+    elif at_ends - reshapes:
+        reshapes -= at_ends
     blocks = blocks_around(profile, fallbacks - at_ends - reshapes, cutter.ends if cutter else None)
     return CutPlan(
         verdict=_verdict(profile, at_ends, cuts, reshapes),
@@ -132,7 +137,7 @@ class _Cutter:
         """The latest end, the latest that lowers the peak, and the earliest; best first."""
         ends = self.ends
         fallen = self._nodes_behind(fallbacks)
-        head = ends.upstream(fallen & ends.head)
+        head = ends.with_shape_readers(ends.upstream(fallen & ends.head))
         tails = [
             ends.with_last_reshapes(ends.downstream(nodes & ends.tail))
             for nodes in (fallen, fallen | self._nodes_over_peak())

@@ -50,6 +50,26 @@ class ModelEnds:
                     wider.add(at)
         return wider
 
+    def measured_by(self, at: int) -> list[str]:
+        """The tensors of which a node needs only the shape. A cut must still provide them."""
+        nodes, writer = self.network.nodes, self.network.writer
+
+        def is_fixed(name: str) -> bool:
+            return name in writer and nodes[writer[name]].is_constant
+
+        steps = reached([at], lambda one: (writer[n] for n in nodes[one].inputs if is_fixed(n)))
+        names = (name for step in sorted(steps - {at}) for name in nodes[step].inputs)
+        return [name for name in names if not is_fixed(name)]
+
+    def with_shape_readers(self, removed: Set[int]) -> set[int]:
+        """At the start, also remove the nodes that need the shape of a tensor that goes."""
+        nodes, wider = self.network.nodes, set(removed)
+        for at in sorted(self.head - wider):
+            gone = {name for one in wider for name in nodes[one].inputs}
+            if not gone.isdisjoint(self.measured_by(at)):
+                wider |= self.upstream([at])
+        return wider
+
     def boundary(self, kept: Set[int]) -> tuple[list[str], list[str]]:
         """The tensors that these nodes take from outside, and those that they give to it."""
         network, inputs, outputs = self.network, list[str](), list[str]()
@@ -59,6 +79,7 @@ class ModelEnds:
                 is_outside = name in network.inputs if writer is None else writer not in kept
                 if is_outside and (writer is None or not network.nodes[writer].is_constant):
                     inputs.append(name)
+            inputs += (one for one in self.measured_by(at) if network.writer.get(one) not in kept)
             outputs += (
                 name
                 for name in network.nodes[at].outputs

@@ -23,10 +23,13 @@ def with_names_as_written(parts: list[Part], doc: Document) -> list[Part]:
     for part in parts if texts else ():
         rows = part.layers.filter(pl.col("line").is_in(list(texts)))
         for line, name in rows["line", "name"].iter_rows():
-            if found := 0 < len(name) <= _MAX_NAME_CHARS and re.search(_pattern(name), texts[line]):
+            found = re.search(_pattern(name), texts[line]) if len(name) < _MAX_NAME_CHARS else None
+            if found and found[0] != name:
                 written[name] = found[0]
-    rest = pl.col("text").str.replace_many(sorted(written.values(), key=len, reverse=True), "")
-    if not written or marked.select(rest.str.contains(_ANY_SIGN).any()).item():
+    if not written:
+        return parts
+    rest = marked["text"].str.replace_many(dict.fromkeys(written.values(), ""))
+    if rest.str.contains(_ANY_SIGN).any():
         return parts
     return [_renamed(part, written) for part in parts]
 

@@ -16,6 +16,7 @@ from ...format import Join, MisfitError, Part
 _NEEDED_SHARE = 0.8
 _LAYERS_BACK = 8
 _TENSOR_ENDING = re.compile(r"_output_[0-9]+(?:-rs|_(?:int8|int16|float16))?$")
+_ANY_TENSOR_ENDING = re.compile(r"_output_[0-9]+.*$")
 _NODE_ENDING = re.compile(r"(?:#[0-9]+|_2[a-z]+[0-9]*|_Conv[A-Za-z]+)+$")
 _CONVERTED = re.compile(r"_(?:int8|int16|float16)$")
 _OWN_COSINES = ("cosine_own", "simulator_single_cosine")
@@ -87,9 +88,14 @@ def _owners(table: Part, accuracy: Part, written: dict[str, int]) -> list[int | 
     rests: dict[int, str] = {}
     for name, op in accuracy.layers["name", "op"].iter_rows():
         word, unconverted = (op or "?").lower(), _CONVERTED.sub("", name)
+        # A product that runs as a convolution has a tensor with further endings.
+        of_node = named.get(_ANY_TENSOR_ENDING.sub("", name))
         found = (
             *(ends.get(name), written.get(name), written.get(unconverted)),
             named.get(_TENSOR_ENDING.sub("", name)),
+            of_node
+            if of_node is not None and word in rests.get(of_node, ops[of_node].lower())
+            else None,
             *(index for index, rest in reversed(rests.items()) if word in rest),
             named.get(unconverted),
         )

@@ -62,8 +62,9 @@ TRAITS = Traits(
         "layout-padding": "The NPU stores channels in groups, so a tensor with few channels "
         "takes far more room. End the model before these layers, and do that work in the "
         "application.",
-        "expanded-layer": "The NPU has no such large stride. Put SpaceToDepth before a 1x1 "
-        "convolution in its place: the weights only change their order, so nothing is trained.",
+        "expanded-layer": "The stride is too large for the NPU. For a stride of 16, use two "
+        "convolutions of stride 4. The first has weights of 0 and 1, and only moves each 4x4 "
+        "square into channels. The second has the old weights, reordered, so nothing is trained.",
         "runtime-fault": "Quantization is not the cause, so report this layer to Rockchip. Until "
         "it is fixed, end the model before the layer or replace it.",
         "accuracy-collapse": _CHECK_INPUT,

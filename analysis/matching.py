@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
-from ..model import Profile
+from ..model import WEIGHTED_FAMILIES, Profile
 from ..model.shapes import first_shape
 from .node_groups import Group, node_groups, share_a_model
 
@@ -202,10 +202,10 @@ def _agree(a: _Layer, b: _Layer) -> bool:
     )
 
 
-def _sizes(shapes: str | None) -> Counter[int | None] | None:
-    """Those of the first shape, in any order."""
+def _sizes(shapes: str | None) -> tuple[int, ...] | None:
+    """Those of the first shape, without their order."""
     shape = first_shape(shapes)
-    return Counter(shape) if shape else None
+    return tuple(sorted(size or 0 for size in shape)) if shape else None
 
 
 def _pair_shapes(pairing: _Pairing, *, first_input_only: bool) -> None:
@@ -224,6 +224,15 @@ def _pair_shapes(pairing: _Pairing, *, first_input_only: bool) -> None:
     in_b = _anchors(len(pairing.b), {j: i for i, j in pairing.a_to_b.items()})
     pairing.pair(after(in_a), after(in_b))
     pairing.pair(shape)
+    pairing.pair(_sizes_in_module)
+
+
+def _sizes_in_module(layer: _Layer) -> Hashable | None:
+    """A quantized convolution is named after another tensor, and has its channels last."""
+    module = layer.name.rpartition("/")[0]
+    inputs, outputs = _sizes(layer.inputs), _sizes(layer.outputs)
+    is_keyed = module and inputs and outputs and layer.family in WEIGHTED_FAMILIES
+    return (module, layer.family, inputs, outputs) if is_keyed else None
 
 
 def _anchors(count: int, paired: dict[int, int]) -> list[int]:

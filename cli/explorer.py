@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 class _Files:
     """The explorer's way to its sources; see `tui.reloading.Files`."""
 
-    def __init__(self, sources: Sequence[str], how: Loading, watched: Sequence[str]) -> None:
+    def __init__(self, sources: Sequence[str], how: Loading, watched: Sequence[str] = ()) -> None:
         """`watched` are those of the sources that are folders, under --watch."""
         self._sources, self._how, self._watched = list(sources), how, watched
         self.cache: Cache = {}

@@ -3,6 +3,7 @@
 import io
 import zipfile
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -33,7 +34,7 @@ def to_archive(profiles: Sequence[Profile]) -> bytes:
         frames.append(frame)
         return f"{len(frames)}.parquet"
 
-    manifest = _Manifest(FORMAT_VERSION, list(profiles))
+    manifest = _Manifest(FORMAT_VERSION, list(map(_with_utf8_paths, profiles)))
     members = {MANIFEST: msgspec.json.encode(manifest, enc_hook=member_of)}
     for number, frame in enumerate(frames, 1):
         parquet = io.BytesIO()
@@ -46,6 +47,15 @@ def to_archive(profiles: Sequence[Profile]) -> bytes:
             # Without a date, the same profiles give the same members.
             archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, compresslevel=1)
     return packed.getvalue()
+
+
+def _with_utf8_paths(profile: Profile) -> Profile:
+    """A model's path stays as the system gave it, for the texts to paste. JSON cannot hold that."""
+    if profile.model is None:
+        return profile
+    network = profile.model.network
+    network = replace(network, source=network.source.encode(errors="replace").decode())
+    return replace(profile, model=replace(profile.model, network=network))
 
 
 def from_archive(archive: zipfile.ZipFile, require_size: Callable[[int], None]) -> list[Profile]:

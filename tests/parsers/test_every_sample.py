@@ -75,7 +75,7 @@ def test_it_reads_the_same_however_it_was_saved(path):
 
 @pytest.mark.parametrize("path", SAMPLE_FILES + MADE_FILES, ids=lambda p: p.name)
 def test_a_broken_copy_gives_a_profile_or_one_clean_error(path):
-    text = path.read_text(encoding="utf-8")
+    text = path.read_text(encoding="utf-8", errors="replace")
     for seed in range(FUZZ_ROUNDS):
         try:
             profiles = load_text(mutate(text, random.Random(seed)))

@@ -15,7 +15,8 @@ def with_key(key):
 
 
 def files(name):
-    return [MADE / name, *(MADE / other for other in EXPECTED[name].get("with", []))]
+    others = (MADE / other for other in EXPECTED[name].get("with", []))
+    return [MADE / name, *others, *EXPECTED[name].get("args", [])]
 
 
 def figures(summary):

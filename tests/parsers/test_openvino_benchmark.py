@@ -81,7 +81,10 @@ def test_the_log_gives_latency_device_version_and_model():
 def test_requests_are_runs_but_invocations_are_profiles():
     slower = table(old_row, "4000", "1000", "5000 microseconds")
     end = "Latency: {} ms\nThroughput: 9.00 FPS\n"
-    first, second = load_text(LAYOUTS["old"] + slower + end.format(4) + slower + end.format(6))
+    next_request = slower.replace("0-th", "1-th")
+    first, second = load_text(
+        LAYOUTS["old"] + next_request + end.format(4) + slower + end.format(6)
+    )
     assert (times(first), first.runs, first.latency_us) == ([3000, 1000], 2, 4000)
     assert (times(second), second.runs, second.latency_us) == ([4000, 1000], 1, 6000)
 
@@ -156,8 +159,9 @@ def test_what_the_runtime_adds_to_a_name_is_no_module(name):
 
 def test_tables_pasted_without_headings_are_told_apart():
     rows = old_row("a", "Add", 5, "ref_FP32") + old_row("out", "Output", 0, "undef", "NOT_RUN")
-    profile = load_one(f"{rows}and again:\n{rows.replace(': 5', ': 7')}")
-    assert (times(profile), profile.runs, profile.warnings) == ([6, 0], 2, ())
+    profile = load_one(f"{rows}and again:\n{rows.replace(': 5', ': 6')}")
+    assert (times(profile), profile.runs, profile.warnings) == ([5.5, 0], 2, ())
+    assert len(load_text(f"{rows}and again:\n{rows.replace(': 5', ': 7')}")) == 2
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,11 @@ MADE = ROOT / "tests" / "made"
 CORPUS = ROOT.parent / "shared" / "corpus"
 
 SAMPLE_FILES = sorted(p for p in SAMPLES.iterdir() if p.suffix in (".csv", ".json", ".log", ".txt"))
-MADE_FILES = sorted(p for p in MADE.iterdir() if p.name not in ("README.md", "expected.json"))
+MADE_FILES = sorted(
+    p
+    for p in MADE.iterdir()
+    if p.name not in ("README.md", "expected.json") and p.suffix not in (".gz", ".onnx", ".tflite")
+)
 REAL_FILES = sorted(p for p in CORPUS.glob("*/*") if p.name != "FORMAT.md")
 
 

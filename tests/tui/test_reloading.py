@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from edgetui.cli.explorer import _Files
 from edgetui.cli.sources import Loading
 from edgetui.tui import Explorer, Session
-from edgetui.tui.reloading import Reloader
+from edgetui.tui.reloading import Reloader, Snapshot
 from edgetui.tui.versions import MAX_EARLIER, update
 from support import SAMPLES
 from support.explorer import Screen, explorer
@@ -135,3 +135,35 @@ async def test_a_reload_notices_a_buffer_that_alone_has_changed(tmp_path):
         path.write_text(json.dumps(report))
         await reload(screen)
         assert screen.status.startswith("Reloaded")
+
+
+def test_a_file_that_never_stands_still_does_not_hold_up_the_others():
+    looks = iter(range(10**6))
+
+    class Busy:
+        def state(self):
+            return {"app.log": next(looks), "report.csv": "new"}
+
+        def load(self, more=()):
+            return Snapshot([], [], [])
+
+    delivered = threading.Event()
+    reloader = Reloader(Busy(), watch=True, state={"app.log": -1, "report.csv": "old"})
+    reloader.start(lambda snapshot: delivered.set())
+    assert delivered.wait(20)
+    reloader.stop()
+
+
+async def test_watching_waits_on_an_empty_folder(tmp_path):
+    files = _Files([str(tmp_path)], Loading(join=True), [str(tmp_path)])
+    reloader = Reloader(files, watch=True, awaited=[str(tmp_path)])
+    async with Explorer(Session([], []), reloader=reloader).run_test() as pilot:
+        screen = Screen(pilot)
+        await screen.press("1", "6", "p", "escape")
+        assert "Waiting for a report" in screen.text
+        write_trace(tmp_path / "net.json")
+        for _ in range(2000):
+            if pilot.app.session.loaded:
+                break
+            await asyncio.sleep(0.01)
+        assert ("net" in screen.text, "Waiting" in screen.text) == (True, False)

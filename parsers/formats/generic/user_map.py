@@ -29,7 +29,7 @@ def checked(headings: Mapping[str, str]) -> dict[str, str]:
             raise UsageError(f"--map {typed}: edgetui works this column out itself")
         if name == "time":
             raise UsageError("--map time: give the unit too, as in time_us or time_ms")
-        if column not in _MAPPABLE and (close := get_close_matches(name, _MAPPABLE, 1, 0.85)):
+        if column not in _MAPPABLE and (close := get_close_matches(name, _MAPPABLE, 1, 0.8)):
             raise UsageError(f"--map {typed}: there is no such column; did you mean {close[0]}?")
         if not re.fullmatch(r"[a-z][a-z0-9_]{0,59}", name) or not heading.strip():
             raise UsageError(f'--map "{typed}={heading}" is not like time_us=Duration')

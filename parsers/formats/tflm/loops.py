@@ -8,6 +8,7 @@ from .events import Event
 _MIN_OPERATORS, _MAX_SPREAD = 3, 1.1
 #: So many other lines between two rows part one model from another.
 _LONG_GAP = 3
+_MAX_EXPERIMENT_SPREAD = 1.25
 
 Runs = list[list[Event]]
 
@@ -17,7 +18,7 @@ def loops(events: list[Event]) -> list[tuple[Runs, list[Event]]]:
     if not events:
         return []
     if length := _run_length(events):
-        return [_split(events, length)]
+        return _by_experiment(*_split(events, length))
     starts = [at for at in range(1, len(events)) if _starts_model(events[at - 1], events[at])]
     models: list[list[Event]] = []
     last: list[str] = []
@@ -28,7 +29,24 @@ def loops(events: list[Event]) -> list[tuple[Runs, list[Event]]]:
         else:
             models.append(events[start:stop])
         last = tags
-    return [_split(model, _run_length(model) or len(model)) for model in models]
+    splits = (_split(model, _run_length(model) or len(model)) for model in models)
+    return [experiment for split in splits for experiment in _by_experiment(*split)]
+
+
+def _by_experiment(runs: Runs, cut: list[Event]) -> list[tuple[Runs, list[Event]]]:
+    """A run of quite another speed after other lines is of other firmware, and is not averaged."""
+    series = [runs[:1]]
+    for before, run in pairwise(runs):
+        fast, slow = sorted(map(_ticks, (before, run)))
+        is_apart = run[0].line - before[-1].last_line > _LONG_GAP
+        if is_apart and slow > _MAX_EXPERIMENT_SPREAD * fast:
+            series.append([])
+        series[-1].append(run)
+    return [(one, cut if one is series[-1] else []) for one in series]
+
+
+def _ticks(run: list[Event]) -> float:
+    return sum(event.value for event in run if not event.is_setup)
 
 
 def _split(events: list[Event], length: int) -> tuple[Runs, list[Event]]:
@@ -74,5 +92,5 @@ def _are_alike(events: list[Event], length: int) -> bool:
     runs, _ = _split(events, length)
     if len(runs) < 2 or length < _MIN_OPERATORS:
         return False
-    sums = sorted(sum(event.value for event in run if not event.is_setup) for run in runs)
+    sums = sorted(map(_ticks, runs))
     return sums[len(sums) // 2] <= _MAX_SPREAD * sums[0]

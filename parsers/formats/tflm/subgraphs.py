@@ -41,8 +41,12 @@ def _count_parts(events: list[Event], at: int, following: Iterator[int]) -> int:
             break
         fitting.append(event)
         left -= event.value
+    if holder.tag == "IF":
+        # In a loop, the condition follows, and is small enough to fit too.
+        while fitting and _LAST_PART["WHILE"].search(fitting[-1].tag):
+            fitting.pop()
     last_part = _LAST_PART.get(holder.tag)
     ends = [n for n, one in enumerate(fitting, 1) if last_part and last_part.search(one.tag)]
     if ends or holder.tag == "CALL_ONCE":
         return max(ends, default=0)
-    return len(fitting) if left <= (1 - _MIN_SHARE) * holder.value else 0
+    return len(fitting) if sum(one.value for one in fitting) >= _MIN_SHARE * holder.value else 0

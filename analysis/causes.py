@@ -32,7 +32,7 @@ _KINDS: dict[str, tuple[Topic, str]] = {
     "accelerator-unused": ("speed", "Nothing is accelerated"),
     "cpu-fallback": ("speed", "{layers} on the {units}"),
     "slower-kernel": ("speed", "A slower kernel"),
-    "expanded-layer": ("speed", "The compiler adds work"),
+    "expanded-layer": ("speed", "Wasted work"),
     "host-overhead": ("speed", "The call takes most"),
     "reference-kernel": ("speed", "{layers} on ref kernels"),
     "dynamic-quantization": ("speed", "Dynamic quantization"),

@@ -75,3 +75,7 @@ def test_a_flag_that_cannot_be_read_is_not_false():
 @pytest.mark.parametrize("heading", ["S", "Op(s)", "kernel_s"])
 def test_a_lone_letter_is_no_unit(heading):
     assert not load_one(f"name,{heading},cycles\na,3,10\n").has("time_us")
+
+
+def test_a_row_without_a_name_or_a_figure_is_no_layer():
+    assert load_one("name,time_us,size\n,,KB\na,3,10\n").layers.height == 1

@@ -9,7 +9,7 @@ from ...analysis.accuracy import knows_accuracy
 from ...analysis.cache import per_profile
 from ...analysis.causes import Cause, ranked_causes, title_of
 from ...model import Profile
-from ...model.units import counted, in_one_unit
+from ...model.units import counted, in_one_unit, short
 from .. import style
 from ..cells import cut_end
 from ..charts.breakdown import breakdown_lines
@@ -60,7 +60,10 @@ def entries(profile: Profile) -> list[Entry]:
 
 def _of_cause(cause: Cause, profile: Profile) -> Entry:
     finding, figure = cause.finding, ""
-    if cause.topic == "speed" and profile.cost:
+    if finding.id == "host-overhead":
+        own_us = float(profile.facts["accelerator_time_us"])
+        figure = short((profile.latency_us or 0) - own_us, "time")
+    elif cause.topic == "speed" and profile.cost and (cause.cost or finding.severity != "note"):
         write = in_one_unit([profile.total(profile.cost) or 0], profile.columns[profile.cost].kind)
         figure = "unknown" if cause.cost is None else write(cause.cost)
     elif cause.topic == "memory" and finding.id != "external-memory":

@@ -103,7 +103,7 @@ def _read(doc: Document) -> list[Part]:
 
 def _read_run(table: CsvTable, rows: list[CsvRow], mapping: Mapping) -> Part | None:
     read = list(zip(rows, _cells(table, rows, mapping), strict=True))
-    good = [(row, cells) for row, cells in read if cells]
+    good = [(row, cells) for row, cells in read if cells and _says_something(cells)]
     totals = [cells for _, cells in good if _is_summary(cells, _TOTAL)]
     if totals:
         good = [(row, cells) for row, cells in good if not _is_summary(cells, _TOTAL)]
@@ -166,6 +166,13 @@ def _repeated_names(names: list[str]) -> list[Fault]:
 def _is_summary(cells: Cells, names: re.Pattern[str]) -> bool:
     """A row with an op of its own is a layer, whatever it is called."""
     return names.fullmatch(cells["name"]) is not None and cells.get("op") in (None, cells["name"])
+
+
+def _says_something(cells: Cells) -> bool:
+    """A row of units under the header has neither a name nor a figure."""
+    return any(
+        value not in (None, "") for name, value in cells.items() if name not in ("line", RECORD)
+    )
 
 
 def _is_statistic(cells: Cells, above: list[Cells]) -> bool:

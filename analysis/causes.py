@@ -41,6 +41,7 @@ _KINDS: dict[str, tuple[Topic, str]] = {
     "data-movement": ("speed", "Rearranging data"),
     "dominant-layer": ("speed", "One layer takes most"),
     "slow-layers": ("speed", "Slow for the MACs"),
+    "arena-too-small": ("memory", "The arena is too small"),
     "external-memory": ("memory", "Off-chip RAM is used"),
     "layout-padding": ("memory", "Padding sets the peak"),
     "ram-peak": ("memory", "The RAM peak"),

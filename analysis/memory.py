@@ -1,14 +1,18 @@
 """What is live in each pool as the network runs. A step is one layer, at its epoch."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import polars as pl
 
 from ..model import Pool, Profile
+from ..model.arena import Schedule
+from ..model.intervals import Span, covered_bytes
 from ..model.units import Writer, in_bytes, in_one_unit
 from .cache import per_profile
-from .intervals import Span, covered_bytes
+
+_ALIGNMENT_LOSS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,15 +48,29 @@ def steps(profile: Profile) -> pl.DataFrame:
     return layers.select("epoch", "index", "name").drop_nulls().sort("epoch", "index")
 
 
+def step_word(profile: Profile) -> str:
+    """Steps go by their epochs only where layers are named after them, and else by the layers."""
+    return "epoch" if steps(profile)["name"].str.starts_with("epoch_").any() else "layer"
+
+
+def step_numbers(profile: Profile) -> pl.Series:
+    """The number that every chart and table gives to each step."""
+    return steps(profile)["epoch" if step_word(profile) == "epoch" else "index"]
+
+
 @per_profile
 def timelines(profile: Profile) -> tuple[Timeline, ...]:
     """One timeline per pool; none where the report has no memory plan."""
     if profile.buffers is None or not profile.has("epoch"):
         return ()
     epochs = steps(profile)["epoch"]
-    placed = profile.buffers.with_row_index("buffer", 1).drop_nulls(
-        ["pool", "offset_bytes", "size_bytes", "first_epoch", "last_epoch"]
-    )
+    buffers = profile.buffers.with_row_index("buffer", 1)
+    if unplaced := [pool.name for pool in profile.pools if not pool.has_offsets]:
+        # These share no bytes, as if they lay end to end.
+        size = pl.col("size_bytes")
+        offset = pl.when(pl.col("pool").is_in(unplaced)).then(size.cum_sum() - size)
+        buffers = buffers.with_columns(offset_bytes=offset.otherwise("offset_bytes"))
+    placed = buffers.drop_nulls(["pool", "offset_bytes", "size_bytes", "first_epoch", "last_epoch"])
     placed = placed.with_columns(
         pl.col("buffer").cast(pl.Int64),
         first_step=pl.lit(epochs).search_sorted(pl.col("first_epoch"), "left").cast(pl.Int64),
@@ -68,6 +86,28 @@ def timelines(profile: Profile) -> tuple[Timeline, ...]:
 
 def ram_timelines(profile: Profile) -> list[Timeline]:
     return [timeline for timeline in timelines(profile) if timeline.pool.kind != "flash"]
+
+
+def arena_timelines(profile: Profile) -> list[Timeline]:
+    """The pools that the toolchain plans, and that a RAM budget is for."""
+    pools = [timeline for timeline in ram_timelines(profile) if timeline.pool.kind == "ram"]
+    own = [one for one in pools if one.pool.name.lower() not in profile.traits.separate_ram]
+    return own or pools
+
+
+def budgeted_ram(profile: Profile) -> dict[str, int]:
+    """The parts of the RAM that a RAM budget is for."""
+    parts = profile.ram or {one.pool.name: one.pool.used_bytes for one in ram_timelines(profile)}
+    own = {name: size for name, size in parts.items() if name not in profile.traits.separate_ram}
+    return own or dict(parts)
+
+
+def arena_bytes(profile: Profile) -> int:
+    """Without a memory plan, the arena is the part for activations, or else the largest."""
+    if arenas := arena_timelines(profile):
+        return sum(timeline.pool.used_bytes for timeline in arenas)
+    parts = budgeted_ram(profile)
+    return parts.get("activations", max(parts.values(), default=0))
 
 
 @per_profile
@@ -97,15 +137,15 @@ class RamParts(NamedTuple):
 def ram_parts(profile: Profile) -> RamParts:
     used = sum(timeline.pool.used_bytes for timeline in ram_timelines(profile))
     live = max(live_ram(profile), default=0)
-    return RamParts(ram_beside(profile, used), live, used - live)
+    return RamParts(ram_beside(profile.ram, used), live, used - live)
 
 
-def ram_beside(profile: Profile, arena_bytes: int) -> dict[str, int]:
-    """The parts of the RAM total beside an arena of this size."""
-    for name, size in profile.ram.items():
+def ram_beside(parts: Mapping[str, int], arena_bytes: int) -> dict[str, int]:
+    """The parts of a RAM total beside an arena of this size."""
+    for name, size in parts.items():
         if size == arena_bytes:
-            return {other: size for other, size in profile.ram.items() if other != name and size}
-    rest = sum(profile.ram.values()) - arena_bytes
+            return {other: size for other, size in parts.items() if other != name and size}
+    rest = sum(parts.values()) - arena_bytes
     return {"other parts": rest} if rest > 0 else {}
 
 
@@ -144,3 +184,19 @@ def size_writer(profile: Profile) -> Writer:
         return in_bytes
     totals = (sum(profile.ram.values()), sum(profile.flash.values()))
     return in_one_unit([*totals, *(pool.used_bytes for pool in profile.pools)], "bytes")
+
+
+def arena_size_to_set(profile: Profile, planned_bytes: int | None = None) -> int | None:
+    """A size for the application's arena that has room for all doubt, in whole KiB.
+
+    `planned_bytes` is the size of another plan for the same model.
+    """
+    bounds = profile.ram_bounds
+    most = bounds.most_bytes if bounds else sum(profile.ram.values())
+    if not most or not profile.traits.arena_constant:
+        return None
+    if planned_bytes is not None and profile.model and (arena := profile.model.network.arena):
+        now = Schedule(arena).planned_bytes(arena.stored_offsets)
+        most -= max(now, arena.setup_bytes) - max(planned_bytes, arena.setup_bytes)
+    # The interpreter moves the arena's start up to its own alignment.
+    return -(-(most + _ALIGNMENT_LOSS) // 1024) * 1024

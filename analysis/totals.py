@@ -29,6 +29,7 @@ class Totals:
     ticks: float | None = None
     #: The total of each measure that the profile has.
     measures: dict[str, float] = field(default_factory=dict[str, float])
+    weights_bytes: int | None = None
 
     def of(self, name: str) -> float | None:
         """One of the fields above, or a measure."""
@@ -52,6 +53,7 @@ def totals(profile: Profile) -> Totals:
         flash_bytes=sum(profile.flash.values()) if profile.flash else None,
         ticks=profile.total("ticks"),
         measures={name: total_of(profile, name) or 0 for name in measures(profile)},
+        weights_bytes=_weights_bytes(profile),
     )
 
 
@@ -59,6 +61,13 @@ def _stated_macs(profile: Profile) -> float | None:
     """A total that the report gives for the model, and for no layer."""
     macs = profile.facts.get("model_macs")
     return None if isinstance(macs, str) else macs
+
+
+def _weights_bytes(profile: Profile) -> int | None:
+    """A stated total comes first, since layers can share their weights."""
+    stated = profile.facts.get("weights_bytes", profile.flash.get("weights"))
+    total = profile.total("weight_bytes") if stated is None else stated
+    return None if total is None or isinstance(total, str) else int(total)
 
 
 def cells_where(cells: pl.Series, is_kept: pl.Series) -> pl.Series:

@@ -8,7 +8,7 @@ import click
 
 from . import options
 from .printer import Printer
-from .sources import Loading, open_one
+from .sources import Loading, one_profile, open_one, open_whole, pooled_runs
 
 if TYPE_CHECKING:
     from ..analysis.plans import Plan, Step
@@ -38,8 +38,11 @@ class _Job:
         as_json: bool,
         output: str | None,
         ascii_only: bool,
+        pick: Callable[[list["Profile"]], "Profile"] = one_profile,
     ) -> None:
-        self.profile, self.paths = open_one(files, how._replace(join=True))
+        loaded = open_whole(files, how._replace(join=True))
+        self.profiles, self.paths = pooled_runs(loaded.profiles), loaded.paths
+        self.profile = pick(self.profiles)
         self.how = how
         self._as_json, self._output, self._ascii_only = as_json, output, ascii_only
 
@@ -80,12 +83,27 @@ def precision(**arguments: Any) -> int:
 @click.option("--ram", metavar="SIZE", help="For the arena and the runtime, such as 40KiB.")
 @click.option("--arena", metavar="SIZE", help="For the arena alone.")
 @click.option("--flash", metavar="SIZE", help="For the weights and the runtime.")
+@click.option(
+    "--write", metavar="FILE", help="Write the .tflite model with the best order and offsets."
+)
 @_plan_options
-def fit(ram: str | None, arena: str | None, flash: str | None, **arguments: Any) -> int:
-    """What must shrink to fit a budget. Without one, the RAM on the chip."""
+def fit(
+    ram: str | None, arena: str | None, flash: str | None, write: str | None, **arguments: Any
+) -> int:
+    """What must shrink to fit a budget, and the changes that help.
+
+    Without a budget, it takes the RAM on the chip. With two Vela builds of one model, it says
+    what the smaller one costs.
+    """
     if sum(size is not None for size in (ram, arena, flash)) > 1:
         raise click.UsageError("Give one of --ram, --arena and --flash.")
-    job = _Job(**arguments)
+    if (
+        write
+        and arguments["output"]
+        and Path(write).resolve() == Path(arguments["output"]).resolve()
+    ):
+        raise click.UsageError("--write and --output need two different files.")
+    job = _Job(**arguments, pick=_largest_build)
     from ..analysis.plans import MemoryBudget, plan_fit
     from ..model.units import parse_size
 
@@ -96,7 +114,24 @@ def fit(ram: str | None, arena: str | None, flash: str | None, **arguments: Any)
         budget = MemoryBudget("arena", parse_size(arena))
     elif flash is not None:
         budget = MemoryBudget("flash", parse_size(flash))
-    return job.print(plan_fit(job.profile, budget))
+    result = plan_fit(job.profile, budget, job.profiles)
+    if write is not None:
+        from ..analysis.plans.fit import as_written
+        from .shrinking import write_smaller_model
+
+        write_smaller_model(job.profile, Path(write), job.paths)
+        result = as_written(result, job.profile, write)
+    return job.print(result)
+
+
+def _largest_build(profiles: list["Profile"]) -> "Profile":
+    from ..analysis.memory import arena_bytes
+    from ..analysis.plans.fit_changes import is_other_build
+
+    first, *others = profiles
+    if first.traits.less_ram_option and all(is_other_build(first, one) for one in others):
+        return max(profiles, key=arena_bytes)
+    return one_profile(profiles)
 
 
 class _OrderedSteps(click.Command):

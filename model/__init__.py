@@ -32,7 +32,7 @@ from .evidence import LATENCY_STATISTICS, TOPICS, Evidence, Topic
 from .families import FAMILIES, WEIGHTED_FAMILIES, op_family
 from .graph import EDGE_SCHEMA, Edge, ModelJoin, Network, Node, Tensor, build_edges
 from .layers import build_layers
-from .memory import BUFFER_KINDS, BUFFER_SCHEMA, Pool
+from .memory import BUFFER_KINDS, BUFFER_SCHEMA, Bounds, Pool
 from .processors import unit_class
 from .profile import (
     Contents,
@@ -63,6 +63,7 @@ __all__ = [
     "STATISTICS",
     "TOPICS",
     "WEIGHTED_FAMILIES",
+    "Bounds",
     "Column",
     "Contents",
     "Edge",

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from .arena import Arena
 from .shapes import Shape, bytes_of, elements
 from .templates import Template
 
@@ -80,6 +81,10 @@ class Network:
     source: str = ""
     #: How to cut a file of this kind, whatever toolchain compiles it.
     templates: tuple[Template, ...] = ()
+    weights_bytes: int | None = None
+    #: For a kind of file that a board stores and runs as it is.
+    file_bytes: int | None = None
+    arena: Arena | None = None
 
     def tensor(self, name: str) -> Tensor:
         return self.tensors.get(name, Tensor())

@@ -44,3 +44,24 @@ class Pool:
     #: Where a bank starts, if banks share one address space. A buffer that runs past the
     #: capacity of such a bank goes on in the bank at the next address.
     address: int | None = None
+    #: False where only sizes and lifetimes are known. `used_bytes` is then the live peak.
+    has_offsets: bool = True
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """Where the real need of RAM or flash lies, if the sum of the parts is not exact."""
+
+    least_bytes: int
+    #: None if nothing limits it.
+    most_bytes: int | None
+    #: Why it is not exact, and how to find out, as the end of a sentence.
+    why: str
+    #: Whether the live bytes are a lower bound too.
+    lacks_buffers: bool = False
+
+    def settles(self, budget_bytes: float) -> bool | None:
+        """Whether the need is within a budget; None if the budget lies between the bounds."""
+        if budget_bytes < self.least_bytes:
+            return False
+        return True if self.most_bytes is not None and self.most_bytes <= budget_bytes else None

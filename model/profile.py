@@ -9,7 +9,7 @@ import polars as pl
 from .columns import COLUMNS, RECORD, Column
 from .evidence import TOPICS, Evidence, Topic
 from .graph import ModelJoin
-from .memory import Pool
+from .memory import Bounds, Pool
 from .templates import Template
 
 
@@ -63,6 +63,12 @@ class Traits:
     templates: tuple[Template, ...] = ()
     #: A pattern for the names in an accuracy table that the toolchain's config does not take.
     unconfigurable_names: str | None = None
+    #: The parts of the RAM that are another memory, and so have a budget of their own.
+    separate_ram: tuple[str, ...] = ()
+    #: The constant in which the application gives the arena its size.
+    arena_constant: str = ""
+    #: The compiler's option that gives up speed for RAM.
+    less_ram_option: str = ""
 
     def sign(self, column: str) -> str:
         """What stands before a figure: `~` for an estimate, and `^` for a derived one."""
@@ -169,6 +175,8 @@ class Contents:
     exported: Evidence | None = None
     #: For a saved profile, the report that it was read from.
     saved_from: str = ""
+    ram_bounds: Bounds | None = None
+    flash_bounds: Bounds | None = None
 
     def has(self, column: str) -> bool:
         """Whether any layer has a value in this column."""

@@ -78,6 +78,8 @@ class Join:
     on_request: bool = False
     #: Whether the addition goes to every base that it fits, and not only to the nearest.
     is_shared: bool = False
+    #: Whether it comes after the joins on request, as one of their bases should get it only once.
+    is_last: bool = False
 
 
 #: Gives the positions of a model's nodes by a layer's `index`, where numbers say more than names.
@@ -101,6 +103,9 @@ class Format:
     #: Tried in this order.
     joins: tuple[Join, ...] = ()
     find_nodes: NodeFinder | None = None
+    #: For a runtime that plans a model's memory as `Network.arena` says. Takes the report and a
+    #: part with that plan, and returns the part with what the report has measured.
+    with_measured_memory: Callable[[Part, Part], Part] | None = None
     #: Whether a row's name is only its operator, so that a model's names say more.
     names_are_ops: bool = False
     #: Why a document that comes close is not claimed, and what the user can do.

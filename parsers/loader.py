@@ -37,6 +37,7 @@ from .reading import read
 from .sources import Argument, File, Source, Stamp, expand, stamp
 
 _ZIP_START = b"PK\x03\x04"
+_COMPILED_ENDING = "_vela.tflite"
 
 #: Called with a file's name and how far it has been read, from 0 to 1.
 Progress = Callable[[str, float], None]
@@ -152,17 +153,21 @@ def _cached(file: File, cache: Cache | None, read: Callable[[], FileParts]) -> F
 def _read(file: File, argument: Argument, how: _How) -> FileParts:
     if not isinstance(file.content, Path) or not models.kind_of(file.content):
         return _read_report(file, how)
-    if argument.is_folder:
-        return FileParts(
-            file.label, error=UnusedModelError("is a model; to use it, give it by name")
-        )
-    return _read_model(file.label, file.content)
+    if not argument.is_folder:
+        return _read_model(file.label, file.content)
+    # A compiler's own output belongs to its reports, and the join takes this error away.
+    is_compiled = file.content.name.lower().endswith(_COMPILED_ENDING)
+    parts = _read_model(file.label, file.content).parts if is_compiled else []
+    return FileParts(file.label, parts, UnusedModelError("is a model; to use it, give it by name"))
 
 
 def _read_model(label: str, path: Path) -> FileParts:
     try:
         with bugs_reported():
-            return FileParts(label, [without_layers(models.read(path))])
+            network = models.read(path)
+        is_compiled = network.arena is not None and network.arena.compiled_bytes is not None
+        part = replace(without_layers(network), format="vela" if is_compiled else "")
+        return FileParts(label, [part])
     except FileError as error:
         return FileParts(label, error=error)
 

@@ -62,8 +62,8 @@ FORMATS = (
     Entry(
         "tensorrt", "TensorRT", "tensorrt", 'tensorrt avg. averagems layertype "layers" latencyms'
     ),
-    Entry("vela", "Vela", "vela", "nng clock summary grap"),
-    Entry("tflm", "TFLite Micro", "tflm", "took ticks"),
+    Entry("vela", "Vela", "vela", "nng clock summary grap allocation <debug"),
+    Entry("tflm", "TFLite Micro", "tflm", "took ticks arena requested:"),
     Entry("edgetpu", "Edge TPU", "edgetpu", "status compiler mapped supported"),
     Entry("executorch", "ExecuTorch", "executorch", "event_name delegated_graphs"),
     Entry("espdl", "ESP-DL", "espdl", "noise:signal similarity unscaled dl::model psram summary"),

@@ -18,7 +18,7 @@ _PLAN_OF_FINDING = {
     **dict.fromkeys(("accuracy-collapse", "low-output-cosine", "output-hides-loss"), "precision"),
     **dict.fromkeys(("input-range", "runtime-fault", "weight-outliers"), "precision"),
     **dict.fromkeys(("quantization-noise", "inexact-layers"), "precision"),
-    **dict.fromkeys(("ram-peak", "external-memory"), "fit"),
+    **dict.fromkeys(("ram-peak", "external-memory", "arena-too-small"), "fit"),
     **dict.fromkeys(("single-core", "data-movement", "dominant-layer", "io-bound"), "speed"),
     **dict.fromkeys(("slower-kernel", "slow-layers"), "speed"),
 }

@@ -112,6 +112,8 @@ def evidence(profile: Profile) -> Evidence:
     rows, layers = profile.accuracy.layers, profile.layers
     if rows["cosine"].min() != layers["cosine"].min():
         unproven.add("accuracy")
+    if profile.ram_bounds and profile.ram_bounds.lacks_buffers:
+        unproven.add("memory")
     # An export keeps the lowest output, but not those that have no figure.
     if profile.invalid_outputs:
         unproven.add("accuracy")

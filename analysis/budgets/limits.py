@@ -1,15 +1,16 @@
 """Budgets on one profile's own figures."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import polars as pl
 
-from ...model import COLUMNS, Profile, unit_class
+from ...model import COLUMNS, Bounds, Profile, unit_class
 from ...model.units import counted, exact
 from ..accuracy import layer_number
 from ..findings import SEVERITIES, Severity, findings
 from ..layers import ranked_layers
-from ..memory import ram_timelines
+from ..memory import budgeted_ram
 from ..totals import count_layers, knows_placement, totals
 from .verdict import (
     Status,
@@ -57,28 +58,39 @@ def required_unit(profile: Profile, wanted: str) -> Verdict:
 
 
 def ram(profile: Profile, limit: float) -> Verdict:
-    parts = profile.ram or {t.pool.name: t.pool.used_bytes for t in ram_timelines(profile)}
+    parts = budgeted_ram(profile)
     blame = worst_layers(ranked_layers(profile), COLUMNS["live_bytes"])
-    return _size("max-ram", profile, limit, dict(parts), blame)
+    verdict = _size("max-ram", profile, limit, parts, profile.ram_bounds, blame)
+    if separate := [name for name in profile.ram if name not in parts]:
+        apart = f"{separate[0]} has a budget of its own, --max {separate[0]}=SIZE"
+        return replace(verdict, figure=f"{verdict.figure}; {apart}")
+    return verdict
 
 
 def flash(profile: Profile, limit: float) -> Verdict:
     blame = worst_layers(profile.layers, COLUMNS["weight_bytes"])
-    return _size("max-flash", profile, limit, dict(profile.flash), blame)
+    return _size("max-flash", profile, limit, dict(profile.flash), profile.flash_bounds, blame)
 
 
 def _size(
-    budget: str, profile: Profile, limit: float, parts: dict[str, int], blame: Sequence[str]
+    budget: str,
+    profile: Profile,
+    limit: float,
+    parts: dict[str, int],
+    bounds: Bounds | None,
+    blame: Sequence[str],
 ) -> Verdict:
     if not parts:
         what = "RAM total" if budget == "max-ram" else "flash total"
         return unanswered(budget, exact(limit, "bytes"), profile, what, "memory")
     total = sum(parts.values())
     figure = " + ".join(f"{part} {exact(size, 'bytes')}" for part, size in parts.items() if size)
-    value = exact(total, "bytes")
+    value, status = exact(total, "bytes"), status_of(total > limit)
+    if bounds and bounds.settles(limit) is None:
+        status, figure = "unknown", f"{figure}, but {bounds.why}"
     return Verdict(
         budget,
-        status_of(total > limit),
+        status,
         exact(limit, "bytes"),
         value,
         figure,

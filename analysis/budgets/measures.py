@@ -10,7 +10,7 @@ from ...model.units import counted, exact, parse_quantity, with_unit
 from ..accuracy import layer_number
 from ..measures import figures, find_figure, rows_with
 from ..totals import uncosted
-from .verdict import Status, Verdict, rows_missing, worst_layers
+from .verdict import Status, Verdict, rows_missing, status_of, worst_layers
 
 Bound = Literal["max", "min"]
 
@@ -23,6 +23,8 @@ def topic_of(column: Column) -> Topic:
 
 def bounded(profile: Profile, bound: Bound, word: str, given: float | str) -> tuple[Verdict, Topic]:
     """A measure that sums is judged by its sum, and any other figure at its worst layer."""
+    if (size := _memory_named(profile, word)) is not None:
+        return _bounded_memory(bound, word, given, size), "memory"
     column = find_figure(profile, word)
     if column is None:
         known = ", ".join(figures(profile)) or "none"
@@ -37,6 +39,8 @@ def bounded(profile: Profile, bound: Bound, word: str, given: float | str) -> tu
         gap += f", without {counted(unknown, 'layer')} of unknown cost"
     if column.error and (profile.invalid_outputs or profile.accuracy.has("invalid")):
         gap += ", but some are nan or inf"
+    if name == "live_bytes" and profile.ram_bounds and profile.ram_bounds.lacks_buffers:
+        gap += ", but some buffers are unknown"
     is_broken = value > limit if bound == "max" else value < limit
     status: Status = "fail" if is_broken else "pass"
     # Whatever a sum lacks could still lift it over a minimum.
@@ -57,6 +61,29 @@ def bounded(profile: Profile, bound: Bound, word: str, given: float | str) -> tu
         ),
     )
     return verdict, topic_of(column)
+
+
+def _memory_named(profile: Profile, word: str) -> int | None:
+    """What is used of a pool, or of a part of the RAM that is a memory of its own."""
+    sizes = {pool.name.lower(): pool.used_bytes for pool in profile.pools if pool.has_offsets}
+    if profile.traits.arena_constant:
+        # That pool is only a part of the application's arena.
+        return None
+    return (sizes | (dict(profile.ram) if profile.traits.separate_ram else {})).get(word.lower())
+
+
+def _bounded_memory(bound: Bound, word: str, given: float | str, size: int) -> Verdict:
+    limit = parse_quantity(given, "bytes") if isinstance(given, str) else given
+    return Verdict(
+        f"{bound} {word}",
+        status_of(size > limit if bound == "max" else size < limit),
+        exact(limit, "bytes"),
+        exact(size, "bytes"),
+        f"what is used of {word}",
+        limit_number=limit,
+        value_number=size,
+        unit="bytes",
+    )
 
 
 def _limit(column: Column, word: str, given: float | str) -> float:

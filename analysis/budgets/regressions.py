@@ -1,11 +1,12 @@
 """Budgets on the change from a baseline."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import polars as pl
 
-from ...model import Kind, Profile, Topic
+from ...model import Bounds, Kind, Profile, Topic
 from ...model.units import exact, short, signed
 from ..compare import compare
 from ..measures import measures, total_of
@@ -177,11 +178,24 @@ def _slower(baseline: Profile, profile: Profile) -> tuple[str, ...]:
 
 
 def ram_growth(profile: Profile, baseline: Profile, limit_pct: float) -> Verdict:
-    return _change("max-ram-growth", limits.ram, "memory", profile, baseline, limit_pct)
+    new, old = (replace(side, ram_bounds=None) for side in (profile, baseline))
+    verdict = _change("max-ram-growth", limits.ram, "memory", new, old, limit_pct)
+    return _within_bounds(verdict, profile.ram_bounds, baseline.ram_bounds)
 
 
 def flash_growth(profile: Profile, baseline: Profile, limit_pct: float) -> Verdict:
-    return _change("max-flash-growth", limits.flash, "memory", profile, baseline, limit_pct)
+    new, old = (replace(side, flash_bounds=None) for side in (profile, baseline))
+    verdict = _change("max-flash-growth", limits.flash, "memory", new, old, limit_pct)
+    return _within_bounds(verdict, profile.flash_bounds, baseline.flash_bounds)
+
+
+def _within_bounds(verdict: Verdict, new: Bounds | None, old: Bounds | None) -> Verdict:
+    """Two estimates of one kind err alike. A lower bound, or a pair of two kinds, proves less."""
+    doubts = [bounds.why for bounds in (new, old) if bounds]
+    is_open = any(bounds.most_bytes is None for bounds in (new, old) if bounds)
+    if (len(doubts) == 1 or (is_open and verdict.status == "pass")) and verdict.value:
+        return replace(verdict, status="unknown", figure=f"{verdict.figure}, but {doubts[0]}")
+    return verdict
 
 
 def new_fallbacks(profile: Profile, baseline: Profile, limit: float) -> Verdict:

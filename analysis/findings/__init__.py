@@ -40,6 +40,7 @@ _RULES: tuple[_Rule, ...] = (
     speed.host_overhead,
     kernels.reference_kernel,
     conversions.dynamic_quantization,
+    memory.arena_too_small,
     memory.external_memory,
     memory.layout_padding,
     speed.cold_run,

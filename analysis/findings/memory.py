@@ -4,14 +4,27 @@ import polars as pl
 
 from ...model import Profile
 from ...model.shapes import elements, first_shape
-from ...model.units import counted, plain
-from ..memory import live_ram, peak_buffers, ram_timelines, size_writer, steps
+from ...model.units import counted, in_bytes, plain
+from ..memory import arena_size_to_set, live_ram, peak_buffers, ram_timelines, size_writer, steps
 from .finding import Finding
 
 NEAR_PEAK = 0.9
 #: A buffer is padded if it takes this many times what its values need.
 PADDED_FACTOR = 8
 PADDING_SHARE, MIN_PEAK_FACTOR = 0.5, 1.5
+
+
+def arena_too_small(profile: Profile) -> Finding | None:
+    missing = profile.facts.get("arena_missing_bytes")
+    if not isinstance(missing, int):
+        return None
+    size, tensors = arena_size_to_set(profile), profile.ram.get("activations")
+    message = f"The model did not start: its arena is at least {in_bytes(missing)} too small."
+    message += f" The tensors alone take {in_bytes(tensors)}." if tensors else ""
+    advice = "Adding that much is not enough. Open the model with this log, for the size to set."
+    if size:
+        advice = f"Set {profile.traits.arena_constant} to {size}, or see what plan fit can save."
+    return Finding("arena-too-small", "problem", message, (), advice)
 
 
 def ram_peak(profile: Profile) -> Finding | None:

@@ -1,16 +1,33 @@
 """What must shrink for a model to fit a RAM or flash budget."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import polars as pl
 
-from ...model import Pool, Profile, common_dtype
-from ...model.shapes import bytes_of
+from ...model import Bounds, Pool, Profile
+from ...model.intervals import Span, covered_bytes
 from ...model.units import in_bytes
 from ..findings.finding import listed
-from ..intervals import Span, covered_bytes
-from ..memory import Timeline, ram_beside, ram_timelines, steps
+from ..memory import (
+    Timeline,
+    arena_bytes,
+    arena_size_to_set,
+    arena_timelines,
+    budgeted_ram,
+    ram_beside,
+    steps,
+)
+from .fit_changes import (
+    FitChange,
+    FitTensor,
+    arena_of,
+    best_plan,
+    changes,
+    int8_factor,
+    tensors_to_attack,
+)
 from .plan import Plan, need
 
 _NAMED_OPS = 4
@@ -65,6 +82,19 @@ class FitPlan(Plan):
     advice: tuple[str, ...] = ()
     layers: tuple[FitLayer, ...] = ()
     buffers: tuple[FitBuffer, ...] = ()
+    #: The arena as it is, and what would make it smaller.
+    arena_bytes: int | None = None
+    changes: tuple[FitChange, ...] = ()
+    tensors: tuple[FitTensor, ...] = ()
+    #: No order of the operators and no offsets give less. None where there was no search.
+    floor_bytes: int | None = None
+    #: Whether the search has proven its result to be the smallest.
+    is_search_exact: bool | None = None
+    #: The size for the application's arena, with the runtime's part and room for doubt.
+    arena_size_to_set: int | None = None
+    #: The model that was written, and its arena.
+    written: str | None = None
+    written_arena_bytes: int | None = None
 
 
 def on_chip_bytes(profile: Profile) -> int | None:
@@ -74,19 +104,22 @@ def on_chip_bytes(profile: Profile) -> int | None:
 
 
 def fixed_ram(profile: Profile) -> dict[str, int]:
-    return ram_beside(profile, _arena_bytes(profile))
+    return ram_beside(budgeted_ram(profile), arena_bytes(profile))
 
 
 def pool_limit(profile: Profile, pool: Pool, ram_bytes: int | None) -> int | None:
     """What a RAM budget leaves for one pool, if all else stays as it is."""
     if ram_bytes is None or pool.kind != "ram":
         return None
-    other_pools = _arena_bytes(profile) - pool.used_bytes
+    if pool in profile.pools and all(one.pool != pool for one in arena_timelines(profile)):
+        return None
+    other_pools = arena_bytes(profile) - pool.used_bytes
     return max(ram_bytes - sum(fixed_ram(profile).values()) - other_pools, 0)
 
 
-def plan_fit(profile: Profile, budget: MemoryBudget) -> FitPlan:
-    has_figure = profile.flash if budget.kind == "flash" else _arena_bytes(profile)
+def plan_fit(profile: Profile, budget: MemoryBudget, others: Sequence[Profile] = ()) -> FitPlan:
+    """`others` may hold another build of the model, to show what a compiler's option does."""
+    has_figure = profile.flash if budget.kind == "flash" else arena_bytes(profile)
     if not has_figure:
         what = "flash" if budget.kind == "flash" else "RAM"
         return FitPlan(
@@ -97,37 +130,66 @@ def plan_fit(profile: Profile, budget: MemoryBudget) -> FitPlan:
     if budget.kind == "flash":
         return _flash_plan(profile, budget.size_bytes)
     if budget.kind == "on-chip" and on_chip_bytes(profile) is None:
-        verdict = "This report does not say how much RAM the chip has."
-        return FitPlan(
-            verdict=verdict, needs=("A budget, such as --ram 40KiB",), budget=budget.kind
-        )
-    return _ram_plan(profile, budget)
+        needs = ("A budget, such as --ram 40KiB",)
+        plan = FitPlan(verdict=_verdict_without_budget(profile), needs=needs, budget=budget.kind)
+    else:
+        plan = _ram_plan(profile, budget)
+    best = best_plan(profile)
+    return replace(
+        plan,
+        assumes=(*plan.assumes, *_arena_assumptions(profile)),
+        arena_bytes=arena_bytes(profile),
+        changes=tuple(changes(profile, others)),
+        tensors=tuple(tensors_to_attack(profile)),
+        floor_bytes=best and best.floor_bytes,
+        is_search_exact=best and best.is_exact,
+        arena_size_to_set=arena_size_to_set(profile),
+    )
 
 
-def _arenas(profile: Profile) -> list[Timeline]:
-    return [timeline for timeline in ram_timelines(profile) if timeline.pool.kind == "ram"]
+def as_written(plan: FitPlan, profile: Profile, path: str) -> FitPlan:
+    """The plan, once its best order and offsets are in a file."""
+    best = best_plan(profile)
+    size = best.size_bytes if best else arena_bytes(profile)
+    return replace(plan, written=path, written_arena_bytes=size)
 
 
-def _arena_bytes(profile: Profile) -> int:
-    """Without a memory plan, the arena is the part for activations, or else the largest."""
-    if arenas := _arenas(profile):
-        return sum(timeline.pool.used_bytes for timeline in arenas)
-    return profile.ram.get("activations", max(profile.ram.values(), default=0))
+def _verdict_without_budget(profile: Profile) -> str:
+    if not (profile.traits.arena_constant or profile.traits.less_ram_option or profile.ram_bounds):
+        return "This report does not say how much RAM the chip has."
+    bounds, size = profile.ram_bounds, in_bytes(sum(budgeted_ram(profile).values()))
+    if bounds and bounds.most_bytes is None:
+        return f"The model needs at least {in_bytes(bounds.least_bytes)} of RAM."
+    return f"The model needs {'about ' if bounds else ''}{size} of RAM."
+
+
+def _arena_assumptions(profile: Profile) -> list[str]:
+    arena = arena_of(profile)
+    if arena is None:
+        return []
+    if arena.why_fixed:
+        return [f"The order and the offsets stay as they are, because {arena.why_fixed}."]
+    return ["The kernels are the reference ones. Optimized kernels can ask for more scratch."]
 
 
 def _ram_plan(profile: Profile, budget: MemoryBudget) -> FitPlan:
-    arenas, is_on_chip = _arenas(profile), budget.kind == "on-chip"
+    arenas, is_on_chip = arena_timelines(profile), budget.kind == "on-chip"
     size = (on_chip_bytes(profile) or 0) if is_on_chip else budget.size_bytes
-    fixed = fixed_ram(profile) if budget.kind == "ram" else {}
+    # An arena that the application declares holds the runtime's own part too.
+    is_whole = budget.kind == "ram" or bool(profile.traits.arena_constant)
+    fixed = fixed_ram(profile) if is_whole else {}
     allowed = size - sum(fixed.values())
     live = [sum(sizes) for sizes in zip(*(t.live_bytes for t in arenas), strict=True)]
     peak = max(live, default=None)
     # With room off the chip, the compiler had no reason to pack its pools tightly.
-    needed = (peak or 0) if is_on_chip else _arena_bytes(profile)
+    needed = (peak or 0) if is_on_chip else arena_bytes(profile)
     over = max(needed - allowed, 0)
     smaller = _live_bytes_in_int8(arenas, live)
     layers = _layers_over(profile, live, smaller, allowed)
-    int8_bytes = max(smaller) if smaller != live else None
+    # Where floats are only at the ends, the change of those has the exact figure.
+    arena = arena_of(profile)
+    has_floats = smaller != live and not (arena and arena.float_conversions)
+    int8_bytes = max(smaller) if has_floats else None
     holes = None if peak is None or is_on_chip else needed - peak
     spills = is_on_chip and any(t.peak_bytes and not t.pool.on_chip for t in arenas)
     doubt = "the compiler chose off-chip RAM" if spills else profile.unproven.get("memory")
@@ -139,15 +201,19 @@ def _ram_plan(profile: Profile, budget: MemoryBudget) -> FitPlan:
     assumes = ["The budget is what your application and its stack leave free."]
     if int8_bytes is not None:
         assumes.append("In int8, each float tensor shrinks in place, and scratch buffers stay.")
+    for name, part in profile.ram.items():
+        if name not in budgeted_ram(profile):
+            assumes.append(f"The part {name}, {in_bytes(part)}, lies in another memory.")
+    topic = "memory plan" if "memory plan" in profile.traits.how_to_get else "memory"
+    where = "on the chip" if is_on_chip else f"in {in_bytes(size)}"
+    fits, verdict = _judged(where, size, allowed - needed, doubt, profile.ram_bounds)
     return FitPlan(
-        verdict=_verdict(
-            "on the chip" if is_on_chip else f"in {in_bytes(size)}", allowed - needed, doubt
-        ),
+        verdict=verdict,
         assumes=tuple(assumes),
-        needs=() if arenas else (need(profile, "Which layers and buffers fill it", "memory"),),
+        needs=() if arenas else (need(profile, "Which layers and buffers fill it", topic),),
         budget=budget.kind,
         budget_bytes=size,
-        fits=_fits(over, doubt),
+        fits=fits,
         fixed=tuple(fixed.items()),
         allowed_bytes=allowed,
         needed_bytes=needed,
@@ -160,24 +226,22 @@ def _ram_plan(profile: Profile, budget: MemoryBudget) -> FitPlan:
     )
 
 
-def _fits(over: int, doubt: str | None) -> bool | None:
-    if over:
-        return False
-    return None if doubt else True
-
-
-def _verdict(where: str, spare: int, doubt: str | None) -> str:
+def _judged(
+    where: str, budget_bytes: int, spare: int, doubt: str | None, bounds: Bounds | None
+) -> tuple[bool | None, str]:
+    """Whether it fits, and the sentence that says so."""
+    if bounds and bounds.settles(budget_bytes) is None:
+        doubt = bounds.why
+        if spare < 0:
+            return (
+                None,
+                f"The figures are {in_bytes(-spare)} too large to fit {where}, but {doubt}.",
+            )
     if spare < 0:
-        return f"The model does not fit {where}: it is {in_bytes(-spare)} over."
+        return False, f"The model does not fit {where}: it is {in_bytes(-spare)} over."
     if doubt:
-        return f"The figures fit {where} with {in_bytes(spare)} to spare, but {doubt}."
-    return f"The model fits {where}, with {in_bytes(spare)} to spare."
-
-
-def _int8_factor(dtype: str | None) -> int:
-    """How many times smaller a float tensor would be in int8."""
-    is_float = "float" in common_dtype(dtype or "")
-    return (bytes_of(1, dtype) or 1) if is_float else 1
+        return None, f"The figures fit {where} with {in_bytes(spare)} to spare, but {doubt}."
+    return True, f"The model fits {where}, with {in_bytes(spare)} to spare."
 
 
 def _live_bytes_in_int8(arenas: list[Timeline], live: list[int]) -> list[int]:
@@ -187,7 +251,7 @@ def _live_bytes_in_int8(arenas: list[Timeline], live: list[int]) -> list[int]:
         spans = (
             Span(
                 start,
-                start + (end - start) // (1 if kind == "scratch" else _int8_factor(dtype)),
+                start + (end - start) // (1 if kind == "scratch" else int8_factor(dtype)),
                 *steps,
             )
             for kind, dtype, start, end, *steps in blocks.iter_rows()
@@ -270,13 +334,15 @@ def _flash_plan(profile: Profile, size: int) -> FitPlan:
     if over and 0 < saved < needed:
         enough = "which is enough" if saved >= over else "which is not enough"
         advice.append(f"Weights in int8 would save {in_bytes(saved)}, {enough}.")
+    where = f"in {in_bytes(size)} of flash"
+    fits, verdict = _judged(where, size, allowed - needed, doubt, profile.flash_bounds)
     return FitPlan(
-        verdict=_verdict(f"in {in_bytes(size)} of flash", allowed - needed, doubt),
+        verdict=verdict,
         assumes=("The budget is what your application's own code leaves free.",),
         needs=() if weighted or not over else ("Each layer's weights: add --model",),
         budget="flash",
         budget_bytes=size,
-        fits=_fits(over, doubt),
+        fits=fits,
         fixed=tuple(fixed.items()),
         allowed_bytes=allowed,
         needed_bytes=needed,
@@ -293,7 +359,7 @@ def _weighted_layers(profile: Profile) -> list[FitLayer]:
     rows = profile.layers.filter(pl.col("weight_bytes") > 0)
     rows = rows.sort("weight_bytes", descending=True, maintain_order=True)
     return [
-        FitLayer(index, name, op, size, None, size // _int8_factor(dtype))
+        FitLayer(index, name, op, size, None, size // int8_factor(dtype))
         for index, name, op, size, dtype in rows[
             "index", "name", "op", "weight_bytes", "dtype"
         ].rows()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from ...model import RECORD, FileError, FileShare, InputError, Network
+from ...model import RECORD, FileError, FileShare, InputError, Network, UnusedModelError
 from ..bugs import bugs_reported
 from ..detect import format_named
 from ..faults import Fault, Harm, note
@@ -38,7 +38,7 @@ def join_parts(files: list[FileParts], *, is_requested: bool) -> None:
     """Make every join that fits. An addition that joins nothing says why."""
     formats = dict.fromkeys(part.format for file in files for part in file.parts)
     joins = [(name, join) for name in formats if (one := format_named(name)) for join in one.joins]
-    for format, join in sorted(joins, key=lambda pair: pair[1].on_request):
+    for format, join in sorted(joins, key=lambda pair: (pair[1].is_last, pair[1].on_request)):
         if is_requested or not join.on_request:
             for file, addition, misfits in _apply(join, files, format):
                 if misfits and addition in file.parts:
@@ -122,6 +122,9 @@ def _explain(file: FileParts, addition: Part, misfit: _Misfit) -> None:
 
 def _join_models(files: list[FileParts]) -> None:
     """Give each part the first model that fits it. A model that fits no report is an error."""
+    for file in files:
+        if isinstance(file.error, UnusedModelError):
+            file.parts = []
     models = [
         (f, p.attachment) for f in files for p in f.parts if isinstance(p.attachment, Network)
     ]

@@ -2,8 +2,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edgetui.analysis import ranked_layers, timelines, totals
-from edgetui.analysis.intervals import Span, covered_bytes
 from edgetui.model import Pool
+from edgetui.model.intervals import Span, covered_bytes
 from edgetui.parsers import load
 from support import corpus
 from support.plans import planned

@@ -21,6 +21,7 @@ def plan_tables(profile: Profile, plan: Plan) -> dict[str, Table]:
         tables["Their buffers" if plan.layers else "Buffers that end past the budget"] = (
             _fit_buffers(plan)
         )
+        tables["Tensors to attack"] = _fit_tensors(plan)
     elif isinstance(plan, CutPlan):
         for number, cut in enumerate(plan.cuts, 1):
             tables[f"Removed by cut {number}"] = _layers(profile, cut.removed_layers)
@@ -78,5 +79,23 @@ def _fit_buffers(plan: FitPlan) -> Table:
         names=("name",),
         noun="buffer",
         sort=Sort("size_bytes", descending=True),
+        exact_bytes=True,
+    )
+
+
+def _fit_tensors(plan: FitPlan) -> Table:
+    columns = by_name(
+        *(BUFFER_COLUMNS[name] for name in ("name", "size_bytes")),
+        Column("gain_bytes", "Can gain", "bytes", "How far the peak falls if it alone shrinks."),
+        Column("next_peak_bytes", "Peak then", "bytes", "The live peak without this buffer."),
+        Column("next_layer", "Set by", "text", "The layer that sets the peak then."),
+    )
+    return Table(
+        "plan-tensors",
+        _frame([{name: getattr(one, name) for name in columns} for one in plan.tensors], columns),
+        columns,
+        lead=tuple(columns),
+        names=("name", "next_layer"),
+        noun="tensor",
         exact_bytes=True,
     )

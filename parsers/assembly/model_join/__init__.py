@@ -11,6 +11,7 @@ from ....model.units import counted
 from ...detect import format_named
 from ...faults import note
 from ...format import Join, Part
+from ..model_memory import with_memory
 from . import figures, fit
 from .claims import Claims
 from .edges import model_edges
@@ -27,6 +28,9 @@ def _with_model(part: Part, model: Part) -> Part:
     """Raises MisfitError if the report is not of this model."""
     network, parser = model.attachment, format_named(part.format)
     assert isinstance(network, Network)
+    measured = parser and parser.with_measured_memory
+    if measured and not part.traits.run_order:
+        return measured(part, _in_place_of_rows(part, model_alone(network)))
     claims = Claims(part, network)
     if parser and parser.find_nodes:
         for index, nodes in parser.find_nodes(part, network).items():
@@ -41,9 +45,27 @@ def _with_model(part: Part, model: Part) -> Part:
     joined = _described(claims, checked_by)
     if parser and parser.names_are_ops:
         joined = _with_names_of_nodes(joined, claims)
+    if measured:
+        layer_of = {one.nodes[0]: one.index for one in claims.layers if one.nodes}
+        joined = measured(part, with_memory(joined, network, layer_of))
     if part.traits.omits_outputs and part.outputs and part.has("output_tensor"):
         joined = _with_all_outputs(joined, network)
     return replace(joined, faults=(*joined.faults, *([note(doubt)] if doubt else [])))
+
+
+def _in_place_of_rows(report: Part, model: Part) -> Part:
+    """For a report whose rows are not the operators. Their ticks are kept as facts."""
+    rows = report.layers["name", "ticks"].drop_nulls().rows() if report.has("ticks") else []
+    kept = (
+        [note("the layers are the model's; the ticks by tag are among the facts")] if rows else []
+    )
+    return replace(
+        model,
+        **{name: getattr(report, name) for name in ("name", "format", "source", "files")},
+        traits=replace(model.traits, label=report.traits.label),
+        facts={**report.facts, **{f"ticks of {name}": int(ticks) for name, ticks in rows}},
+        faults=(*report.faults, *model.faults, *kept),
+    )
 
 
 def _with_all_outputs(part: Part, network: Network) -> Part:
@@ -74,6 +96,7 @@ def model_alone(network: Network) -> Part:
     for layer, at in zip(claims.layers, positions, strict=True):
         claims.add(layer, [at])
     part = _described(claims, checked_by="")
+    part = with_memory(part, network, {at: index for index, at in enumerate(positions, 1)})
     uncounted = (
         network.nodes[at].op
         for layer, at in zip(claims.layers, positions, strict=True)
@@ -82,7 +105,7 @@ def model_alone(network: Network) -> Part:
     if ops := Counter(uncounted):
         named = ", ".join(op[:40] for op, _ in ops.most_common(_NAMED_OPS))
         cause = f"the MACs of {counted(ops.total(), 'operator')} ({named}) are unknown"
-        return replace(part, faults=(note(f"{cause}, and in no total"),))
+        return replace(part, faults=(note(f"{cause}, and in no total"), *part.faults))
     return part
 
 

@@ -9,6 +9,7 @@ from google.protobuf.message import DecodeError
 from onnx import GraphProto, ModelProto, NodeProto, inliner
 
 from ....model import InputError, Network, Node, Template, Tensor
+from ....model.shapes import elements
 from .names import as_name, with_unique_names
 from .onnx_macs import call_macs_per_value, macs_per_value
 from .onnx_shapes import tensors_of
@@ -16,6 +17,7 @@ from .onnx_weights import DAMAGED, without_weights
 
 #: A constant that passes through these is stored in the type that it had before.
 _KEEPING_VALUES = ("DequantizeLinear", "Cast", "Transpose", "Reshape", "Identity")
+_MAX_SHAPE_VALUES = 16
 _EXTRACT = Template(
     "cut",
     "To write the cut model as a file, for any toolchain",
@@ -71,7 +73,19 @@ def read(content: mmap) -> Network:
         tuple(as_name(info.name) for info in graph.output),
         is_dynamic,
         templates=(_EXTRACT, _EXTRACT_WITH_SHAPES),
+        weights_bytes=_weights_bytes(weights, expanded, tensors),
     )
+
+
+def _weights_bytes(
+    initializers: set[str], nodes: list[NodeProto], tensors: Mapping[str, Tensor]
+) -> int:
+    """Some exporters keep weights in Constant nodes. The small ones are shapes and axes."""
+    names = (name for node in nodes if node.op_type == "Constant" for name in node.output)
+    constants = (tensors.get(name, Tensor()) for name in names)
+    large = [one for one in constants if (elements(one.shape) or 0) > _MAX_SHAPE_VALUES]
+    stored = (*large, *(tensors.get(name, Tensor()) for name in initializers))
+    return sum(tensor.size_bytes or 0 for tensor in stored)
 
 
 def _in_order(graph: GraphProto, given: set[str]) -> list[tuple[NodeProto, list[str]]]:

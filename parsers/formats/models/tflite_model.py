@@ -3,20 +3,16 @@
 import re
 import struct
 from collections import Counter
-from importlib import import_module
 from mmap import mmap
 from typing import Any
 
 from ....model import InputError, Network, Node, Tensor
 from ....model.shapes import Shape, elements
 from .names import as_name, with_unique_names
+from .tflite_arena import read_arena, weights_bytes
+from .tflite_fields import DAMAGED, as_list, dtype_of, op_of, options_of, schema, tensor_numbers
 
-# The schema's generated code has no type annotations.
-schema: Any = import_module("tflite")
-
-_DAMAGED = "is a damaged or cut-off TFLite model"
 _MAX_RANK = 16
-_BUILTIN_CODE_SLOT = 10
 #: These give other values in each inference, whatever they read.
 _CHANGING = ("READ_VARIABLE", "RANDOM_", "MULTINOMIAL")
 _RESHAPING = ("RESHAPE", "SQUEEZE", "EXPAND_DIMS")
@@ -26,24 +22,17 @@ _NEW_ROWS = r"_BATCH_|^BATCH_TO|^(?:TILE|WHERE|UNIQUE|BROADCAST_TO|GATHER_ND)$|^
 _UNCOUNTED = r"LSTM|RNN|STABLEHLO|^(?:SVDF|WHILE|IF|CONV_3D_TRANSPOSE)$|[a-z]"
 
 
-def _names_by_number(enumeration: type) -> dict[int, str]:
-    return {number: name for name, number in vars(enumeration).items() if name.isupper()}
-
-
-_OPS, _DTYPES = _names_by_number(schema.BuiltinOperator), _names_by_number(schema.TensorType)
-
-
 def read(content: mmap) -> Network:
     try:
         return _network(schema.Model.GetRootAs(content, 0), len(content))
     # A flatbuffer is read where its offsets point, so damage shows as any of these.
     except (struct.error, IndexError, TypeError, ValueError, AttributeError) as error:
-        raise InputError(f"{_DAMAGED}: an offset points outside the file") from error
+        raise InputError(f"{DAMAGED}: an offset points outside the file") from error
 
 
 def _network(model: Any, size_bytes: int) -> Network:
     if not model.SubgraphsLength():
-        raise InputError(f"{_DAMAGED}: it has no graph")
+        raise InputError(f"{DAMAGED}: it has no graph")
     graph = model.Subgraphs(0)
     entries = [graph.Tensors(number) for number in range(graph.TensorsLength())]
     for entry in entries:
@@ -51,16 +40,16 @@ def _network(model: Any, size_bytes: int) -> Network:
         buffer = model.Buffers(entry.Buffer())
         buffer.DataAsNumpy()
         if buffer.Offset() + buffer.Size() > size_bytes:
-            raise InputError(f"{_DAMAGED}: its weights end after the file does")
+            raise InputError(f"{DAMAGED}: its weights end after the file does")
     names = [as_name(entry.Name()) for entry in entries]
     counts = Counter(names)
     names = [name if name and counts[name] == 1 else f"{name}:{n}" for n, name in enumerate(names)]
     tensors = list(map(_tensor, entries))
-    inputs = _numbers(graph.InputsAsNumpy())
+    inputs = tensor_numbers(graph.InputsAsNumpy())
     for number in inputs:
         tensors[number] = _with_rows(tensors[number], 1)
     open_rows = {
-        n for n, entry in enumerate(entries) if _list(entry.ShapeSignatureAsNumpy())[:1] == [-1]
+        n for n, entry in enumerate(entries) if as_list(entry.ShapeSignatureAsNumpy())[:1] == [-1]
     }
     # A variable keeps its values from one inference to the next, and is no weight.
     varying = {*inputs, *(number for number, entry in enumerate(entries) if entry.IsVariable())}
@@ -69,8 +58,11 @@ def _network(model: Any, size_bytes: int) -> Network:
     nodes: list[Node] = []
     for position in range(graph.OperatorsLength()):
         operator = graph.Operators(position)
-        op = _op(model.OperatorCodes(operator.OpcodeIndex()))
-        reads, writes = _numbers(operator.InputsAsNumpy()), _numbers(operator.OutputsAsNumpy())
+        op = op_of(model.OperatorCodes(operator.OpcodeIndex()))
+        reads, writes = (
+            tensor_numbers(operator.InputsAsNumpy()),
+            tensor_numbers(operator.OutputsAsNumpy()),
+        )
         is_constant = varying.isdisjoint(reads) and not op.startswith(_CHANGING)
         if is_constant and op == "DEQUANTIZE":
             stored[writes[0]] = tensors[reads[0]]
@@ -96,28 +88,20 @@ def _network(model: Any, size_bytes: int) -> Network:
         with_unique_names(nodes),
         dict(zip(names, tensors, strict=True)),
         tuple(names[number] for number in inputs),
-        tuple(names[number] for number in _numbers(graph.OutputsAsNumpy())),
-        is_dynamic=any(-1 in _list(entries[n].ShapeSignatureAsNumpy()) for n in inputs),
+        tuple(names[number] for number in tensor_numbers(graph.OutputsAsNumpy())),
+        is_dynamic=any(-1 in as_list(entries[n].ShapeSignatureAsNumpy()) for n in inputs),
+        weights_bytes=weights_bytes(model),
+        file_bytes=size_bytes,
+        arena=read_arena(model, names),
     )
 
 
-def _list(vector: Any) -> list[int]:
-    """The schema gives 0 for a vector that is absent."""
-    return [] if isinstance(vector, int) else vector.tolist()
-
-
-def _numbers(vector: Any) -> list[int]:
-    """An optional tensor that is left out has the number -1."""
-    return [number for number in _list(vector) if number >= 0]
-
-
 def _tensor(entry: Any) -> Tensor:
-    sizes = _list(entry.ShapeSignatureAsNumpy()) or _list(entry.ShapeAsNumpy())
+    sizes = as_list(entry.ShapeSignatureAsNumpy()) or as_list(entry.ShapeAsNumpy())
     if len(sizes) > _MAX_RANK:
-        raise InputError(f"{_DAMAGED}: a tensor has {len(sizes):,} dimensions")
+        raise InputError(f"{DAMAGED}: a tensor has {len(sizes):,} dimensions")
     shape = [size if size >= 0 else None for size in sizes]
-    dtype = _DTYPES.get(entry.Type())
-    return Tensor(tuple(shape), dtype and dtype.lower())
+    return Tensor(tuple(shape), dtype_of(entry))
 
 
 def _with_rows(tensor: Tensor, rows: int | None) -> Tensor:
@@ -140,26 +124,11 @@ def _open_rows(
     sizes = [(source.shape or (None,))[0] or 0 for source in sources]
     if not all(sizes) or re.search(_NEW_ROWS, op):
         return None
-    if op == "CONCATENATION" and _concatenation_axis(operator) in (0, -len(output.shape or ())):
-        return sum(sizes) or None
+    if op == "CONCATENATION":
+        options = options_of(operator, schema.ConcatenationOptions)
+        if options is None or options.Axis() in (0, -len(output.shape or ())):
+            return sum(sizes) or None
     return max(sizes, default=None)
-
-
-def _concatenation_axis(operator: Any) -> int:
-    table, options = operator.BuiltinOptions(), schema.ConcatenationOptions()
-    if table is None:
-        return 0
-    options.Init(table.Bytes, table.Pos)
-    return options.Axis()
-
-
-def _op(code: Any) -> str:
-    """The larger of two fields. The package's BuiltinCode() takes the old one alone below 127."""
-    table = code._tab
-    offset: int = table.Offset(_BUILTIN_CODE_SLOT)
-    wide: int = struct.unpack_from("<i", table.Bytes, table.Pos + offset)[0] if offset else 0
-    number = max(wide, code.DeprecatedBuiltinCode())
-    return as_name(code.CustomCode()) or _OPS.get(number, f"OP_{number}")
 
 
 def _macs_per_value(op: str, shapes: list[Shape]) -> float | None:

@@ -17,7 +17,7 @@ from ...faults import Fault, end_missing, note, total_mismatch
 from ...format import Format, MisfitError, Part
 from ...input import Document
 from ..tflite_advice import INTEGER_EDGES
-from . import events, subgraphs
+from . import allocations, events, subgraphs
 from .events import Event
 from .loops import loops
 
@@ -33,10 +33,12 @@ TRAITS = Traits(
     label="TFLite Micro",
     exact_bytes=True,
     opaque_ops=f"^(?:{'|'.join(_ACCELERATORS)})$",
+    arena_constant="kTensorArenaSize",
     advice={"cpu-fallback/float-edges": INTEGER_EDGES},
     how_to_get={
         "time": "add the rate of the ticks, as in --clock 25MHz; all 0 means there is no timer",
         "memory": "use a RecordingMicroInterpreter, and print its allocations",
+        "memory plan": "open the .tflite model together with this log",
     },
 )
 
@@ -46,9 +48,27 @@ def _read(doc: Document) -> list[Part]:
     parts = [_part(doc, runs, cut, faults) for runs, cut in loops(subgraphs.outermost(found))]
     # The table by tag keeps what earlier calls have added, so it is the last resort.
     parts = parts or [_part_by_tag(*table) for table in events.by_tag(doc)[-1:]]
+    reports = allocations.reports(doc)
+    last_good = max((*(one.line for one in reports), *(one.line for one in found)), default=0)
+    failed = allocations.failure(doc, last_good)
+    if len(reports) == len(parts):
+        parts = list(map(allocations.with_report, parts, reports))
+    elif parts and reports:
+        largest = max(reports, key=lambda one: (one.head or 0) + (one.tail or 0))
+        parts = [allocations.with_report(part, largest) for part in parts]
+    elif reports:
+        parts = [_part_without_operators(report) for report in reports]
+    parts += [_part_without_operators(failed)] if failed else []
     if not parts:
         raise NoLayersError(f"is a TFLite Micro log without a row for any operator; {_HOW}")
     return parts
+
+
+def _part_without_operators(report: allocations.Report) -> Part:
+    layers = build_layers([{"name": "the whole model", "count": 0, "line": report.line}])
+    how = {**TRAITS.how_to_get, "time": _HOW}
+    traits = replace(TRAITS, run_order=False, how_to_get=how)
+    return allocations.with_report(Part(layers, traits=traits), report)
 
 
 def _rows(run: Sequence[Event]) -> list[dict[str, object]]:
@@ -111,7 +131,6 @@ def _part(doc: Document, runs: list[list[Event]], cut: list[Event], faults: list
         samples=samples,
         warm_up_fact="first_inference_us" if setup and len(runs) > 1 else "",
         extra_columns=_COLUMNS,
-        ram=_arena(doc),
         faults=tuple(faults),
     )
     if every[0].unit != "ticks":
@@ -173,19 +192,10 @@ def _part_by_tag(rows: list[Event], line: int, total: float | None) -> Part:
     return Part(build_layers(layers), traits=traits, faults=tuple(faults))
 
 
-def _arena(doc: Document) -> dict[str, int]:
-    patterns = {
-        "activations": r"(?:^\s*NonPersistent \||Arena allocation head) +(\d{1,10})",
-        "persistent": r"(?:^\s*Persistent \||Arena allocation tail) +(\d{1,10})",
-    }
-    sizes = {name: int(size) for name, pattern in patterns.items() if (size := doc.last(pattern))}
-    return sizes if len(sizes) == len(patterns) else {}
-
-
 def _find_nodes(part: Part, network: Network) -> Mapping[int, Sequence[int]]:
     """The interpreter runs every operator of the file, in the file's order."""
-    if network.kind != "tflite" or not part.traits.run_order:
-        raise MisfitError("only rows in run order can be paired, and only with a .tflite file")
+    if network.kind != "tflite":
+        raise MisfitError("TFLite Micro runs only .tflite files")
     main = part.layers.filter(pl.col("parent").is_null()) if part.has("parent") else part.layers
     ours, theirs = main["op"].to_list(), [node.op for node in network.nodes]
     if len(ours) != len(theirs):
@@ -196,4 +206,10 @@ def _find_nodes(part: Part, network: Network) -> Mapping[int, Sequence[int]]:
     return {index: [at] for at, index in enumerate(main["index"])}
 
 
-FORMAT = Format(events.is_profile, _read, find_nodes=_find_nodes, names_are_ops=True)
+FORMAT = Format(
+    lambda doc: events.is_profile(doc) or allocations.has_any(doc),
+    _read,
+    find_nodes=_find_nodes,
+    with_measured_memory=allocations.with_measured_memory,
+    names_are_ops=True,
+)

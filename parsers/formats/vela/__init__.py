@@ -1,24 +1,24 @@
-"""Arm Vela: the per-layer CSV of --verbose-performance, its summary CSV, and the console output."""
-
-from typing import cast
+"""Arm Vela: the per-layer CSV, its summary CSV, the console and the debug file."""
 
 from ....model import NoLayersError
-from ...format import AdditionOnlyError, Format, Join, Part
+from ...format import AdditionOnlyError, Format, Part
 from ...input import Document
-from ...tables import CsvTable
-from . import console, layers, per_layer, summary
+from . import allocation, builds, console, debug, layers, per_layer, summary
 
 _COMMAND = "vela --verbose-performance MODEL"
 _CONSOLE = rf"{console.SUMMARY}|{console.HEADER}|^\s*Performance for NPU (?:Subgraph|Grap)"
+_OTHERS = f"{_CONSOLE}|{allocation.TITLE}|{debug.START}"
 
 
 def _claims(doc: Document) -> bool:
     if doc.starts_as_json:
         return False
-    return per_layer.claims(doc) or summary.find(doc) is not None or doc.has(_CONSOLE)
+    return per_layer.claims(doc) or summary.find(doc) is not None or doc.has(_OTHERS)
 
 
 def _read(doc: Document) -> list[Part]:
+    if doc.has(debug.START):
+        return [debug.read(doc)]
     table = per_layer.find(doc)
     if parts := (table and layers.to_parts(per_layer.read(table))) or console.read(doc):
         return parts
@@ -31,15 +31,4 @@ def _read(doc: Document) -> list[Part]:
     raise NoLayersError(f"is Vela output without layers; run {_COMMAND}")
 
 
-def _with_summary(part: Part, addition: Part) -> Part:
-    return summary.joined(part, cast(CsvTable, addition.attachment))
-
-
-_SUMMARY_JOIN = Join(
-    lambda part: "clock_mhz" not in part.facts,
-    lambda part: part.attachment is not None,
-    _with_summary,
-)
-
-
-FORMAT = Format(_claims, _read, known_lines=("Network summary for model",), joins=(_SUMMARY_JOIN,))
+FORMAT = Format(_claims, _read, known_lines=("Network summary for model",), joins=builds.JOINS)

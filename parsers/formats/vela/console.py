@@ -15,6 +15,8 @@ from ...format import Part
 from ...input import Document, to_number
 from ...input.values import amount, whole
 from ...tables import Field, Layout, read_table
+from . import allocation
+from .builds import FROM_CONSOLE
 from .layers import COLUMNS, FIGURES, ROW_SCHEMA, Block, to_parts
 from .per_layer import FIGURE_TITLES, TEXT_TITLES
 from .summary import FLASH_AREAS, RAM_AREAS, Summary
@@ -52,7 +54,15 @@ def read(doc: Document) -> list[Part]:
     parts: list[Part] = []
     for build in _builds(doc):
         found = to_parts(_block(section) for section in build.sections(HEADER))
-        parts += found[:-1] + [_with_summary(last, build) for last in found[-1:]]
+        planned = allocation.read(build)
+        if found:
+            last = allocation.added_to(_with_summary(found[-1], build), planned)
+            parts += [*found[:-1], replace(last, attachment=FROM_CONSOLE)]
+        elif planned.rows:
+            summary = _summary(build)
+            part = allocation.alone(planned)
+            part = allocation.added_to(summary.added_to(part), planned) if summary else part
+            parts.append(replace(part, attachment=planned))
     return parts
 
 
@@ -60,7 +70,7 @@ def _builds(doc: Document) -> list[Document]:
     """A build's tables come before its summary, so a table after a summary starts the next."""
     marks = sorted(
         [
-            *((at, False) for at in doc.positions(HEADER)),
+            *((at, False) for at in doc.positions(f"{HEADER}|{allocation.TITLE}")),
             *((at, True) for at in doc.positions(_SUMMARY_START)),
         ]
     )
@@ -80,7 +90,6 @@ def _block(section: Document) -> Block:
 
 def _with_summary(part: Part, build: Document) -> Part:
     on_cpu = whole(build.first(_CPU_OPERATORS))
-    clock_mhz = to_number(build.first(r"^\s*Accelerator clock\s+([0-9.]+) MHz"))
     if on_cpu is not None and not part.has("unit"):
         part = _with_cpu_operators(part, on_cpu, build)
     if build.has(_SUMMARY_START) and on_cpu is None and not is_cut(part.faults):
@@ -92,14 +101,20 @@ def _with_summary(part: Part, build: Document) -> Part:
         found = part.total("cycles") or 0
         faults = total_mismatch(found, total, None, "cycles", part.layers.height)
         part = replace(part, faults=tuple(faults) if found < total else ())
+    summary = _summary(build)
+    return summary.added_to(part) if summary else part
+
+
+def _summary(build: Document) -> Summary | None:
+    clock_mhz = to_number(build.first(r"^\s*Accelerator clock\s+([0-9.]+) MHz"))
     if not clock_mhz:
-        return part
+        return None
     settings = {
         "device": "Accelerator configuration",
         "system_config": "System configuration",
         "memory_mode": "Memory mode",
     }
-    summary = Summary(
+    return Summary(
         build.first(SUMMARY + r"(\S+)"),
         clock_mhz * 1e6,
         {key: build.first(rf"^\s*{title}\s+(\S+)") for key, title in settings.items()},
@@ -108,7 +123,6 @@ def _with_summary(part: Part, build: Document) -> Part:
             for area in RAM_AREAS + FLASH_AREAS
         },
     )
-    return summary.added_to(part)
 
 
 def _with_cpu_operators(part: Part, count: int, build: Document) -> Part:

@@ -8,7 +8,7 @@ import polars as pl
 from ....model import RECORD, Column, Traits, build_layers, op_family, summed
 from ...faults import Fault, rows_missing, unreadable_rows
 from ...format import Origin, Part
-from ..tflite_advice import INTEGER_EDGES
+from ..tflite_advice import INTEGER_EDGES, INTEGER_ENDS
 
 COLUMNS = (
     Column("bound", "Bound by", "text", "Compute, or the memory with most cycles.", prominent=True),
@@ -45,11 +45,13 @@ ROW_SCHEMA = pl.Schema(
         "line": pl.Int64,
     }
 )
-_TRAITS = Traits(
+TRAITS = Traits(
     label="Vela",
     estimates=frozenset({"cycles", "time_us", "latency_us", "mac_usage_pct", *_BOUNDS}),
     target_unit="NPU",
     exact_bytes=True,
+    separate_ram=("dram",),
+    less_ram_option="--optimise Size",
     why_uncosted="Vela does not estimate operators on the CPU",
     advice={
         "accelerator-unused": "An Ethos-U runs integer operators only, so "
@@ -57,12 +59,14 @@ _TRAITS = Traits(
         "cpu-fallback": "Vela's warnings name the constraint that each operator breaks, and "
         "--supported-ops-report lists them all. Measure the CPU's time on the board.",
         "cpu-fallback/float-edges": INTEGER_EDGES,
+        "fit/int8-io": INTEGER_ENDS,
         "data-movement": "Remove Transpose, Pad and slicing where the graph allows, and export "
         "the model in NHWC.",
     },
     how_to_get={
         "time": "measure on the board. Vela only estimates, and its summary gives that in ms",
-        "memory": "edgetui MODEL_per-layer.csv MODEL_summary_CONFIG.csv",
+        "memory": "open Vela's whole output folder, with the summary CSV and the _vela.tflite",
+        "memory plan": "vela --verbose-allocation MODEL > console.txt, or --enable-debug-db",
         "placement": "vela --show-cpu-operations MODEL",
     },
 )
@@ -115,7 +119,7 @@ def _part(model: list[Block]) -> Part:
     unreadable = [line for block in model for line in block.unreadable]
     return Part(
         build_layers(_layers(rows), COLUMNS),
-        traits=_TRAITS,
+        traits=TRAITS,
         faults=tuple(unreadable_rows(unreadable) or _share_faults(rows)),
         extra_columns=COLUMNS,
         origin=Origin.NEW_INVOCATION,

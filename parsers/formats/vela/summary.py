@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from ....model import Bounds
 from ...format import MisfitError, Part
 from ...input import Document
 from ...input.values import amount, stated
@@ -17,6 +18,7 @@ from ...tables import CsvRow, CsvTable, find_table
 RAM_AREAS = ("sram", "dram")
 FLASH_AREAS = ("on-chip flash", "off-chip flash")
 
+_NOT_ALL_FLASH = "the board stores the whole _vela.tflite, which is larger. Give that file too"
 _FACT_TITLES = {
     "device": "accelerator_configuration",
     "system_config": "system_config",
@@ -35,7 +37,7 @@ class Summary:
     used_kib: dict[str, float | None]
 
     def added_to(self, part: Part) -> Part:
-        cycles = part.total("cycles")
+        cycles, flash = part.total("cycles"), self._bytes(FLASH_AREAS)
         notes = {"clock_mhz": self.clock_hz / 1e6, "latency_covers": "NPU operators only"}
         return replace(
             part,
@@ -43,8 +45,9 @@ class Summary:
             layers=part.layers.with_columns(time_us=pl.col("cycles") * 1e6 / self.clock_hz),
             latency_us=cycles * 1e6 / self.clock_hz if cycles else None,
             facts=stated(self.facts) | notes,
-            ram=self._bytes(RAM_AREAS),
-            flash=self._bytes(FLASH_AREAS),
+            ram=self._bytes(RAM_AREAS) or part.ram,
+            flash=flash,
+            flash_bounds=Bounds(sum(flash.values()), None, _NOT_ALL_FLASH) if flash else None,
         )
 
     def _bytes(self, areas: tuple[str, ...]) -> dict[str, int]:

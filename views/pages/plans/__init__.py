@@ -41,7 +41,7 @@ def plan_page(profile: Profile, plan: Plan, width: int, *, with_tables: bool = T
     elif isinstance(plan, PrecisionPlan):
         body = precision_rows(profile, plan, width)
     elif isinstance(plan, FitPlan):
-        body = fit_rows(plan, width)
+        body = fit_rows(profile, plan, width)
         # The pages of the other plans have their answer without their lists of layers.
         for title, table in plan_tables(profile, plan).items() if with_tables else ():
             body += section(title, width)

@@ -1,0 +1,1 @@
+"""Synthetic TFLite models with random weights, which TFLite Micro can run."""

@@ -48,6 +48,7 @@ def steps(profile: Profile) -> pl.DataFrame:
     return layers.select("epoch", "index", "name").drop_nulls().sort("epoch", "index")
 
 
+@per_profile
 def step_word(profile: Profile) -> str:
     """Steps go by their epochs only where layers are named after them, and else by the layers."""
     return "epoch" if steps(profile)["name"].str.starts_with("epoch_").any() else "layer"
@@ -56,6 +57,13 @@ def step_word(profile: Profile) -> str:
 def step_numbers(profile: Profile) -> pl.Series:
     """The number that every chart and table gives to each step."""
     return steps(profile)["epoch" if step_word(profile) == "epoch" else "index"]
+
+
+def step_label(profile: Profile, step: int) -> str:
+    """`epoch_13`, or `layer 5 (conv2d_8)`."""
+    _, index, name = steps(profile).row(step)
+    is_epoch = step_word(profile) == "epoch"
+    return name if is_epoch else f"layer {index} ({name.partition(';')[0] or name})"
 
 
 @per_profile

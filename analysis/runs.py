@@ -42,6 +42,7 @@ def are_runs_of_one_model(profiles: Sequence[Profile]) -> bool:
     return first.by_default_cost.cost_is_speed and all(
         (other.format, other.cost, other.phase) == (first.format, first.cost, first.phase)
         and other.facts.get("device") == first.facts.get("device")
+        and (other.ram == first.ram or "cycles" not in first.traits.estimates)
         and _by_identity(other).drop("index").equals(keys)
         for other in profiles[1:]
     )

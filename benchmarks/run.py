@@ -34,6 +34,7 @@ from inputs import (
     st_plan,
 )
 from terminal import Terminal
+from tflite_inputs import tflite_branches, tflite_graph
 
 HERE = Path(__file__).parent
 BIN = Path(sys.executable).parent
@@ -280,12 +281,33 @@ def model_memory(folder: Path) -> None:
     print(f"A model of {size_mib:.0f} MiB takes {ratio} its size more than one without weights.")
 
 
+def arenas(folder: Path, runs: int) -> None:
+    """Start-up is the same command on a model of three operators."""
+    models = {"startup": tflite_graph(folder / "3.tflite", 3)}
+    models |= {f"{n:,} operators": tflite_graph(folder / f"{n}.tflite", n) for n in (300, 3000)}
+    models["300 operators in 30 branches"] = tflite_branches(folder / "wide.tflite", 30, 9)
+    tasks = {"plan": ("summary",), "search": ("plan", "fit")}
+    cases = {
+        f"{task} {name}": partial(command, *words, path)
+        for task, words in tasks.items()
+        for name, path in models.items()
+    }
+    got = interleaved(cases, runs)
+
+    def cell(task: str, name: str) -> str:
+        ms, startup = got[f"{task} {name}"]["ms"], got[f"{task} startup"]["ms"]
+        return f"{ms - startup:,.0f} ms ({(ms - startup) / startup:.2f} x start-up)"
+
+    rows = ((name, cell("plan", name), cell("search", name)) for name in list(models)[1:])
+    print_table(("Beyond start-up", "Planned", "Planned and searched"), *rows)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=7)
     real = HERE.parent / "sample_logs" / "onnxruntime_keynet_fp32.json"
     parser.add_argument("--report", type=Path, default=real, help="the real report to open")
-    parser.add_argument("--only", choices=("screen", "large", "growth"))
+    parser.add_argument("--only", choices=("screen", "large", "growth", "arena"))
     options = parser.parse_args()
     packages = ", ".join(f"{name} {version(name)}" for name in ("polars", "textual", "visidata"))
     machine = f"{platform.machine()}, {os.cpu_count()} cores"
@@ -301,6 +323,8 @@ def main() -> None:
         if options.only in (None, "growth"):
             growth(Path(folder), options.runs)
             model_memory(Path(folder))
+        if options.only in (None, "arena"):
+            arenas(Path(folder), options.runs)
 
 
 if __name__ == "__main__":

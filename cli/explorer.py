@@ -20,6 +20,7 @@ from .sources import (
 )
 
 if TYPE_CHECKING:
+    from ..model import Profile
     from ..parsers import Loaded
     from ..parsers.loader import Cache
     from ..tui.reloading import Snapshot, State
@@ -69,6 +70,11 @@ class _Files:
         from ..parsers.listing import format_of
 
         return format_of(path)
+
+    def write_smaller_model(self, profile: Profile, path: Path, inputs: Sequence[Path]) -> None:
+        from .shrinking import write_smaller_model
+
+        write_smaller_model(profile, path, inputs)
 
 
 def _is_special(path: Path) -> bool:

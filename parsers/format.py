@@ -80,6 +80,8 @@ class Join:
     is_shared: bool = False
     #: Whether it comes after the joins on request, as one of their bases should get it only once.
     is_last: bool = False
+    #: Whether an addition looks no further if its own folder has a base.
+    keeps_to_folder: bool = False
 
 
 #: Gives the positions of a model's nodes by a layer's `index`, where numbers say more than names.

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from ..model import OutputError, Profile
+from ..model import EdgetuiError, OutputError, Profile
 from ..model.units import counted
 from ..views.cells import cut
 from ..views.tables.layers import findings_table
@@ -66,6 +66,24 @@ def save_session(host: Host) -> None:
     _ask_and_write(host, "Save", what, f"{_stem(profiles[0].name)}.edgetui", write_profiles)
 
 
+def write_smaller_model(host: Host, profile: Profile) -> None:
+    """Offer to write the model with the best order and offsets, and open that as side B."""
+    reloader, session = host.reloader, host.session
+    if reloader is None:
+        host.say("Use plan fit --write for that, since this session reads a pipe.", error=True)
+        return
+
+    def write_model(path: Path) -> None:
+        reloader.files.write_smaller_model(profile, path, session.inputs)
+        # Beside a report, a model would be joined to it, and not be a side of its own.
+        if not profile.files:
+            session.tab_for_side_b = "Memory"
+            reloader.ask([str(path)])
+
+    name = f"{_stem(profile.name)}-smaller.tflite"
+    _ask_and_write(host, "Write", "the smaller model", name, write_model)
+
+
 def _stem(subject: str) -> str:
     return re.sub(r"[^\w.-]+", "_", subject)[:60].strip("._-") or "edgetui"
 
@@ -76,7 +94,7 @@ def _ask_and_write(
     def write(path: Path) -> None:
         try:
             write_to(path)
-        except OutputError as error:
+        except EdgetuiError as error:
             retry(str(path), error)
         else:
             host.say(f"Wrote {what} to {path}")
@@ -100,7 +118,7 @@ def _ask_and_write(
         else:
             write(path)
 
-    def retry(name: str, error: OutputError) -> None:
+    def retry(name: str, error: EdgetuiError) -> None:
         ask(name)
         host.say(str(error), error=True)
 

@@ -36,7 +36,8 @@ def open_plan(host: Host, profile: Profile, kind: str) -> None:
         host.open(PlanPane(host, profile, kind))
 
     has_budget = host.session.ram_budget_bytes or on_chip_bytes(profile)
-    if kind == "fit" and not has_budget:
+    has_changes = profile.traits.arena_constant or profile.traits.less_ram_option
+    if kind == "fit" and not (has_budget or has_changes):
         ask_ram_budget(host, show)
     else:
         show()

@@ -32,8 +32,14 @@ def ask_value(
 
 
 def ask_ram_budget(host: Host, then: Callable[[], object] = lambda: None) -> None:
-    def accept(size_bytes: int | None) -> None:
-        host.session.ram_budget_bytes = size_bytes
+    def accept(sizes: tuple[int | None, int | None] | None) -> None:
+        host.session.ram_budget_bytes, host.session.flash_budget_bytes = sizes or (None, None)
         then()
 
-    ask_value(host, "RAM budget:", "40KiB, with the runtime; empty for none", parse_size, accept)
+    hint = "40KiB with the runtime, or RAM / flash; empty for none"
+    ask_value(host, "RAM budget:", hint, _ram_and_flash, accept)
+
+
+def _ram_and_flash(text: str) -> tuple[int | None, int | None]:
+    ram, _, flash = text.partition("/")
+    return parse_size(ram) if ram.strip() else None, parse_size(flash) if flash.strip() else None

@@ -40,6 +40,9 @@ class Files(Protocol):
     def format_of(self, path: Path) -> str | None:
         """None for a file that is no report and no model."""
 
+    def write_smaller_model(self, profile: Profile, path: Path, inputs: Sequence[Path]) -> None:
+        """Raises an EdgetuiError, and then has written nothing."""
+
 
 class Reloader:
     def __init__(

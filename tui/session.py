@@ -53,6 +53,9 @@ class Session:
     shows_aside: bool = True
     #: The target of the plans, once the user has set it.
     ram_budget_bytes: int | None = None
+    flash_budget_bytes: int | None = None
+    #: Where a file that is being opened as side B is to be shown.
+    tab_for_side_b: str = "Overview"
     target_us: float | None = None
     #: The steps of each profile's speed plan.
     speed_steps: dict[Profile, list["Step"]] = field(default_factory=dict[Profile, list["Step"]])

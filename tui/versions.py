@@ -123,6 +123,7 @@ def open_more(session: Session, snapshot: Snapshot) -> tuple[str | None, Update]
         if refused
         else None
     )
+    tab, session.tab_for_side_b = session.tab_for_side_b, "Overview"
     known, viewed = len(session.loaded), session.current
     if not known:
         session.loaded, session.errors, session.inputs = (
@@ -136,7 +137,7 @@ def open_more(session: Session, snapshot: Snapshot) -> tuple[str | None, Update]
     added = [position for position in session.of_files if position >= known]
     if len(added) == 1:
         show_pair(session, viewed, added[0])
-        return "Overview", failure or Update("It is side B. | shows one side alone.")
+        return tab, failure or Update("It is side B. | shows one side alone.")
     if added:
         session.current, session.is_split = added[0], False
         return "Profiles", failure or Update("")

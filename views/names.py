@@ -28,6 +28,11 @@ class NameShortener:
 
     def shorten(self, name: str, width: int) -> str:
         is_too_long = len(name) <= _MAX_CHARS and cell_len(name) > width
+        # TFLite names a fused operator after all its parts, and the first says most.
+        first, is_fused, _ = name.partition(";")
+        if is_too_long and is_fused and len(_starting_with(self._names, f"{first};")) == 1:
+            fits = cell_len(first) + 2 <= width
+            return f"{first};…" if fits else self._first_parts.shorten(first, width)
         forms = _forms(name, width) if is_too_long else []
         return "…".join(min(forms, key=self._count_names)) if forms else cut(name, width)
 
@@ -40,6 +45,10 @@ class NameShortener:
         if len(starting) < len(ending):
             return sum(self._names[at].endswith(tail) for at in starting[:limit])
         return sum(self._backwards[at].endswith(head[::-1]) for at in ending[:limit])
+
+    @cached_property
+    def _first_parts(self) -> "NameShortener":
+        return NameShortener(name.partition(";")[0] for name in self._names)
 
     @cached_property
     def _backwards(self) -> list[str]:

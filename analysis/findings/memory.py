@@ -5,7 +5,15 @@ import polars as pl
 from ...model import Profile
 from ...model.shapes import elements, first_shape
 from ...model.units import counted, in_bytes, plain
-from ..memory import arena_size_to_set, live_ram, peak_buffers, ram_timelines, size_writer, steps
+from ..memory import (
+    arena_size_to_set,
+    live_ram,
+    peak_buffers,
+    ram_timelines,
+    size_writer,
+    step_label,
+    steps,
+)
 from .finding import Finding
 
 NEAR_PEAK = 0.9
@@ -33,7 +41,7 @@ def ram_peak(profile: Profile) -> Finding | None:
     if not peak or layout_padding(profile):
         return None
     at = steps(profile)
-    peaks: list[str] = at.filter(pl.Series(sizes) == peak)["name"].to_list()
+    peaks = [step_label(profile, step) for step, size in enumerate(sizes) if size == peak]
     where = " and ".join(peaks) if len(peaks) <= 2 else f"{peaks[0]} and {len(peaks) - 1} others"
     live = peak_buffers(profile)
     size = size_writer(profile)

@@ -111,7 +111,7 @@ def pool_limit(profile: Profile, pool: Pool, ram_bytes: int | None) -> int | Non
     """What a RAM budget leaves for one pool, if all else stays as it is."""
     if ram_bytes is None or pool.kind != "ram":
         return None
-    if pool in profile.pools and all(one.pool != pool for one in arena_timelines(profile)):
+    if profile.traits.separate_ram and all(one.pool != pool for one in arena_timelines(profile)):
         return None
     other_pools = arena_bytes(profile) - pool.used_bytes
     return max(ram_bytes - sum(fixed_ram(profile).values()) - other_pools, 0)
@@ -134,17 +134,29 @@ def plan_fit(profile: Profile, budget: MemoryBudget, others: Sequence[Profile] =
         plan = FitPlan(verdict=_verdict_without_budget(profile), needs=needs, budget=budget.kind)
     else:
         plan = _ram_plan(profile, budget)
-    best = best_plan(profile)
+    best, found = best_plan(profile), changes(profile, others)
+    found = [replace(one, is_enough=_is_enough(one, plan, profile)) for one in found]
     return replace(
         plan,
+        advice=() if any(one.is_enough for one in found) else plan.advice,
         assumes=(*plan.assumes, *_arena_assumptions(profile)),
         arena_bytes=arena_bytes(profile),
-        changes=tuple(changes(profile, others)),
+        changes=tuple(found),
         tensors=tuple(tensors_to_attack(profile)),
         floor_bytes=best and best.floor_bytes,
         is_search_exact=best and best.is_exact,
         arena_size_to_set=arena_size_to_set(profile),
     )
+
+
+def _is_enough(change: FitChange, plan: FitPlan, profile: Profile) -> bool:
+    if plan.fits or plan.budget == "on-chip" or "memory" in profile.unproven:
+        return False
+    if change.arena_bytes is None or plan.allowed_bytes is None:
+        return False
+    bounds, total = profile.ram_bounds, sum(budgeted_ram(profile).values())
+    most = bounds.most_bytes if bounds else total
+    return most is not None and change.arena_bytes + most - total <= plan.allowed_bytes
 
 
 def as_written(plan: FitPlan, profile: Profile, path: str) -> FitPlan:
@@ -194,7 +206,8 @@ def _ram_plan(profile: Profile, budget: MemoryBudget) -> FitPlan:
     spills = is_on_chip and any(t.peak_bytes and not t.pool.on_chip for t in arenas)
     doubt = "the compiler chose off-chip RAM" if spills else profile.unproven.get("memory")
     buffers = _buffers_over(arenas, live, allowed) if over else []
-    advice = _ram_advice(layers, allowed, over, holes) if over else []
+    has_types = all(buffer.dtype for buffer in buffers[:1])
+    advice = _ram_advice(layers, allowed, over, holes, has_types=has_types) if over else []
     off_chip = {t.pool.name for t in arenas if is_on_chip and not t.pool.on_chip}
     for buffer in [buffer for buffer in buffers if buffer.pool in off_chip][:1]:
         advice.insert(0, f"{buffer.name} cannot move on the chip: {in_bytes(over)} are lacking.")
@@ -288,7 +301,9 @@ def _buffers_over(arenas: list[Timeline], live: list[int], allowed: int) -> list
     return [FitBuffer(*row) for row in blocks.select(columns).iter_rows()]
 
 
-def _ram_advice(layers: list[FitLayer], allowed: int, over: int, holes: int | None) -> list[str]:
+def _ram_advice(
+    layers: list[FitLayer], allowed: int, over: int, holes: int | None, *, has_types: bool
+) -> list[str]:
     if allowed <= 0:
         return ["The fixed parts alone fill the budget, so no smaller tensor can help."]
     if not layers:
@@ -306,11 +321,9 @@ def _ram_advice(layers: list[FitLayer], allowed: int, over: int, holes: int | No
         advice.append(f"Quantize {ops} to int8. No such layer needs more than {largest} then.")
     if stuck:
         largest = max(layer.int8_bytes for layer in stuck)
-        why = (
-            "are 8-bit already"
-            if all(one.int8_bytes == one.size_bytes for one in stuck)
-            else "are still over in int8"
-        )
+        why = "are still over in int8"
+        if all(one.int8_bytes == one.size_bytes for one in stuck):
+            why = "are 8-bit already" if has_types else "are over"
         advice.append(
             f"{len(stuck):,} of the layers {why}. Their buffers must shrink by up to "
             f"{1 - allowed / largest:.0%}: a smaller input, fewer channels or an earlier stride."

@@ -26,6 +26,8 @@ class FitChange:
     text: str
     #: What it costs, where a build with the change is open.
     added_cycles: float | None = None
+    #: Whether it surely meets a budget that is not met now.
+    is_enough: bool = False
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class FitTensor:
     gain_bytes: int
     #: The peak then, and the layer that sets it.
     next_peak_bytes: int
+    next_index: int
     next_layer: str
 
 
@@ -195,7 +198,7 @@ def tensors_to_attack(profile: Profile) -> list[FitTensor]:
     live = _live_with(pools, {})
     if not any(live):
         return []
-    peak, names = max(live), steps(profile)["name"]
+    peak, layers = max(live), steps(profile)["index", "name"]
     at_peak = pl.concat([timeline.live_at(live.index(peak)) for timeline in pools])
     at_peak = at_peak.unique("buffer").sort("size_bytes", "buffer", descending=(True, False))
     found: list[FitTensor] = []
@@ -205,6 +208,6 @@ def tensors_to_attack(profile: Profile) -> list[FitTensor]:
         if row["buffer"] == twins[0]:
             without = _live_with(pools, dict.fromkeys(twins, 0))
             after = max(without)
-            figures = peak - after, after, names[without.index(after)]
+            figures = peak - after, after, *layers.row(without.index(after))
             found.append(FitTensor(row["name"], row["size_bytes"], row["dtype"], *figures))
     return sorted(found, key=lambda tensor: -tensor.gain_bytes)

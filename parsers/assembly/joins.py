@@ -73,7 +73,11 @@ def _offer(
     file: FileParts, addition: Part, join: Join, bases: list[tuple[FileParts, Part]]
 ) -> list[_Misfit]:
     misfits: list[_Misfit] = []
-    for other, base in (pair for pair in bases if join.is_base(pair[1])):
+    bases = [pair for pair in bases if join.is_base(pair[1])]
+    if join.keeps_to_folder:
+        folder = Path(file.label).parent
+        bases = [pair for pair in bases if Path(pair[0].label).parent == folder] or bases
+    for other, base in bases:
         try:
             joined = join.merge(base, addition)
         except MisfitError as misfit:

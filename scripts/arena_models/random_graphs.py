@@ -19,6 +19,17 @@ def random_graph(seed: int, operators: int) -> Graph:
     return _Maker(seed).graph(operators)
 
 
+def named_graph(seed: int, operators: int) -> Graph:
+    """For samples: each tensor is named after the operator that writes it."""
+    graph = random_graph(seed, operators)
+    for number, tensor in enumerate(graph.inputs):
+        tensor.name = f"image{number or ''}"
+    for position, operator in enumerate(graph.operators, 1):
+        for number, tensor in enumerate(operator.outputs):
+            tensor.name = f"{operator.op.lower().removesuffix('_2d')}_{position}" + "b" * number
+    return graph
+
+
 class _Maker:
     def __init__(self, seed: int) -> None:
         self._chance, self._weights = random.Random(seed), np.random.default_rng(seed)

@@ -212,5 +212,5 @@ def test_an_ascii_terminal_gets_only_ascii():
         master,
     ):
         os.write(master, b"4")
-        screen = read_until(master, b"Lifetimes")
+        screen = read_until(master, b"Map")
         assert screen.isascii() and b"###" in screen and b"38;" not in screen

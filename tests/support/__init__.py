@@ -12,6 +12,8 @@ ROOT = Path(__file__).resolve().parents[2]
 SAMPLES = ROOT / "sample_logs"
 #: Small inputs with invented names and numbers; see its README.
 MADE = ROOT / "tests" / "made"
+#: What Vela and TFLite Micro said of two small networks; see its README.
+BUILDS = ROOT / "tests" / "builds"
 CORPUS = ROOT.parent / "shared" / "corpus"
 
 SAMPLE_FILES = sorted(p for p in SAMPLES.iterdir() if p.suffix in (".csv", ".json", ".log", ".txt"))

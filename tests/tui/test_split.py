@@ -142,9 +142,9 @@ async def test_memory_opens_each_side_at_its_own_peak_on_one_scale():
         first_chart = screen.lines[3:7]
         assert ["█" in line for line in first_chart] == [False, False, False, True]
         await screen.press("right")
-        assert "A at layer4" in screen.text and "B at layer4" in screen.text
+        assert "A at layer 4" in screen.text and "B at layer 4" in screen.text
         await screen.press("t")
-        assert "A at layer1" in screen.text and "B at layer3" in screen.text
+        assert "A at layer 1" in screen.text and "B at layer 3" in screen.text
 
 
 async def test_accuracy_opens_where_the_curves_part():

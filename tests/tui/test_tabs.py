@@ -25,8 +25,8 @@ async def test_memory_opens_at_the_peak_and_steps_through_epochs():
     async with explorer(PLAN) as screen:
         await screen.press("4")
         assert "layer3: 700 B peak" in screen.text
-        assert screen.rows("Offset")[0][:6] == ["buffer1", "400", "B", "0", "1", "3"]
-        assert "2 of 4 buffers live  RAM 700 B  Flash 55 B" in screen.status
+        assert screen.rows("Offset")[0][:5] == ["buffer1", "400", "B", "0", "1-3"]
+        assert "2 of 4 buffers live" in screen.status and "Flash 55 B" in screen.prose
         await screen.press("right")
         assert ("layer4: 400 B" in screen.text, buffers(screen)) == (True, ["buffer2", "buffer3"])
         await screen.press("t")
@@ -36,7 +36,6 @@ async def test_memory_opens_at_the_peak_and_steps_through_epochs():
         )
         await screen.press("s")
         assert buffers(screen) == ["buffer3", "buffer4"]
-        await screen.press("M")
         assert "◆ buffer3" in screen.text or "buffer3 ◆" in screen.text
         await screen.press("w")
         assert "Flash 55 B = weights 50 + code 5" in screen.text

@@ -8,8 +8,11 @@ from ...model import Profile
 from ...model.names import printable
 from ...views import style
 from ...views.cells import wrapped
+from ...views.charts.gauge import gauge_lines
 from ...views.pages.page import Row, rows
+from ..actions import Key, bind
 from ..pane import Host
+from ..questions import ask_ram_budget
 from .page import PagePane
 
 #: For each tab: what is missing, the topic of the toolchain's advice, and the advice without one.
@@ -33,7 +36,18 @@ class EmptyPane(PagePane):
         self._profile, self.title, self._others = profile, tab, others
 
     def build(self, width: int, height: int) -> list[Row]:
-        return _spaced_rows(self._paragraphs(), width)
+        session = self.host.session
+        budgets = session.ram_budget_bytes, session.flash_budget_bytes
+        gauges = gauge_lines(self._profile, width, *budgets) if self.title == "Memory" else []
+        return rows(gauges) + _spaced_rows(self._paragraphs(), width)
+
+    def state(self) -> object:
+        return self.host.session.ram_budget_bytes, self.host.session.flash_budget_bytes
+
+    def bindings(self) -> list[Key]:
+        has_totals = self.title == "Memory" and (self._profile.ram or self._profile.flash)
+        budget = [bind("budget", lambda: ask_ram_budget(self.host))] if has_totals else []
+        return budget + super().bindings()
 
     def _paragraphs(self) -> list[Text | str]:
         if self.title == "Compare":
@@ -49,8 +63,6 @@ class EmptyPane(PagePane):
             paragraphs.append("Then F opens the new file.")
         else:
             paragraphs.append(how or f"edgetui reads no {traits.label} report that has it.")
-        if self.title == "Memory" and (self._profile.ram or self._profile.flash):
-            paragraphs.append("Its totals are on the Overview.")
         if self._others:
             paragraphs.append(f"{self._others[0]} has it; p lists the profiles.")
         return paragraphs

@@ -6,17 +6,25 @@ from typing import Any
 import polars as pl
 from rich.text import Text
 
-from ...analysis import live_ram, timelines, totals
-from ...analysis.memory import size_writer, steps, whole_ram
+from ...analysis import Timeline, live_ram, timelines
+from ...analysis.memory import (
+    arena_timelines,
+    ram_timelines,
+    size_writer,
+    step_numbers,
+    step_word,
+    steps,
+    whole_ram,
+)
 from ...analysis.plans.fit import pool_limit
 from ...model import Profile
 from ...model.units import Writer, counted
 from ...views import Table, style
 from ...views.cells import cut
 from ...views.charts.axis import Window, axis_line, cursor_column, pointer_line
+from ...views.charts.gauge import gauge_lines
 from ...views.charts.memory import PoolCharts
-from ...views.names import shortened
-from ...views.pages.facts import footprint_lines
+from ...views.names import NameShortener, shortened
 from ...views.tables.memory import buffers_table, memory_table, pool_buffers_table, pools_table
 from ...views.tables.sides import Rows
 from ...views.tables.table import flag
@@ -30,7 +38,7 @@ from .details import BufferPane, LayerPane
 from .pools import PoolsPane
 from .table import TablePane
 
-_TALL = 36
+_TALL, _WITH_GAUGES = 36, 16
 
 
 class MemoryPane(TablePane):
@@ -38,26 +46,26 @@ class MemoryPane(TablePane):
     enter_label = "Details"
 
     def __init__(self, host: Host, profile: Profile, *, as_side: bool = False) -> None:
-        """One side of a split has all RAM as its first pool, and its charts are drawn elsewhere."""
+        """The charts of one side of a split are drawn elsewhere."""
         self._profile, self._timelines = profile, list(timelines(profile))
         self._steps = steps(profile).join(
             profile.layers.select("index", "op"), "index", maintain_order="left"
         )
-        # Steps go by their epochs only where layers are named after them.
-        self._step_word = (
-            "epoch" if self._steps["name"].str.starts_with("epoch_").any() else "layer"
-        )
-        self._numbers: list[int] = self._steps[
-            "epoch" if self._step_word == "epoch" else "index"
-        ].to_list()
-        self.timeline = max(self._timelines, key=lambda t: (t.pool.kind == "ram", t.peak_bytes))
-        if as_side and any(live_ram(profile)):
-            self.timeline = whole_ram(profile)
-            if self.timeline not in self._timelines:
-                self._timelines.insert(0, self.timeline)
+        self._step_word = step_word(profile)
+        self._numbers: list[int] = step_numbers(profile).to_list()
+        self._layer_names = NameShortener(self._steps["name"])
+        planned = arena_timelines(profile) or self._timelines
+        self.timeline = max(planned, key=lambda one: one.peak_bytes)
+        if any(live_ram(profile)) and (whole := whole_ram(profile)) not in self._timelines:
+            self._timelines.insert(0, whole)
+            # A memory with a budget of its own is not added to the one that the budget is for.
+            self.timeline = self.timeline if profile.traits.separate_ram else whole
+        self._first_shown = self.timeline
         self._as_side, self.step = as_side, self.timeline.peak_steps[0]
         self._window = Window.whole(self._steps.height)
-        self._chart_kinds = ["Bars", "Map", "Lifetimes"] if as_side else ["Map", "Lifetimes"]
+        self._chart_kinds = ["Bars", "Lifetimes"] if as_side else ["Lifetimes"]
+        if all(pool.has_offsets for pool in profile.pools):
+            self._chart_kinds.append("Map")
         self._enlarged = self._all_buffers = False
         self._charts: PoolCharts | None = None
         self._charts_key: object = None
@@ -74,6 +82,10 @@ class MemoryPane(TablePane):
         self.step = self.timeline.peak_steps[0]
         self.set_table(pool_buffers_table(self._profile, self.timeline))
         self._go_to(self.step)
+
+    def show_chart(self, kind: str) -> None:
+        while kind in self._chart_kinds[1:]:
+            self._next_chart()
 
     def show_buffer(self, number: int) -> None:
         for timeline in self._timelines:
@@ -127,13 +139,14 @@ class MemoryPane(TablePane):
 
     def _take_view(self, other: "MemoryPane") -> None:
         name = other.timeline.pool.name
-        if other.timeline is other._timelines[0] and self._as_side:
-            name = self._timelines[0].pool.name
+        if other.timeline is other._first_shown and self._as_side:
+            name = self._first_shown.pool.name
         if name != self.timeline.pool.name and any(
             one.pool.name == name for one in self._timelines
         ):
             self.show_pool(name)
-        self._chart_kinds, self._enlarged = other._chart_kinds, other._enlarged
+        self._enlarged = other._enlarged
+        self.show_chart(other._chart_kinds[0])
         if self._all_buffers != other._all_buffers:
             self._toggle_all()
 
@@ -145,16 +158,18 @@ class MemoryPane(TablePane):
         if self._as_side:
             return []
         charts = self.charts(width, self._write)
-        head = self._head(width, tall=height >= _TALL and not self._enlarged)
+        head = self._head(charts, height)
         self._charts_y = len(head)
-        table_rows = 4 if self._enlarged else max(height // 4, 5)
+        table_rows = 4 if self._enlarged or height < _TALL else height // 5
         room = max(height - len(head) - table_rows - 4, 3)
-        bars = 0 if self._enlarged else max(room * 2 // 5, 1)
+        bars = 0 if self._enlarged else max(room * (3 if self._stacked else 2) // 6, 1)
         lower_height = room - bars + (not bars)
+        is_map = self._chart_kinds[0] == "Map"
+        legend = charts.legend(lower_height) if is_map else charts.lifetimes_legend()
         return [
             *head,
             *(charts.occupancy(bars, self.step) if bars else ()),
-            Text.assemble(" " * charts.gutter, charts.legend(lower_height)),
+            Text.assemble(" " * charts.gutter, legend),
             *self.chart_lines(charts, lower_height),
             self.axis(charts),
             self.pointer(charts),
@@ -165,9 +180,18 @@ class MemoryPane(TablePane):
         key = (self.timeline, self._window, width, limit, top)
         if self._charts is None or self._charts_key != key:
             colour = style.SIDES[self.side or 0]
-            self._charts = PoolCharts(self.timeline, self._window, width, limit, write, top, colour)
+            self._charts = PoolCharts(
+                self.timeline, self._window, width, limit, write, top, colour, self._stacked
+            )
             self._charts_key = key
         return self._charts
+
+    @property
+    def _stacked(self) -> list[Timeline]:
+        """The pools in use, while all RAM is shown as one."""
+        if self.timeline.pool in self._profile.pools:
+            return []
+        return [one for one in ram_timelines(self._profile) if one.peak_bytes]
 
     def chart_lines(self, charts: PoolCharts, height: int) -> list[Text]:
         kind, row = self._chart_kinds[0], self.grid.current
@@ -185,7 +209,8 @@ class MemoryPane(TablePane):
     def pointer(self, charts: PoolCharts) -> Text:
         column = cursor_column(charts.columns, self.step)
         column = None if column is None else column + charts.gutter
-        return pointer_line(column, self._caption(charts.width), charts.width)
+        room = charts.width if column is None else max(column, charts.width - column)
+        return pointer_line(column, self._caption(room), charts.width)
 
     def counts(self) -> str:
         shown, total = self.grid.rows.height, self.grid.table.frame.height
@@ -194,13 +219,12 @@ class MemoryPane(TablePane):
 
     def status(self) -> tuple[Text, str]:
         line, hint = super().status()
-        figures = totals(self._profile)
-        for label, size in (("RAM", figures.ram_bytes), ("Flash", figures.flash_bytes)):
-            if size is not None and not self.grid.query and not self._as_side:
-                line.append(f"  {label} ", style.QUIET).append(self._write(size))
         row = self.grid.current
         if row and self.grid.out_of_sight and not self.grid.query:
-            ends = (shortened(row[name] or "-", 11) for name in ("producer", "last_consumer"))
+            ends = (
+                self._layer_names.shorten(row[name] or "-", 20)
+                for name in ("producer", "last_consumer")
+            )
             hint = " → ".join(ends)
         return line, hint
 
@@ -213,8 +237,15 @@ class MemoryPane(TablePane):
             bind_quietly("right", lambda: self._go_to(self.step + 1), "Next", f"the next {word}"),
             bind("jump", self._to_peak, help="jump to the peak, and on to the next one"),
             plan_key(lambda: open_plan(host, self._profile, "fit"), "what must shrink to fit"),
-            bind("chart", self._next_chart, self._chart_kinds[1], "bars, address map or lifetimes"),
-            bind("budget", lambda: ask_ram_budget(host), help="draw a RAM budget as a line"),
+            *(
+                bind("chart", self._next_chart, kind, "bars, lifetimes or address map")
+                for kind in self._chart_kinds[1:2]
+            ),
+            bind(
+                "budget",
+                lambda: ask_ram_budget(host),
+                help="set a budget for RAM, or for flash too",
+            ),
             bind("pools", self._list_pools),
             bind("more", lambda: self._zoom(0.5)),
             bind_quietly("less", lambda: self._zoom(2)),
@@ -257,7 +288,23 @@ class MemoryPane(TablePane):
         if charts and 0 <= x - charts.gutter < len(charts.shown):
             self._go_to(charts.shown[x - charts.gutter])
 
-    def _head(self, width: int, *, tall: bool) -> list[Text]:
+    def _head(self, charts: PoolCharts, height: int) -> list[Text]:
+        """The gauges, the list of pools where there is room, and the pool that is shown."""
+        session, width = self.host.session, charts.width
+        lines: list[Text] = []
+        if height >= _WITH_GAUGES and not self._enlarged:
+            budgets = session.ram_budget_bytes, session.flash_budget_bytes
+            lines += gauge_lines(self._profile, width, *budgets)
+        if len(self._timelines) == 1 and lines:
+            return lines
+        if height >= _TALL and not self._enlarged:
+            table = pools_table(self._profile)
+            used = table.frame.filter(pl.col("used_bytes") > 0).head(8)
+            used = used.with_columns(flag(pl.col("pool") == self.timeline.pool.name, "►"))
+            lines += [Text(), *to_lines(table, used, table.filled(table.lead), width), Text()]
+        return [*lines, *(charts.pools_legend() if self._stacked else [self._pool_line()])]
+
+    def _pool_line(self) -> Text:
         pool, number = self.timeline.pool, self._timelines.index(self.timeline) + 1
         figures = {
             "  peak ": self.timeline.peak_bytes,
@@ -270,25 +317,22 @@ class MemoryPane(TablePane):
         for label, size in figures.items():
             if size is not None:
                 line.append(label, style.QUIET).append(self._write(size))
-        if not tall:
-            return [line]
-        table = pools_table(self._profile)
-        used = table.frame.filter(pl.col("used_bytes") > 0).head(8)
-        used = used.with_columns(flag(pl.col("pool") == pool.name, "►"))
-        listing = to_lines(table, used, table.filled(table.lead), width)
-        return [*footprint_lines(self._profile, width), *listing, Text(), line]
+        return line
 
-    @property
-    def step_name(self) -> str:
-        epoch, _, name, op = self._steps.row(self.step)
-        # Where layers are named after their epoch, the op says more.
-        return f"{name} {op}" if op and name == f"epoch_{epoch}" else name
+    def step_name(self, width: int) -> str:
+        """With the number that the axis has."""
+        epoch, index, name, op = self._steps.row(self.step)
+        if self._step_word == "epoch":
+            # Where layers are named after their epoch, the op says more.
+            return shortened(f"{name} {op}" if op and name == f"epoch_{epoch}" else name, width)
+        return f"layer {index} " + self._layer_names.shorten(name, width - len(f"layer {index} "))
 
-    def _caption(self, width: int) -> Text:
+    def _caption(self, room: int) -> Text:
         size = self.timeline.live_bytes[self.step]
         peak = " peak" if size == self.timeline.peak_bytes else ""
-        label = shortened(self.step_name, max(width // 2 - 22, 16))
-        return Text.assemble((f"{label}: ", "bold"), self._write(size), (peak, "bold"))
+        figure = Text.assemble(self._write(size), (peak, "bold"))
+        label = self.step_name(max(room - figure.cell_len - 4, 16))
+        return Text.assemble((f"{label}: ", "bold"), figure)
 
     def _go_to(self, step: int) -> None:
         self.step = min(max(step, 0), self._steps.height - 1)

@@ -9,6 +9,7 @@ from ...views import style
 from ...views.charts.axis import round_top
 from ...views.frame import framed, written_over
 from ...views.names import shortened
+from ...views.pages.headline import are_arenas
 from ..actions import Key, bind
 from ..pane import Host
 from .memory import MemoryPane
@@ -22,14 +23,18 @@ class MemorySplit(SplitPane):
         profiles = comparison.a, comparison.b
         self._sides = [MemoryPane(host, profile, as_side=True) for profile in profiles]
         super().__init__(host, comparison, self._sides)
-        self._chart_height = 0
+        self._chart_height, self._are_arenas = 0, are_arenas(comparison)
+        if self._are_arenas and len({side.timeline.peak_bytes for side in self._sides}) == 1:
+            # They can differ only in where their buffers lie.
+            for side in self._sides:
+                side.show_chart("Map")
         tops = [side.timeline.pool.used_bytes for side in self._sides]
         is_exact = any(size_writer(profile) is in_bytes for profile in profiles)
         self._write = in_bytes if is_exact else in_one_unit(tops, "bytes")
 
     @property
     def total(self) -> str:
-        return "peak_live_bytes"
+        return "ram_bytes" if self._are_arenas else "peak_live_bytes"
 
     def draw_above(self, width: int, height: int) -> list[Text]:
         each = self._chart_height = (height - max(height // 3, _MIN_TABLE_HEIGHT)) // 2
@@ -54,7 +59,7 @@ class MemorySplit(SplitPane):
         if not self._chart_height:
             return self.titles(width)
         return [
-            Text(f"{letter} at {shortened(side.step_name, width - 10)}", colour)
+            Text(f"{letter} at {side.step_name(width - 10)}", colour)
             for letter, side, colour in zip("AB", self._sides, style.SIDES, strict=True)
         ]
 

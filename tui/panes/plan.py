@@ -15,6 +15,7 @@ from ...analysis.plans import (
     plan_precision,
     plan_speed,
 )
+from ...analysis.plans.fit_changes import best_plan
 from ...model import Profile
 from ...model.units import counted, parse_frame_time
 from ...views import Table
@@ -24,7 +25,7 @@ from ...views.tables.plans import plan_tables
 from ...views.writers.reports import Report, as_plain_text
 from ..actions import Key, bind, merged
 from ..clipboard import copy
-from ..exporting import export_report
+from ..exporting import export_report, write_smaller_model
 from ..pane import Host, Pane
 from ..questions import ask_ram_budget, ask_value
 from .details import LayerPane
@@ -72,7 +73,10 @@ class PlanPage(PagePane):
 
     def target_keys(self) -> list[Key]:
         if self._kind == "fit":
-            return [bind("budget", lambda: ask_ram_budget(self.host))]
+            best = best_plan(self._profile)
+            write = bind("write-model", lambda: write_smaller_model(self.host, self._profile))
+            budget = bind("budget", lambda: ask_ram_budget(self.host))
+            return [write, budget] if best and best.gains else [budget]
         if self._kind != "speed":
             return []
         undo = [bind("undo", self._steps.pop, help="undo the last step")] if self._steps else []
@@ -96,7 +100,8 @@ class PlanPage(PagePane):
         if self._kind == "speed":
             return plan_speed(profile, self._steps, session.target_us)
         size = session.ram_budget_bytes
-        return plan_fit(profile, MemoryBudget("ram", size) if size else MemoryBudget("on-chip"))
+        budget = MemoryBudget("ram", size) if size else MemoryBudget("on-chip")
+        return plan_fit(profile, budget, session.loaded)
 
     def _report(self, form: str) -> Report:
         if form == "json":

@@ -2,7 +2,9 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property
+from heapq import nsmallest
 from typing import NamedTuple
 
 from rich.text import Text
@@ -10,8 +12,8 @@ from rich.text import Text
 from ...analysis import Timeline
 from ...model.units import Writer, in_bytes
 from .. import style
-from ..cells import column_cell, flowed
-from ..names import NameShortener, shortened
+from ..cells import column_cell, cut, flowed
+from ..names import NameShortener
 from ..tables.memory import KIND_SIGNS
 from .axis import Window, cursor_column
 
@@ -32,9 +34,15 @@ _CURSOR: Cell = ("│", style.CAUTION)
 _USED: Cell = ("┄", style.QUIET)
 _LIMIT: Cell = ("═", f"bold {style.CAUTION}")
 _OVER: Cell = ("!", f"bold reverse {style.BAD}")
+_AT_PEAK: Cell = ("■", style.ACCENT)
+_NOT_AT_PEAK: Cell = ("─", style.ACCENT)
+_OFF_CHIP: Cell = ("!", f"bold reverse {style.BAD}")
+_POOLS: tuple[Cell, ...] = tuple(
+    zip("█▒▓░█▒", (style.ACCENT, "blue", style.GOOD, "magenta", "blue", style.GOOD), strict=True)
+)
 _SLIVER_SHARE = 0.25
 _FILL, _TOP_EDGE, _RIGHT_EDGE = "█", "▇", "▌"
-_MIN_NAMED_CELLS = 10
+_MIN_NAMED_CELLS, _MIN_NAME_CELLS = 10, 18
 
 
 class Block(NamedTuple):
@@ -60,8 +68,13 @@ class PoolCharts:
         write: Writer = in_bytes,
         top: int = 0,
         colour: str = style.ACCENT,
+        stacked: Sequence[Timeline] = (),
     ) -> None:
-        """`limit` is what a budget leaves for the pool. `top` is that of a shared scale."""
+        """`limit` is what a budget leaves for the pool. `top` is that of a shared scale.
+
+        `stacked` are the pools that the timeline is the sum of.
+        """
+        self._stacked = sorted(stacked, key=lambda one: one.pool.on_chip is False)
         self.timeline, self.window, self.width, self.limit = timeline, window, width, limit
         self._write, self._colour = write, colour
         self._top = max(top, timeline.pool.used_bytes, timeline.peak_bytes, 1)
@@ -82,19 +95,59 @@ class PoolCharts:
             "out": _KINDS["output"],
             "small": _SLIVER,
         }
-        items = (
-            Text.assemble(cell, (f" {what}", style.QUIET))
-            for what, cell in signs.items()
-            if cell[0] in drawn or what in (filling, "selected")
+        always = (filling, "selected")
+        return self._legend(
+            {n: cell for n, cell in signs.items() if cell[0] in drawn or n in always}
         )
+
+    def lifetimes_legend(self) -> Text:
+        signs = {"live at the peak": _AT_PEAK, "others": _NOT_AT_PEAK, "selected": _SELECTED}
+        kinds = {block.kind for block in self._blocks}
+        words = {"scratch": "scratch", "input": "in", "output": "out"}
+        return self._legend(signs | {words[kind]: _KINDS[kind] for kind in words if kind in kinds})
+
+    def pools_legend(self) -> list[Text]:
+        items = (
+            Text.assemble(
+                look,
+                (f" {cut(one.pool.name, 20)}", style.QUIET),
+                (" off chip" if look is _OFF_CHIP else "", style.BAD),
+            )
+            for one, look in self._pool_looks
+        )
+        return flowed(items, self.width, "  ")
+
+    def _legend(self, signs: dict[str, Cell]) -> Text:
+        items = (Text.assemble(cell, (f" {what}", style.QUIET)) for what, cell in signs.items())
         return flowed(items, len(self.columns), "  ")[0]
+
+    @cached_property
+    def _pool_looks(self) -> list[tuple[Timeline, Cell]]:
+        return [
+            (one, _OFF_CHIP if one.pool.on_chip is False else _POOLS[number % len(_POOLS)])
+            for number, one in enumerate(self._stacked)
+        ]
+
+    def _pool_cell(self, step: int, row: int, height: int, cell: Cell) -> Cell:
+        """The pool that fills the middle of a cell. Anything off the chip shows in the top one."""
+        below, size = (height - 1 - row) * self._top / height, self.timeline.live_bytes[step]
+        is_top = size <= below + self._top / height
+        level = min(below + self._top / height / 2, (below + size) / 2)
+        filled = [(one.live_bytes[step], look) for one, look in self._pool_looks]
+        if is_top and any(size and look is _OFF_CHIP for size, look in filled):
+            return _OFF_CHIP
+        for size, look in filled:
+            level -= size
+            if level < 0:
+                return look if cell[0] == _FILL or look is _OFF_CHIP else (cell[0], look[1])
+        return cell
 
     def occupancy(self, height: int, cursor: int) -> list[Text]:
         """The bars, under a line at the pool's used size with `▼` at the peak."""
         peak = self.timeline.peak_bytes
         flat = min(self.timeline.live_bytes) == peak
         marks = [("▼", "bold") if size == peak and not flat else _USED for size in self._sizes]
-        caption = "used size"
+        caption = "used size" if self.timeline.pool.has_offsets else "peak"
         if self.limit is not None and self.limit >= self._top:
             caption += f", {self._label(self.limit).strip()} allowed"
         top_line = self._line(self._label(self._top), _captioned(marks, caption))
@@ -103,6 +156,9 @@ class PoolCharts:
     def bars(self, height: int, cursor: int, top_label: str = "") -> list[Text]:
         """The live bytes at each step."""
         sizes, limit_row = self._sizes, self._limit_row(height)
+        used, used_row = self.timeline.pool.used_bytes, None
+        if not top_label and used > self.timeline.peak_bytes:
+            used_row = height - 1 - min(used * height // self._top, height - 1)
         lines: list[Text] = []
         for row in range(height):
             look = style.BAD if limit_row is not None and row < limit_row else self._colour
@@ -113,6 +169,13 @@ class PoolCharts:
                 )
                 for size, steps in zip(sizes, self.columns, strict=True)
             ]
+            if self._stacked:
+                cells = [
+                    cell if cell[0] == " " else self._pool_cell(step, row, height, cell)
+                    for step, cell in zip(self.shown, cells, strict=True)
+                ]
+            if row == used_row:
+                cells = _captioned([_USED if c[0] == " " else c for c in cells], "used size")
             label = {height - 1: "0", 0: top_label or self._label(self._top)}.get(row, "")
             if row == limit_row:
                 label = self._label(self.limit or 0)
@@ -144,18 +207,31 @@ class PoolCharts:
         ]
 
     def lifetimes(self, height: int, cursor: int, selected: int | None) -> list[Text]:
-        """One named bar per buffer, scrolled to the selected one."""
-        blocks = [block for block in self._blocks if self._columns_of(block)]
-        focus = next((n for n, block in enumerate(blocks) if block.buffer == selected), 0)
-        first = max(min(focus - height // 2, len(blocks) - height), 0)
+        """A named bar for each of the buffers that are nearest to the cursor, the largest first."""
+
+        def distance(block: Block) -> tuple[bool, int, int]:
+            steps = max(block.first_step - cursor, cursor - block.last_step, 0)
+            return block.buffer != selected, steps, -block.size_bytes
+
+        nearest = nsmallest(height, self._in_window, key=distance)
+        peaks = self.timeline.peak_steps
         lines: list[Text] = []
-        for block in blocks[first : first + height]:
+        for block in sorted(nearest, key=lambda one: (one.first_step, one.last_step, one.start)):
             span = self._columns_of(block)
-            look = _SELECTED if block.buffer == selected else _KINDS.get(block.kind, _SHADES[0])
+            is_at_peak = bisect_left(peaks, block.first_step) < bisect_right(peaks, block.last_step)
+            look = _KINDS.get(block.kind, _AT_PEAK if is_at_peak else _NOT_AT_PEAK)
+            look = _SELECTED if block.buffer == selected else look
             cells = [look if n in span else _EMPTY for n in range(len(self.columns))]
-            line = self._line(self._label(block.size_bytes), self._with_cursor(cells, cursor))
+            label = f"{self._label(block.size_bytes):>{self.gutter - 1}}"
+            size = Text(f"{label} ", "bold" if is_at_peak else style.QUIET)
+            line = Text.assemble(size, *self._with_cursor(cells, cursor))
             lines.append(self._named(line, block.name or "", span))
         return lines + [Text()] * (height - len(lines))
+
+    @cached_property
+    def _in_window(self) -> list[Block]:
+        """A buffer that lies in several banks counts once."""
+        return list({one.buffer: one for one in self._blocks if self._columns_of(one)}.values())
 
     def _limit_row(self, height: int) -> int | None:
         if self.limit is None or self.limit >= self._top:
@@ -165,11 +241,12 @@ class PoolCharts:
     def _named(self, line: Text, name: str, span: range) -> Text:
         """Write a name after its bar, or before it, or else on it."""
         before, after = span.start - 1, len(self.columns) - span.stop - 1
-        label = Text(shortened(name, max(before, after, 24)))
-        if label.cell_len <= after or before < label.cell_len:
-            at = span.stop + 1 if label.cell_len <= after else span.start + 1
+        if max(before, after) < min(len(name), _MIN_NAME_CELLS) and len(span) > _MIN_NAME_CELLS:
+            label = Text(f" {self._names.shorten(name, len(span) - 4)} ")
+            at = span.start + 1
         else:
-            at = before - label.cell_len
+            label = Text(self._names.shorten(name, max(before, after, 1)))
+            at = span.stop + 1 if label.cell_len <= after else max(before - label.cell_len, 0)
         at += self.gutter
         return Text.assemble(line[:at], label, line[at + label.cell_len :])
 

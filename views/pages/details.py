@@ -23,7 +23,7 @@ from ..cells import beside, cell_text, cut, pad, wrapped
 from ..charts.distribution import distribution
 from ..names import shortened
 from ..tables.layers import cost_words, derived_columns, layer_columns, name_columns
-from ..tables.memory import BUFFER_COLUMNS, buffers_table
+from ..tables.memory import BUFFER_COLUMNS, buffers_table, life_column
 from .page import BufferLink, LayerLink, Row, heading, rows
 
 _MAX_TEXT_CHARS = 4000
@@ -33,10 +33,7 @@ _TWO_COLUMNS = 72
 # These stand above the fields, or repeat another field.
 _NO_FIELDS = ("index", "name", "reason", "common_dtype", "stable_name")
 _NOT_IN_PANEL = ("fallback", "rank", "share_pct", "role", "line", "full_name")
-_BUFFER_FIELDS = (
-    *("kind", "pool", "offset_bytes", "size_bytes", "logical_bytes", "shape", "dtype"),
-    *("first_epoch", "last_epoch"),
-)
+_BUFFER_FIELDS = ("kind", "pool", "offset_bytes", "size_bytes", "logical_bytes", "shape", "dtype")
 
 
 def layer_panel(profile: Profile, index: int, width: int) -> list[Text]:
@@ -99,7 +96,9 @@ def buffer_details(profile: Profile, number: int, width: int) -> list[Row]:
     indexes = profile.layers["index"]
     page += (layer_link(profile, n, why, width) for why, n in users if n and n in indexes)
     columns = [BUFFER_COLUMNS[name] for name in _BUFFER_FIELDS]
-    return page + rows(_fields(buffer, columns, width, Traits()))
+    life = replace(life_column(profile), kind="text")
+    buffer[life.name] = buffer[f"_show_{life.name}"]
+    return page + rows(_fields(buffer, [*columns, life], width, Traits()))
 
 
 def _title(lead: str, name: str, width: int) -> list[Text]:

@@ -11,7 +11,7 @@ from ...analysis.causes import Cause
 from ...analysis.error_scale import scale_of
 from ...analysis.findings.finding import indexes
 from ...analysis.measures import figures
-from ...analysis.memory import peak_buffers, size_writer
+from ...analysis.memory import live_ram, peak_buffers, size_writer
 from ...model import Profile
 from ...model.units import counted, short
 from .. import style
@@ -133,6 +133,9 @@ def _gain(profile: Profile, cause: Cause) -> str:
 
 
 def _memory(profile: Profile, width: int, gap: list[Row]) -> list[Row]:
+    totals = rows([heading("Memory", width), *memory_lines(profile, width)])
+    if not any(live_ram(profile)):
+        return totals if profile.ram else []
     buffers, write = peak_buffers(profile).head(_LISTED_BUFFERS), size_writer(profile)
     page = [Row(heading("Largest buffers at the peak", width))]
     names = NameShortener(buffers_table(profile).frame["name"].drop_nulls())
@@ -142,4 +145,4 @@ def _memory(profile: Profile, width: int, gap: list[Row]) -> list[Row]:
         room = min(width - len(facts), 50)
         name = pad(names.shorten(buffer["name"] or "", room), room)
         page.append(Row(Text(name + facts), BufferLink(buffer["buffer"])))
-    return rows([heading("Memory", width), *memory_lines(profile, width)]) + gap + page
+    return totals + gap + page

@@ -4,7 +4,7 @@ from rich.text import Text
 
 from ...analysis import measures, timelines
 from ...analysis.findings import blind_spots
-from ...analysis.memory import live_ram, ram_parts, size_writer
+from ...analysis.memory import arena_size_to_set, live_ram, ram_parts, size_writer
 from ...analysis.totals import uncosted
 from ...model import Profile, kind_of
 from ...model.units import Writer, counted, exact, short
@@ -104,16 +104,24 @@ def ram_tree(profile: Profile, width: int) -> list[Text]:
     total, arena = sum(profile.ram.values()), live + holes
     name = next((name for name, size in profile.ram.items() if size == arena), "buffers")
     inside = [("├ live at the peak", live), ("└ holes", holes)] if holes else []
-    name += "" if holes else ", live at the peak"
+    if not profile.ram:
+        name = "live at the peak" if not holes else name
+    elif not holes:
+        name += ", all live"
     items = [(name.capitalize(), arena), *inside]
     if fixed:
         items = [("RAM", total), *((f"├ {one}", size) for one, size in fixed.items())]
         items += [(f"└ {name}", arena), *((f"  {label}", size) for label, size in inside)]
     sizes = [size_writer(profile)(size) for _, size in items]
+    if fixed and "ram_bytes" in profile.traits.estimates:
+        sizes[0] = f"~{sizes[0]}"
     size_width = max(map(len, sizes))
     label_width = min(max(len(label) for label, _ in items) + 1, width - size_width)
     return [
-        Text(pad(label, label_width) + size.rjust(size_width), "" if number else style.HEADING)
+        Text(
+            pad(label, label_width - 1) + " " + size.rjust(size_width),
+            "" if number else style.HEADING,
+        )
         for number, ((label, _), size) in enumerate(zip(items, sizes, strict=True))
     ]
 
@@ -122,6 +130,10 @@ def memory_lines(profile: Profile, width: int) -> list[Text]:
     tree, write = ram_tree(profile, width), size_writer(profile)
     has_total = bool(tree) and bool(ram_parts(profile).fixed)
     lines = footprint_lines(profile, width, with_ram=not has_total)
+    if size := arena_size_to_set(profile):
+        lines[:0] = wrapped(_item("Start from", f"{profile.traits.arena_constant} = {size}"), width)
+    if not profile.flash and (weights := profile.facts.get("weights_bytes")):
+        lines.append(Text.assemble(("Weights ", style.HEADING), write(float(weights))))
     used = [timeline for timeline in timelines(profile) if timeline.pool.used_bytes][:12]
     if sum(timeline.pool.kind != "flash" for timeline in used) == 1:
         # The tree has the figures of the one RAM pool.

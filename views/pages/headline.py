@@ -20,7 +20,9 @@ _MIN_NAME_CELLS, _ROOM_FOR_NAMES = 6, 36
 def headline(profile: Profile, width: int = 200) -> Text:
     """The figures that stand beside a profile's name. The first ones give way to the width."""
     figures = totals(profile)
-    parts = [Text(profile.traits.label), Text(counted(figures.layers, "layer"))]
+    parts = [Text(profile.traits.label)]
+    if figures.layers:
+        parts.append(Text(counted(figures.layers, "layer")))
     if figures.latency_us is not None:
         parts.append(Text(f"latency {total_text(profile, 'latency_us')}"))
     if profile.cost and (figures.latency_us is None or profile.cost != profile.default_cost):
@@ -30,6 +32,9 @@ def headline(profile: Profile, width: int = 200) -> Text:
         if profile.statistic != "mean":
             total += f" by {profile.statistic}"
         parts.append(Text(f"over {total}" if is_lower_bound(profile) else total))
+    if profile.traits.arena_constant and not profile.cost_is_speed and profile.ram:
+        is_open = profile.ram_bounds is not None and profile.ram_bounds.most_bytes is None
+        parts.append(Text(f"RAM {'over ' * is_open}{total_text(profile, 'ram_bytes')}"))
     if rate := profile.facts.get("tokens_per_second"):
         parts.append(Text(f"{short(float(rate), 'number')} tokens/s"))
     if figures.fallback_layers:
@@ -70,8 +75,15 @@ def main_total(comparison: Comparison) -> str:
     """The figure that says most of how B stands to A."""
     if comparison.measure == "time_us" and comparison.a.latency_us and comparison.b.latency_us:
         return "latency_us"
+    if are_arenas(comparison) and not comparison.b.cost_is_speed and not comparison.b.chosen:
+        return "ram_bytes"
     explained = explained_measure(comparison).name
     return total_name(comparison.leading.name if explained == "layers" else explained)
+
+
+def are_arenas(comparison: Comparison) -> bool:
+    """Two plans of an arena can differ in their holes alone, which the live peak does not show."""
+    return all(one.traits.arena_constant and one.ram for one in (comparison.a, comparison.b))
 
 
 def total_name(measure: str) -> str:
@@ -85,7 +97,7 @@ def side_titles(comparison: Comparison, total: str, width: int) -> list[Text]:
     has_total = [totals(one).of(total) is not None for one in sides]
     write = total_writer(sides, total) if any(has_total) else None
     unit = comparison.measures[total].unit if total in comparison.measures else ""
-    word = {"peak_live_bytes": "peak ", "min_cosine": "lowest "}.get(total, "")
+    word = {"peak_live_bytes": "peak ", "ram_bytes": "RAM ", "min_cosine": "lowest "}.get(total, "")
     if total == "time_us" and any(one.latency_us for one in sides):
         word = "sum "
     titles: list[Text] = []

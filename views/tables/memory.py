@@ -5,7 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from ...analysis import Timeline, timelines
-from ...analysis.memory import steps
+from ...analysis.memory import step_numbers, step_word, steps
 from ...model import BUFFER_SCHEMA, COLUMNS, DTYPES, Column, Profile
 from .table import Sort, Table, by_name
 
@@ -21,8 +21,8 @@ BUFFER_COLUMNS = by_name(
     Column("size_bytes", "Size", "bytes", "Its size; buffers can share bytes on purpose."),
     Column("shape", "Shape", "text", "Shape of the tensor."),
     Column("dtype", "Type", "text", "Data type of the tensor."),
-    Column("first_epoch", "From", "id", "First epoch in which it is live."),
-    Column("last_epoch", "To", "id", "Last epoch in which it is live."),
+    Column("first_epoch", "First epoch", "id", "First epoch in which it is live."),
+    Column("last_epoch", "Last epoch", "id", "Last epoch in which it is live."),
     Column("producer", "Producer", "text", "The layer that writes it."),
     Column("last_consumer", "Last reader", "text", "The last layer that reads it."),
     Column("producer_index", "Producer #", "id", "Index of the layer that writes it."),
@@ -30,6 +30,7 @@ BUFFER_COLUMNS = by_name(
     Column(
         "logical_bytes", "Values", "bytes", "What its values need, without the layout's padding."
     ),
+    Column("first_layer", "Layers", "id", "The layers during which it is live, by their index."),
 )
 
 
@@ -78,7 +79,7 @@ def buffers_table(profile: Profile) -> Table:
         consumer_indexes=pl.col("consumers").cast(pl.List(pl.String)).list.join(" "),
     )
     lead = ("name", "size_bytes", "offset_bytes", "shape", "dtype")
-    more = ("first_epoch", "last_epoch", "producer", "last_consumer")
+    more = (life_column(profile).name, "producer", "last_consumer")
     if frame["logical_bytes"].count():
         # Where a layout pads, the shape explains the size, and needs the room.
         lead, more = ("name", "size_bytes", "logical_bytes", "shape"), (*lead[2:], *more)
@@ -86,8 +87,8 @@ def buffers_table(profile: Profile) -> Table:
         lead, more = lead + more, ()
     return Table(
         "buffers",
-        frame,
-        BUFFER_COLUMNS,
+        _with_lives(frame, profile),
+        BUFFER_COLUMNS | by_name(life_column(profile)),
         lead=lead,
         more=(*more, "pool", "kind"),
         names=("name",),
@@ -95,6 +96,37 @@ def buffers_table(profile: Profile) -> Table:
         exact_bytes=profile.traits.exact_bytes,
         sort=Sort("size_bytes", descending=True),
         lists=("consumer_indexes",),
+    )
+
+
+def life_column(profile: Profile) -> Column:
+    """The column that says when a buffer is live, in the numbers that the charts use."""
+    if step_word(profile) == "epoch":
+        meaning = "The epochs in which it is live."
+        return replace(BUFFER_COLUMNS["first_epoch"], label="Epochs", meaning=meaning)
+    return BUFFER_COLUMNS["first_layer"]
+
+
+def _with_lives(buffers: pl.DataFrame, profile: Profile) -> pl.DataFrame:
+    at = steps(profile)
+    first = pl.lit(at["epoch"]).search_sorted(pl.col("first_epoch"), "left").cast(pl.Int64)
+    last = pl.lit(at["epoch"]).search_sorted(pl.col("last_epoch"), "right").cast(pl.Int64) - 1
+    is_live = (
+        pl.col("first_epoch").is_not_null() & pl.col("last_epoch").is_not_null() & (first <= last)
+    )
+
+    def at_step(step: pl.Expr, numbers: pl.Series) -> pl.Expr:
+        by_step = dict(enumerate(numbers))
+        return pl.when(is_live).then(
+            step.replace_strict(by_step, default=None, return_dtype=pl.Int64)
+        )
+
+    start, end = (at_step(step, step_numbers(profile)) for step in (first, last))
+    life = (
+        pl.when(start == end).then(start.cast(pl.String)).otherwise(pl.format("{}-{}", start, end))
+    )
+    return buffers.with_columns(
+        life.alias(f"_show_{life_column(profile).name}"), first_layer=at_step(first, at["index"])
     )
 
 

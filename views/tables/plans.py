@@ -7,9 +7,12 @@ import polars as pl
 
 from ...analysis.plans import CutPlan, FitPlan, Plan, PrecisionPlan, SpeedPlan
 from ...model import COLUMNS, DTYPES, Column, Profile
+from ..names import NameShortener
 from .layers import layers_table
 from .memory import BUFFER_COLUMNS
 from .table import Sort, Table, by_name
+
+_LAYER_CELLS = 22
 
 
 def plan_tables(profile: Profile, plan: Plan) -> dict[str, Table]:
@@ -21,7 +24,7 @@ def plan_tables(profile: Profile, plan: Plan) -> dict[str, Table]:
         tables["Their buffers" if plan.layers else "Buffers that end past the budget"] = (
             _fit_buffers(plan)
         )
-        tables["Tensors to attack"] = _fit_tensors(plan)
+        tables["Tensors to attack"] = _fit_tensors(profile, plan)
     elif isinstance(plan, CutPlan):
         for number, cut in enumerate(plan.cuts, 1):
             tables[f"Removed by cut {number}"] = _layers(profile, cut.removed_layers)
@@ -83,19 +86,24 @@ def _fit_buffers(plan: FitPlan) -> Table:
     )
 
 
-def _fit_tensors(plan: FitPlan) -> Table:
+def _fit_tensors(profile: Profile, plan: FitPlan) -> Table:
     columns = by_name(
         *(BUFFER_COLUMNS[name] for name in ("name", "size_bytes")),
         Column("gain_bytes", "Can gain", "bytes", "How far the peak falls if it alone shrinks."),
         Column("next_peak_bytes", "Peak then", "bytes", "The live peak without this buffer."),
         Column("next_layer", "Set by", "text", "The layer that sets the peak then."),
     )
+    frame = _frame(
+        [{name: getattr(one, name) for name in columns} for one in plan.tensors], columns
+    )
+    names = NameShortener(profile.layers["name"])
+    layers = [names.shorten(one.next_layer, _LAYER_CELLS) for one in plan.tensors]
     return Table(
         "plan-tensors",
-        _frame([{name: getattr(one, name) for name in columns} for one in plan.tensors], columns),
+        frame.with_columns(_show_next_layer=pl.Series(layers, dtype=pl.String)),
         columns,
         lead=tuple(columns),
-        names=("name", "next_layer"),
+        names=("name",),
         noun="tensor",
         exact_bytes=True,
     )

@@ -35,7 +35,9 @@ def beside_other(table: Table, other: Table, side: int) -> Table:
     return replace(
         table,
         lead=lead,
-        more=tuple(name for name in more if not name.endswith(("_epoch", "offset_bytes"))),
+        more=tuple(
+            name for name in more if not name.endswith(("_epoch", "first_layer", "offset_bytes"))
+        ),
         order=order,
         colour=style.SIDES[side],
         with_other_side=_stacked(table.frame, other.frame),

@@ -10,7 +10,7 @@ from ....model import ModelJoin, Network, Node, OutputCosine, Traits, build_laye
 from ....model.units import counted
 from ...detect import format_named
 from ...faults import note
-from ...format import Join, Part
+from ...format import Join, MisfitError, Part
 from ..model_memory import with_memory
 from . import figures, fit
 from .claims import Claims
@@ -28,6 +28,9 @@ def _with_model(part: Part, model: Part) -> Part:
     """Raises MisfitError if the report is not of this model."""
     network, parser = model.attachment, format_named(part.format)
     assert isinstance(network, Network)
+    if model.format and model.format == part.format:
+        # That toolchain's own join has turned its compiled model down.
+        raise MisfitError("it is another build, with other sizes of RAM or constants")
     measured = parser and parser.with_measured_memory
     if measured and not part.traits.run_order:
         return measured(part, _in_place_of_rows(part, model_alone(network)))

@@ -17,6 +17,11 @@ _MEASURE = (
     "To measure it, use a RecordingMicroInterpreter, call GetMicroAllocator().PrintAllocations(), "
     "and open that log with the model"
 )
+_ADVICE = {
+    "ram-peak": "plan fit tries other orders and stored offsets, which leave the results as they "
+    "are. It also lists the tensors that are worth shrinking.",
+    "fit/int8-io": INTEGER_ENDS,
+}
 _NAMED_OPS = 3
 
 
@@ -33,7 +38,7 @@ def with_arena(part: Part, network: Network, arena: Arena, layer_of: Mapping[int
             part.traits,
             exact_bytes=True,
             estimates=part.traits.estimates | {"ram_bytes"},
-            advice={**part.traits.advice, "fit/int8-io": INTEGER_ENDS},
+            advice={**part.traits.advice, **_ADVICE},
         ),
         pools=(Pool(pool, "ram", head),),
         buffers=_buffers(network, schedule, offsets, pool, layer_of),

@@ -152,21 +152,23 @@ def _epochs(layers: pl.DataFrame, allocation: Allocation, live: Sequence[int]) -
 
 
 def _slots(layers: pl.DataFrame, allocation: Allocation, times: int) -> list[int | None]:
-    """Vela names a layer after its result. The layers of a cascade share their times."""
+    """Vela names a layer after its result, whose life mostly starts with that layer.
+
+    It starts earlier for a layer that works in place. The layers of a cascade share their times,
+    and then report the same SRAM.
+    """
     born: dict[str, int] = {}
     for row in (row for rows in allocation.rows.values() for row in rows):
         slot = row.span.first // _TIMES_PER_OPERATOR
         born[row.name] = min(slot, born.get(row.name, slot))
-    named = [born.pop(name, None) for name in layers["name"]]
-    limits = [(times - 1) // _TIMES_PER_OPERATOR]
-    for slot in reversed(named[1:]):
-        limits.append(limits[-1] if slot is None else slot)
+    named = [born.get(name, 0) for name in layers["name"]]
+    taken = {*named, (times - 1) // _TIMES_PER_OPERATOR + 1}
     slots: list[int | None] = []
     now, staged_before = 0, None
-    for row, slot, limit in zip(layers.iter_rows(named=True), named, reversed(limits), strict=True):
+    for row, slot in zip(layers.iter_rows(named=True), named, strict=True):
         staged = row.get("sram_bytes")
         is_own_step = bool(slots) and row["cycles"] != 0 and staged != staged_before
-        now = max(now, min(now + is_own_step, limit) if slot is None else slot)
+        now = max(slot, now + (is_own_step and now + 1 not in taken))
         staged_before = staged or staged_before
         slots.append(None if row.get("count") else now)
     return slots

@@ -14,8 +14,8 @@ from ...tables import CsvTable
 from . import allocation, summary
 from .allocation import ROUNDING_BYTES, Allocation
 
-#: The `attachment` of a part from the console's table of layers.
-FROM_CONSOLE = "console"
+#: The `attachment` of a part from the console's table of layers, before and after its CSV joins.
+FROM_CONSOLE, _FROM_BOTH = "console", "console and CSV"
 
 
 def _with_summary(part: Part, addition: Part) -> Part:
@@ -73,7 +73,7 @@ def _with_csv(console: Part, table: Part) -> Part:
         pools=planned.pools,
         buffers=planned.buffers,
         files=(*console.files, *table.files) if console.files else (),
-        attachment=None,
+        attachment=_FROM_BOTH,
     )
 
 
@@ -92,8 +92,9 @@ def _with_compiled_model(part: Part, addition: Part) -> Part:
         sram = arena.sizes[arena.fast_tensor]
     _require_same_sram(part, sram)
     flash = {name: size for name, size in part.flash.items() if size}
-    if sum(flash.values()) > file_bytes:
-        raise MisfitError("it is smaller than the constants of that build")
+    constants = sum(flash.values()) or part.ram.get("dram", file_bytes)
+    if sum(flash.values()) > file_bytes or constants + ROUNDING_BYTES < (arena.compiled_bytes or 0):
+        raise MisfitError("its constants are not of the size that this build reports")
     flash["rest of the model file" if flash else "model file"] = file_bytes - sum(flash.values())
     why = "the interpreter adds a part of its own. Open the model by itself for an estimate"
     most = None if arena.unknown_ops else sram + arena.persistent.most_bytes
@@ -121,7 +122,9 @@ def _with_model_ends(buffers: pl.DataFrame, layers: pl.DataFrame, network: Netwo
     rows = buffers.to_dicts()
     for row in (row for row in rows if row["name"] in kinds):
         shape, dtype = network.tensor(row["name"])
-        readers = (network.nodes[at].outputs for at in network.readers.get(row["name"], ()))
+        nodes = (network.nodes[at] for at in network.readers.get(row["name"], ()))
+        # One Ethos-U operator stands for many layers, and is named after the last.
+        readers = (node.outputs for node in nodes if node.op != "ethos-u")
         row |= {"kind": kinds[row["name"]], "dtype": dtype, "shape": shapes_text([shape or ()])}
         row["consumers"] = [indexes[n] for names in readers for n in names[:1] if n in indexes]
     return pl.DataFrame(rows, buffers.schema)
@@ -131,7 +134,7 @@ def _is_table(part: Part) -> bool:
     return part.attachment is None or part.attachment == FROM_CONSOLE
 
 
-JOINS = (
+_JOINS = (
     Join(
         lambda part: "clock_mhz" not in part.facts and part.has("cycles"),
         lambda part: isinstance(part.attachment, CsvTable),
@@ -152,3 +155,7 @@ JOINS = (
         is_last=True,
     ),
 )
+
+
+#: Two builds of one model can agree in every figure that a join checks.
+JOINS = tuple(replace(join, keeps_to_folder=True) for join in _JOINS)

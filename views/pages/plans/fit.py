@@ -49,12 +49,12 @@ def _changes(plan: FitPlan, what: str, width: int) -> list[Row]:
     if not (plan.changes or remarks):
         return []
     page = section(f"Changes to the {what}", width, f"now {_bytes(now)}")
-    grid = [("", "", "")]
+    grid = [("", "", "", "")]
     for change in plan.changes:
         after = change.arena_bytes
         share = "" if after is None or after == now else f"{after / now - 1:+.0%}"
-        grid.append((change.title, _bytes(after), share))
-    for change, row in zip(plan.changes, grid_rows(grid, "<>>", width)[1:], strict=True):
+        grid.append((change.title, _bytes(after), share, "fits" if change.is_enough else ""))
+    for change, row in zip(plan.changes, grid_rows(grid, "<>><", width)[1:], strict=True):
         page.append(Row(Text(row.text.plain, "bold")))
         page += rows(wrapped(change.text, width, Text("  ")))
     return page + rows(wrapped(Text(remarks, style.QUIET), width) if remarks else [])
@@ -71,7 +71,7 @@ def _search_remarks(plan: FitPlan) -> str:
         remark = f"No order and no offsets give less than {floor}."
     else:
         remark = "Nothing can be gained by another order or by stored offsets."
-    offer = " plan fit --write FILE writes the best of them."
+    offer = " To write that model: plan fit --write FILE, or T in the explorer."
     return remark + (offer if can_write and not plan.written else "")
 
 

@@ -27,7 +27,7 @@ _ASCII = str.maketrans(
         **dict(zip("─│┤┄…≈✓▀═", "-|+-~~+#=", strict=True)),
         **dict(zip("▲▼▸▾►→↓←", "^v+->>v<", strict=True)),
         **dict(zip("┌┐└┘╔╗╚╝║╸╺↑", "++++#####--^", strict=True)),
-        **dict(zip("├┼╰╯┴■┃━┣┫╋┗┛┻", "++\\/+##=######", strict=True)),
+        **dict(zip("├┼╰╯┴■┃━┣┫╋┗┛┻", "++\\/+M#=######", strict=True)),
     }
 )
 

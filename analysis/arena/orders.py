@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...model.arena import Arena, Schedule
 
 #: How many operators each search may run in thought, and how many it may plan.
-_MAX_STEPS, _MAX_PLANNED = 400_000, 100_000
+_MAX_STEPS, _MAX_PLANNED = 300_000, 60_000
 #: An early level may take this many times its even share of the steps that are left.
 _SHARES = 4
 

@@ -138,7 +138,11 @@ def _join_models(files: list[FileParts]) -> None:
 
     if not any(part.layers.height for file in files for part in file.parts):
         for file, network in () if any(file.error for file in files) else models:
-            file.parts = with_file_names([model_alone(network)], file.label)
+            try:
+                with bugs_reported():
+                    file.parts = with_file_names([model_alone(network)], file.label)
+            except FileError as error:
+                file.parts, file.error = [], error
         return
     doubts: dict[Part, tuple[FileParts, str]] = {}
     for file, _, misfits in _apply(MODEL_JOIN, files, None):

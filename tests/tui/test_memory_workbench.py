@@ -31,9 +31,9 @@ async def test_lifetimes_come_first_with_the_peak_marked_and_the_map_is_one_key_
     async with explorer(BRANCHNET, size=(100, 40)) as screen:
         await screen.press("4")
         chart = [line for line in screen.body if " B " in line[:12]]
-        at_peak = {line.split()[-1] for line in chart if "■■" in line[10:] or "◆◆" in line}
+        at_peak = {line.split()[-1] for line in chart if "▆▆" in line[10:] or "◆◆" in line}
         assert len(at_peak & {"conv_2", "conv_5", "add_6", "max_pool_3"}) >= 2
-        assert any("───" in line and "■" not in line for line in chart)
+        assert any("───" in line and "▆" not in line for line in chart)
         await screen.press("M")
         assert "address" in screen.text
 

@@ -44,7 +44,7 @@ def test_a_column_of_many_epochs_shows_their_maximum():
 def test_lifetimes_name_each_bar():
     charts = charts_of(planned(20, [(0, 9, 1, 3), (9, 9, 17, 20)]), 20)
     assert picture(charts.lifetimes(2, NO_CURSOR, 2)) == [
-        "■■■ buffer1         ",
+        "▆▆▆ buffer1         ",
         "        buffer2 ◆◆◆◆",
     ]
 

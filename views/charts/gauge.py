@@ -10,7 +10,7 @@ from ...model import Bounds, Profile
 from .. import style
 from ..cells import flowed
 
-_LOOKS = (("■", style.ACCENT), ("●", "magenta"), ("◆", style.GOOD), ("▲", "blue"), ("○", ""))
+_LOOKS = (("▆", style.ACCENT), ("●", "magenta"), ("◆", style.GOOD), ("▲", "blue"), ("○", ""))
 _HOLES = ("·", style.ACCENT)
 _LABEL_CELLS, _MAX_BAR_CELLS, _MIN_BAR_CELLS = 6, 48, 12
 

@@ -1,7 +1,8 @@
 """What to change. Each plan is a pure function of profiles, and says what it assumes."""
 
 from .cut import CutPlan, plan_cut
-from .fit import FitPlan, MemoryBudget, plan_fit
+from .fit import plan_fit
+from .fit_result import FitPlan, MemoryBudget
 from .plan import Plan, Snippet
 from .precision import PrecisionPlan, plan_precision
 from .speed import SpeedPlan, Step, plan_speed

@@ -1,12 +1,11 @@
-"""What must shrink for a model to fit a RAM or flash budget."""
+"""What must shrink for a model to fit a budget."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from dataclasses import replace
 
 import polars as pl
 
-from ...model import Bounds, Pool, Profile
+from ...model import Pool, Profile
 from ...model.intervals import Span, covered_bytes
 from ...model.units import in_bytes
 from ..findings.finding import listed
@@ -21,80 +20,17 @@ from ..memory import (
 )
 from .fit_changes import (
     FitChange,
-    FitTensor,
     arena_of,
     best_plan,
     changes,
     int8_factor,
     tensors_to_attack,
 )
-from .plan import Plan, need
+from .fit_flash import flash_plan
+from .fit_result import FitBuffer, FitLayer, FitPlan, MemoryBudget, judged
+from .plan import need
 
 _NAMED_OPS = 4
-
-
-class MemoryBudget(NamedTuple):
-    #: `ram` and `flash` hold the runtime too. `on-chip` takes its size from the report's pools.
-    kind: Literal["ram", "arena", "flash", "on-chip"]
-    size_bytes: int = 0
-
-
-@dataclass(frozen=True)
-class FitLayer:
-    index: int
-    name: str
-    op: str | None
-    #: Its live buffers, or for flash its weights.
-    size_bytes: int
-    #: By how much it alone is over; None for flash.
-    over_bytes: int | None
-    #: Its size if its float tensors were int8.
-    int8_bytes: int
-
-
-@dataclass(frozen=True)
-class FitBuffer:
-    name: str | None
-    size_bytes: int
-    shape: str | None
-    dtype: str | None
-    pool: str
-    #: The layer that writes it.
-    producer: int | None
-
-
-@dataclass(frozen=True, kw_only=True)
-class FitPlan(Plan):
-    budget: str
-    budget_bytes: int | None = None
-    #: None where the report cannot prove it.
-    fits: bool | None = None
-    #: The parts that take their room first, such as the runtime.
-    fixed: tuple[tuple[str, int], ...] = ()
-    #: What is left for the arena or the weights, what they need, and by how much that is more.
-    allowed_bytes: int | None = None
-    needed_bytes: int | None = None
-    over_bytes: int | None = None
-    #: The part of the arena that is empty even at its peak.
-    hole_bytes: int | None = None
-    #: What is needed with int8 in place of float; None if nothing is in float.
-    int8_bytes: int | None = None
-    advice: tuple[str, ...] = ()
-    layers: tuple[FitLayer, ...] = ()
-    buffers: tuple[FitBuffer, ...] = ()
-    #: The arena as it is, and what would make it smaller.
-    arena_bytes: int | None = None
-    changes: tuple[FitChange, ...] = ()
-    tensors: tuple[FitTensor, ...] = ()
-    #: No order of the operators and no offsets give less. None where there was no search.
-    floor_bytes: int | None = None
-    #: Whether the search has proven its result to be the smallest.
-    is_search_exact: bool | None = None
-    #: The size for the application's arena, with the runtime's part and room for doubt.
-    arena_size_to_set: int | None = None
-    #: The model that was written, and its arena.
-    written: str | None = None
-    written_arena_bytes: int | None = None
 
 
 def on_chip_bytes(profile: Profile) -> int | None:
@@ -128,7 +64,7 @@ def plan_fit(profile: Profile, budget: MemoryBudget, others: Sequence[Profile] =
             budget=budget.kind,
         )
     if budget.kind == "flash":
-        return _flash_plan(profile, budget.size_bytes)
+        return flash_plan(profile, budget.size_bytes)
     if budget.kind == "on-chip" and on_chip_bytes(profile) is None:
         needs = ("A budget, such as --ram 40KiB",)
         plan = FitPlan(verdict=_verdict_without_budget(profile), needs=needs, budget=budget.kind)
@@ -219,7 +155,7 @@ def _ram_plan(profile: Profile, budget: MemoryBudget) -> FitPlan:
             assumes.append(f"The part {name}, {in_bytes(part)}, lies in another memory.")
     topic = "memory plan" if "memory plan" in profile.traits.how_to_get else "memory"
     where = "on the chip" if is_on_chip else f"in {in_bytes(size)}"
-    fits, verdict = _judged(where, size, allowed - needed, doubt, profile.ram_bounds)
+    fits, verdict = judged(where, size, allowed - needed, doubt, profile.ram_bounds)
     return FitPlan(
         verdict=verdict,
         assumes=tuple(assumes),
@@ -237,24 +173,6 @@ def _ram_plan(profile: Profile, budget: MemoryBudget) -> FitPlan:
         layers=tuple(layers),
         buffers=tuple(buffers),
     )
-
-
-def _judged(
-    where: str, budget_bytes: int, spare: int, doubt: str | None, bounds: Bounds | None
-) -> tuple[bool | None, str]:
-    """Whether it fits, and the sentence that says so."""
-    if bounds and bounds.settles(budget_bytes) is None:
-        doubt = bounds.why
-        if spare < 0:
-            return (
-                None,
-                f"The figures are {in_bytes(-spare)} too large to fit {where}, but {doubt}.",
-            )
-    if spare < 0:
-        return False, f"The model does not fit {where}: it is {in_bytes(-spare)} over."
-    if doubt:
-        return None, f"The figures fit {where} with {in_bytes(spare)} to spare, but {doubt}."
-    return True, f"The model fits {where}, with {in_bytes(spare)} to spare."
 
 
 def _live_bytes_in_int8(arenas: list[Timeline], live: list[int]) -> list[int]:
@@ -329,51 +247,3 @@ def _ram_advice(
             f"{1 - allowed / largest:.0%}: a smaller input, fewer channels or an earlier stride."
         )
     return advice
-
-
-def _flash_plan(profile: Profile, size: int) -> FitPlan:
-    parts = profile.flash
-    main = "weights" if "weights" in parts else max(parts, key=parts.__getitem__)
-    fixed = {name: part for name, part in parts.items() if name != main and part}
-    allowed, needed = size - sum(fixed.values()), parts[main]
-    over, doubt = max(needed - allowed, 0), profile.unproven.get("memory")
-    weighted = _weighted_layers(profile)
-    saved = sum(layer.size_bytes - layer.int8_bytes for layer in weighted)
-    advice: list[str] = []
-    if over and allowed <= 0:
-        advice.append("The fixed parts alone fill the budget, so fewer weights cannot help.")
-    elif over:
-        advice.append(f"The {main} must shrink by {over / needed:.0%}.")
-    if over and 0 < saved < needed:
-        enough = "which is enough" if saved >= over else "which is not enough"
-        advice.append(f"Weights in int8 would save {in_bytes(saved)}, {enough}.")
-    where = f"in {in_bytes(size)} of flash"
-    fits, verdict = _judged(where, size, allowed - needed, doubt, profile.flash_bounds)
-    return FitPlan(
-        verdict=verdict,
-        assumes=("The budget is what your application's own code leaves free.",),
-        needs=() if weighted or not over else ("Each layer's weights: add --model",),
-        budget="flash",
-        budget_bytes=size,
-        fits=fits,
-        fixed=tuple(fixed.items()),
-        allowed_bytes=allowed,
-        needed_bytes=needed,
-        over_bytes=over,
-        int8_bytes=needed - saved if 0 < saved < needed else None,
-        advice=tuple(advice),
-        layers=tuple(weighted) if over else (),
-    )
-
-
-def _weighted_layers(profile: Profile) -> list[FitLayer]:
-    if not profile.has("weight_bytes"):
-        return []
-    rows = profile.layers.filter(pl.col("weight_bytes") > 0)
-    rows = rows.sort("weight_bytes", descending=True, maintain_order=True)
-    return [
-        FitLayer(index, name, op, size, None, size // int8_factor(dtype))
-        for index, name, op, size, dtype in rows[
-            "index", "name", "op", "weight_bytes", "dtype"
-        ].rows()
-    ]

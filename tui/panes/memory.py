@@ -302,7 +302,7 @@ class MemoryPane(TablePane):
             used = table.frame.filter(pl.col("used_bytes") > 0).head(8)
             used = used.with_columns(flag(pl.col("pool") == self.timeline.pool.name, "►"))
             lines += [Text(), *to_lines(table, used, table.filled(table.lead), width), Text()]
-        return [*lines, *(charts.pools_legend() if self._stacked else [self._pool_line()])]
+        return [*lines, *(charts.stack.legend(width) if charts.stack else [self._pool_line()])]
 
     def _pool_line(self) -> Text:
         pool, number = self.timeline.pool, self._timelines.index(self.timeline) + 1

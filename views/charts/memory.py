@@ -12,13 +12,11 @@ from rich.text import Text
 from ...analysis import Timeline
 from ...model.units import Writer, in_bytes
 from .. import style
-from ..cells import column_cell, cut, flowed
+from ..cells import column_cell, flowed
 from ..names import NameShortener
 from ..tables.memory import KIND_SIGNS
 from .axis import Window, cursor_column
-
-#: A character and its style.
-Cell = tuple[str, str]
+from .stack import Cell, PoolStack
 
 # Activations that are too narrow for edges take turns with three shades.
 _SHADES: tuple[Cell, ...] = (("█", style.ACCENT), ("▓", style.ACCENT), ("▒", style.ACCENT))
@@ -36,10 +34,6 @@ _LIMIT: Cell = ("═", f"bold {style.CAUTION}")
 _OVER: Cell = ("!", f"bold reverse {style.BAD}")
 _AT_PEAK: Cell = ("▆", style.ACCENT)
 _NOT_AT_PEAK: Cell = ("─", style.ACCENT)
-_OFF_CHIP: Cell = ("!", f"bold reverse {style.BAD}")
-_POOLS: tuple[Cell, ...] = tuple(
-    zip("█▒▓░█▒", (style.ACCENT, "blue", style.GOOD, "magenta", "blue", style.GOOD), strict=True)
-)
 _SLIVER_SHARE = 0.25
 _FILL, _TOP_EDGE, _RIGHT_EDGE = "█", "▇", "▌"
 _MIN_NAMED_CELLS, _MIN_NAME_CELLS = 10, 18
@@ -74,7 +68,7 @@ class PoolCharts:
 
         `stacked` are the pools that the timeline is the sum of.
         """
-        self._stacked = sorted(stacked, key=lambda one: one.pool.on_chip is False)
+        self.stack = PoolStack(stacked) if stacked else None
         self.timeline, self.window, self.width, self.limit = timeline, window, width, limit
         self._write, self._colour = write, colour
         self._top = max(top, timeline.pool.used_bytes, timeline.peak_bytes, 1)
@@ -106,41 +100,9 @@ class PoolCharts:
         words = {"scratch": "scratch", "input": "in", "output": "out"}
         return self._legend(signs | {words[kind]: _KINDS[kind] for kind in words if kind in kinds})
 
-    def pools_legend(self) -> list[Text]:
-        items = (
-            Text.assemble(
-                look,
-                (f" {cut(one.pool.name, 20)}", style.QUIET),
-                (" off chip" if look is _OFF_CHIP else "", style.BAD),
-            )
-            for one, look in self._pool_looks
-        )
-        return flowed(items, self.width, "  ")
-
     def _legend(self, signs: dict[str, Cell]) -> Text:
         items = (Text.assemble(cell, (f" {what}", style.QUIET)) for what, cell in signs.items())
         return flowed(items, len(self.columns), "  ")[0]
-
-    @cached_property
-    def _pool_looks(self) -> list[tuple[Timeline, Cell]]:
-        return [
-            (one, _OFF_CHIP if one.pool.on_chip is False else _POOLS[number % len(_POOLS)])
-            for number, one in enumerate(self._stacked)
-        ]
-
-    def _pool_cell(self, step: int, row: int, height: int, cell: Cell) -> Cell:
-        """The pool that fills the middle of a cell. Anything off the chip shows in the top one."""
-        below, size = (height - 1 - row) * self._top / height, self.timeline.live_bytes[step]
-        is_top = size <= below + self._top / height
-        level = min(below + self._top / height / 2, (below + size) / 2)
-        filled = [(one.live_bytes[step], look) for one, look in self._pool_looks]
-        if is_top and any(size and look is _OFF_CHIP for size, look in filled):
-            return _OFF_CHIP
-        for size, look in filled:
-            level -= size
-            if level < 0:
-                return look if cell[0] == _FILL or look is _OFF_CHIP else (cell[0], look[1])
-        return cell
 
     def occupancy(self, height: int, cursor: int) -> list[Text]:
         """The bars, under a line at the pool's used size with `▼` at the peak."""
@@ -169,9 +131,11 @@ class PoolCharts:
                 )
                 for size, steps in zip(sizes, self.columns, strict=True)
             ]
-            if self._stacked:
+            if self.stack:
+                band = self._top / height
+                below = (height - 1 - row) * band
                 cells = [
-                    cell if cell[0] == " " else self._pool_cell(step, row, height, cell)
+                    cell if cell[0] == " " else self.stack.cell(step, below, band, cell[0])
                     for step, cell in zip(self.shown, cells, strict=True)
                 ]
             if row == used_row:

@@ -1,5 +1,7 @@
 """Tell a real change from noise. docs/noise.md gives the rule, and how often it is wrong."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 from typing import Literal, NamedTuple
@@ -15,7 +17,9 @@ WITHIN_NOISE = "within-noise"
 _MIN_BAND, _MAX_BAND = 0.02, 0.25
 #: With fewer samples, no run may have been undisturbed: the band is wider, and has no limit.
 ENOUGH_SAMPLES, _FEW_SAMPLES_FACTOR = 10, 3
-ENOUGH_REPORTS = 5
+ENOUGH_REPORTS, ENOUGH_TURNS = 5, 6
+#: How seldom chance alone may make as many turns agree, and how large a change is surely not there.
+_CHANCE, _SURELY_SAME = 0.002, 0.04
 #: The gaps up to which two sides count as the same.
 _SAME_LOWS, _SAME_MIDDLES, _SAME_MEANS, _SAME_CALM_MEANS = 0.06, 0.30, 0.50, 0.06
 _CALM_SPREAD = 0.15
@@ -62,7 +66,10 @@ def judgement(a: Profile, b: Profile) -> Judgement:
     old, new = sides
     has_reports = min(len(old.report_lows), len(new.report_lows)) >= ENOUGH_REPORTS
     samples = min(a.sample_count, b.sample_count)
-    finding = _by_reports(old, new) if has_reports else _by_runs(old, new, samples)
+    if b.cost == "time_us" and len(gaps := _gaps_by_turn(a, b)) >= ENOUGH_TURNS:
+        finding = _by_turns(gaps)
+    else:
+        finding = _by_reports(old, new) if has_reports else _by_runs(old, new, samples)
     is_worse = (finding.change > 0) == (b.columns[b.cost or ""].better == "lower")
     verdict: NoiseVerdict = "unknown" if finding.doubt else WITHIN_NOISE
     if finding.is_change:
@@ -129,6 +136,45 @@ def _by_reports(old: Spread, new: Spread) -> _Finding:
     is_change = not overlap and lows > _MIN_BAND
     band = _MIN_BAND if is_change else _SAME_LOWS
     return _Finding(low_b / low_a - 1, band, is_change, doubt, means > _SAME_MEANS)
+
+
+def _gaps_by_turn(a: Profile, b: Profile) -> list[float]:
+    return sorted(
+        math.log(b.turns[turn] / a.turns[turn]) for turn in a.turns.keys() & b.turns.keys()
+    )
+
+
+def _by_turns(gaps: list[float]) -> _Finding:
+    """What slows the machine down for a while hits both sides of a turn, and so drops out."""
+    middle, count = median(gaps), len(gaps)
+    # Six turns must all be beyond the band. More turns may have some that are not.
+    beyond = sum(gap * math.copysign(1, middle) > _MIN_BAND for gap in gaps)
+    against = sum(gap * middle <= 0 for gap in gaps)
+    chance = 2 * sum(math.comb(count, n) for n in range(against + 1)) / 2**count
+    is_tight = beyond == count and min(map(abs, gaps)) > abs(middle) / 2
+    is_change = abs(middle) > _MIN_BAND and (is_tight or chance <= _CHANCE)
+    doubt = ""
+    if _reach(gaps) > _SAME_LOWS:
+        doubt = (
+            f"the sides are {abs(math.expm1(middle)):.0%} apart, but their {count} turns disagree; "
+            "a quiet machine, or a longer --limit, would settle it"
+        )
+    return _Finding(
+        math.expm1(middle), _MIN_BAND if is_change else _SAME_LOWS, is_change, doubt, False
+    )
+
+
+def _reach(gaps: list[float]) -> float:
+    """How far from zero the true gap may well lie. The spread ignores single disturbed turns."""
+    middle = median(gaps)
+    spread = 1.5 * median(abs(gap - middle) for gap in gaps)
+    return abs(middle) + 2 * spread / math.sqrt(len(gaps))
+
+
+def is_settled(a_lows: Sequence[float], b_lows: Sequence[float]) -> bool:
+    """Whether more turns would hardly change the verdict."""
+    gaps = [math.log(b / a) for a, b in zip(a_lows, b_lows, strict=True)]
+    return len(gaps) >= ENOUGH_TURNS and (_by_turns(gaps).is_change or _reach(gaps) <= _SURELY_SAME)
 
 
 def _slow_runs_doubt(gap: float) -> str:

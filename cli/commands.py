@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import click
@@ -11,8 +12,10 @@ from ..parsers.manifest import TOOLCHAINS
 from . import options
 from .check import check
 from .diff import diff
+from .how_to import help_command
 from .plan import plan
 from .printer import Printer, tell
+from .run_command import run
 from .sources import Loading, by_measure, by_statistic, one_profile, open_sources, open_whole
 
 _ABOUT = f"""Find out why a model is slow, too big or wrong, from its toolchain's per-layer report.
@@ -24,6 +27,9 @@ _EXAMPLES = """\b
 Examples:
   edgetui                                    choose among the reports in this folder
   edgetui --demo                             explore the bundled samples
+  edgetui run model.onnx                     profile a model on this machine
+  edgetui run -- ssh board ./bench           open what a command prints
+  edgetui help rknn                          how to get a toolchain's report
   edgetui perf.txt                           explore a report
   edgetui runs/ --watch                      reload as new reports come
   edgetui fp32.json int8.json                compare two
@@ -53,7 +59,8 @@ class _ExploreByDefault(click.Group):
             if args
             else ctx.resilient_parsing
         )
-        if not named:
+        # ST's tools write a folder named `run`, which opened before there was such a command.
+        if not named or (args in (["run"], ["help"]) and Path(args[0]).exists()):
             has_screen_or_input = _is_terminal(sys.stdout) or not _is_terminal(sys.stdin)
             args = ["explore", *args] if args or has_screen_or_input else ["--help"]
         return super().parse_args(ctx, args)
@@ -236,6 +243,8 @@ def save(files: Sequence[str], output: str, how: Loading) -> int:
     return 0
 
 
+edgetui.add_command(run)
+edgetui.add_command(help_command)
 edgetui.add_command(diff)
 edgetui.add_command(check)
 edgetui.add_command(plan)

@@ -26,8 +26,10 @@ if TYPE_CHECKING:
     from ..tui.reloading import Snapshot, State
 
 
-class _Files:
+class OpenFiles:
     """The explorer's way to its sources; see `tui.reloading.Files`."""
+
+    busy_word = "Reading"
 
     def __init__(self, sources: Sequence[str], how: Loading, watched: Sequence[str] = ()) -> None:
         """`watched` are those of the sources that are folders, under --watch."""
@@ -103,7 +105,7 @@ def open_explorer(
     """Without `start`, it opens where there is most to see; without sources, on the folder."""
     how = how._replace(join=True)
     watched = [one for one in sources if watch and os.access(one, os.R_OK) and Path(one).is_dir()]
-    files = _Files(sources, how, watched)
+    files = OpenFiles(sources, how, watched)
     if watch and files.are_pipes:
         raise click.UsageError("--watch needs files or folders; a pipe can be read only once.")
     with importing_explorer():

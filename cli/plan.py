@@ -8,7 +8,7 @@ import click
 
 from . import options
 from .printer import Printer
-from .sources import Loading, one_profile, open_one, open_whole, pooled_runs
+from .sources import Loading, by_statistic, one_profile, open_one, open_whole, pooled_runs
 
 if TYPE_CHECKING:
     from ..analysis.plans import Plan, Step
@@ -156,21 +156,31 @@ class _OrderedSteps(click.Command):
     metavar="FILTER PROFILE",
     help="Give them the times of layers of the same shapes in another report.",
 )
+@options.statistic
 @_plan_options
-def speed(target: str | None, **arguments: Any) -> int:
+def speed(target: str | None, statistic: str, **arguments: Any) -> int:
     """Estimate the time after removing or speeding up layers.
 
-    The steps count in the order given.
+    The steps count in the order given. With the runs of a float and a quantized model, it says
+    which operators to leave in float.
     """
     values = {action: iter(arguments.pop(action)) for action in _STEP_OPTIONS}
-    job = _Job(**arguments)
+    job = _Job(**arguments, pick=_quantized_one)
+    (job.profile,) = by_statistic([job.profile], statistic)
     from ..analysis.plans import plan_speed
     from ..model.units import parse_frame_time
 
     actions: list[str] = click.get_current_context().meta["steps"]
     steps = [_step(job, action, next(values[action])) for action in actions]
     target_us = None if target is None else parse_frame_time(target)
-    return job.print(plan_speed(job.profile, steps, target_us))
+    return job.print(plan_speed(job.profile, steps, target_us, job.profiles))
+
+
+def _quantized_one(profiles: list["Profile"]) -> "Profile":
+    from ..analysis.plans.integer_ops import is_quantized
+
+    quantized = list(filter(is_quantized, profiles))
+    return quantized[0] if len(profiles) == 2 and len(quantized) == 1 else one_profile(profiles)
 
 
 def _step(job: _Job, action: str, value: Any) -> "Step":
@@ -196,6 +206,7 @@ def _other_profile(job: _Job, source: str) -> "Profile":
         source = f"{job.profile.source}::{source}"
     other, paths = open_one([source], job.how._replace(model=None, join=True))
     job.paths += paths
+    (other,) = by_statistic([other], job.profile.statistic)
     if not other.has("time_us"):
         raise UsageError(f"{other.source}: has no layer times")
     is_same = other.layers["name", "time_us"].equals(job.profile.layers["name", "time_us"])

@@ -6,8 +6,10 @@ import importlib
 import sys
 import threading
 import time
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -44,7 +46,7 @@ def load_quietly(
 ) -> Loaded:
     from ..parsers import load_each
 
-    return load_each(
+    loaded = load_each(
         sources,
         how.format,
         progress,
@@ -55,10 +57,32 @@ def load_quietly(
         headings=how.headings,
         cache=cache,
     )
+    if any(profile.turns for profile in loaded.profiles):
+        loaded.profiles = _with_turns_pooled(loaded.profiles)
+    return loaded
+
+
+def _with_turns_pooled(profiles: Sequence[Profile]) -> list[Profile]:
+    """The processes of one side of `run A B` are one profile."""
+    found: list[Profile] = []
+    for folder, own in groupby(profiles, lambda one: one.turns and Path(one.source).parent):
+        group = list(own)
+        pools = pooled_runs(group) if folder else group
+        if folder and len(pools) == 1 and (model := pools[0].model):
+            pools = [replace(pools[0], name=Path(model.network.source).stem)]
+        found += pools
+    from ..parsers.assembly.names import with_unique_names
+
+    return with_unique_names(found)
 
 
 def load_with_progress(sources: Sequence[str], how: Loading, cache: Cache | None) -> Loaded:
-    with _progress_line() as progress:
+    with status_line("Reading") as show:
+
+        def progress(source: str, fraction: float) -> None:
+            name = "".join(filter(str.isprintable, Path(source).name))[:35]
+            show(name + (f" {fraction:.0%}" if fraction else ""))
+
         return load_quietly(sources, how, progress, cache)
 
 
@@ -202,23 +226,25 @@ def importing_explorer() -> Generator[None]:
 
 
 @contextmanager
-def _progress_line() -> Generator[Progress | None]:
-    """Show which file is being read once that takes long, and wipe the line afterwards."""
+def status_line(verb: str, *, is_redrawn: bool = True) -> Generator[Callable[[str], None]]:
+    """Show what is going on once that takes long, and wipe the line afterwards."""
     if sys.stderr is None or not sys.stderr.isatty():
-        yield None
+        yield lambda text: None
+        return
+    if not is_redrawn:
+        yield lambda text: tell(f"{text} (Ctrl+C stops)")
         return
     status, started, done = [""], time.monotonic(), threading.Event()
 
-    def update(source: str, fraction: float) -> None:
-        name = "".join(filter(str.isprintable, Path(source).name))[:35]
-        status[0] = f" {name}" + (f" {fraction:.0%}" if fraction else "")
+    def update(text: str) -> None:
+        status[0] = f" {text}"
 
     def show() -> None:
         line = ""
         with suppress(OSError):
             while not done.wait(0.1 if line else _PATIENCE_SECONDS):
                 seconds = time.monotonic() - started
-                line = f"Reading{status[0]}, {seconds:.1f} s (Ctrl+C stops)".ljust(len(line))
+                line = f"{verb}{status[0]}, {seconds:.1f} s (Ctrl+C stops)".ljust(len(line))
                 click.echo(f"\r{line}", err=True, nl=False)
             if line:
                 click.echo(f"\r{' ' * len(line)}\r", err=True, nl=False)

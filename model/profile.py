@@ -175,6 +175,8 @@ class Contents:
     exported: Evidence | None = None
     #: For a saved profile, the report that it was read from.
     saved_from: str = ""
+    #: For processes that took turns with another model's: each one's low latency, by its turn.
+    turns: Mapping[str, float] = field(default_factory=dict[str, float])
     ram_bounds: Bounds | None = None
     flash_bounds: Bounds | None = None
 

@@ -51,6 +51,7 @@ def averaged(runs: Sequence[Runs]) -> Runs:
         latencies=statistics_of(run_latencies_us) if is_each_run else _printed_latencies(timed),
         samples=_all_samples(runs, rows, columns),
         facts={key: value for run in reversed(runs) for key, value in run.facts.items()},
+        turns={turn: low_us for run in runs for turn, low_us in run.turns.items()},
         ram=max((run.ram for run in runs), key=lambda parts: sum(parts.values())),
         flash=max((run.flash for run in runs), key=lambda parts: sum(parts.values())),
         # Of several cosines for one output, the lowest stands.

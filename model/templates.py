@@ -10,10 +10,11 @@ class Template:
 
     A cut gives `$model`, `$cut_model`, `$inputs`, `$input_shapes` and `$outputs`. A precision plan
     gives its names as `$name_list`, and joined by `;` as `$names`. It repeats each line that has
-    `$name`, which is a YAML key, or `$quoted_name`.
+    `$name`, which is a YAML key, or `$quoted_name`. A speed plan gives `$integer_ops`,
+    `$float_model` and `$new_model`.
     """
 
-    plan: Literal["cut", "precision"]
+    plan: Literal["cut", "precision", "speed", "speed for transformers"]
     #: Where the text goes.
     title: str
     lines: tuple[str, ...]

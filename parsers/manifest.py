@@ -17,6 +17,7 @@ class Entry(NamedTuple):
 #: In the order in which they are asked.
 FORMATS = (
     Entry("edgetui", "", "generic.export", 'fallback "schema" share'),
+    Entry("run", "", "run_record", "edgetui_run"),
     # A trace can be huge, so it is recognised before another detector has the text cleaned.
     Entry(
         "onnxruntime",
@@ -42,7 +43,7 @@ FORMATS = (
         "OpenVINO",
         "openvino",
         "layertype layer_type execstatus exec_status _performance cmd_options "
-        "[step iterations statistics: setup parameters",
+        "[step iterations statistics: setup parameters exectimemcs",
     ),
     Entry(
         "qualcomm",

@@ -29,6 +29,9 @@ class Snapshot(NamedTuple):
 
 
 class Files(Protocol):
+    #: What loading them again is called on screen.
+    busy_word: str
+
     def state(self) -> State:
         """Quick."""
         ...

@@ -157,7 +157,7 @@ def _outside_executor_us(profile: Profile) -> float | None:
 
 def totals_disagree(profile: Profile) -> Finding | None:
     ratio = latency_gap(profile)
-    if ratio is None or profile.latency_us is None:
+    if ratio is None or profile.latency_us is None or "profiler_overhead_pct" in profile.facts:
         return None
     added = profile.layers.filter(pl.col("role") == "tap")
     how_far = f"{ratio:.1f} times" if ratio > 1 else f"{ratio:.0%} of"

@@ -12,7 +12,8 @@ from ...model import WEIGHTED_FAMILIES, Profile
 from ...model.shapes import Shape, parse_shapes
 from ...model.units import counted, short
 from ..totals import uncosted
-from .plan import Plan, need
+from .integer_ops import float_advice
+from .plan import Plan, Snippet, need
 
 _NEEDS_STEPS = (
     "Steps: --remove FILTER, --scale FILTER FACTOR or --like FILTER PROFILE. In the explorer, "
@@ -61,11 +62,19 @@ class SpeedPlan(Plan):
     #: None without a target, or where times are missing.
     meets_target: bool | None = None
     steps: tuple[StepResult, ...] = ()
+    #: For a quantized model that is no faster: the evidence, and the types of operators to change.
+    why_leave_in_float: str | None = None
+    leave_in_float: tuple[str, ...] = ()
+    snippets: tuple[Snippet, ...] = ()
 
 
 def plan_speed(
-    profile: Profile, steps: Sequence[Step], target_us: float | None = None
+    profile: Profile,
+    steps: Sequence[Step],
+    target_us: float | None = None,
+    others: Sequence[Profile] = (),
 ) -> SpeedPlan:
+    """`others` may hold the profile of the float model that this one was quantized from."""
     before_us = profile.total("time_us")
     if before_us is None:
         needs = (need(profile, "A time for each layer", "time"),)
@@ -73,19 +82,25 @@ def plan_speed(
     times: dict[int, float] = dict(profile.layers["index", "time_us"].drop_nulls().iter_rows())
     results = [_apply(step, times, profile) for step in steps]
     after_us = results[-1].total_us if results else before_us
-    outside_us = round(max((profile.latency_us or 0) - before_us, 0), 6)
+    # By another statistic, the profile has no latency, but what lies outside the layers stays.
+    means = profile.with_means or profile
+    outside_us = round(max((means.latency_us or 0) - (means.total("time_us") or 0), 0), 6)
     doubt = _doubt(profile)
     meets = None if target_us is None else after_us + outside_us <= target_us
+    advice = float_advice(profile, others)
     return SpeedPlan(
         verdict=_verdict(after_us + outside_us, target_us, bool(steps), doubt),
         assumes=tuple(_assumptions(profile, steps)),
-        needs=() if steps else (_NEEDS_STEPS,),
+        needs=() if steps or advice else (_NEEDS_STEPS,),
         before_us=before_us,
         after_us=after_us,
         outside_us=outside_us,
         target_us=target_us,
         meets_target=None if meets and doubt else meets,
         steps=tuple(results),
+        why_leave_in_float=advice and advice.reason,
+        leave_in_float=advice.leave_in_float if advice else (),
+        snippets=advice.snippets if advice else (),
     )
 
 
@@ -188,6 +203,10 @@ def _pace(time_us: float) -> str:
 
 def _assumptions(profile: Profile, steps: Sequence[Step]) -> list[str]:
     found = ["One inference runs at a time, and your own code before and after it takes no time."]
+    if profile.statistic != "mean":
+        found.append(f"Each layer takes its {profile.statistic} in the same inference.")
+    if overhead := profile.facts.get("profiler_overhead_pct"):
+        found.append(f"The layers' times hold, though the profiler adds {overhead}% to a run.")
     if steps:
         found.append("The other layers keep their times, and the accuracy holds.")
     if any(step.action == "remove" for step in steps):

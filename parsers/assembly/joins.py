@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sized
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,6 +44,8 @@ def join_parts(files: list[FileParts], *, is_requested: bool) -> None:
             for file, addition, misfits in _apply(join, files, format):
                 if misfits and addition in file.parts:
                     _explain(file, addition, misfits[0])
+    if "run" in formats:
+        _join_runs(files)
     _join_models(files)
     for file in files:
         file.parts = [part for part in file.parts if part.layers.height]
@@ -122,6 +125,34 @@ def _explain(file: FileParts, addition: Part, misfit: _Misfit) -> None:
         file.error = type(file.error)(f"{file.error.cause}; {reason}")
     else:
         _add_note(file, addition, f"this opens by itself: {reason}")
+
+
+def _join_runs(files: list[FileParts]) -> None:
+    """Each record of `edgetui run` names the files in its folder that belong together."""
+    from ..formats import models
+    from ..formats.run_record import RunRecord
+    from .run_join import with_run
+
+    by_path = {Path(file.label): file for file in files}
+    read_model = cache(models.read)
+    for file, record in [(one, part.attachment) for one in files for part in one.parts]:
+        folder = Path(file.label).parent
+        if not isinstance(record, RunRecord) or not (report := by_path.get(folder / record.report)):
+            continue
+        names = filter(None, (record.errors, record.model, record.reference))
+        used = [by_path[folder / name] for name in names if folder / name in by_path]
+        table = by_path.get(folder / record.errors) if record.errors else None
+        errors = table.parts[0] if table and table.parts else None
+        try:
+            with bugs_reported():
+                report.parts = [
+                    with_run(part, record, errors, lambda name, at=folder: read_model(at / name))
+                    for part in report.parts
+                ]
+        except FileError as error:
+            report.parts, report.error = [], error
+        for one in (file, *(one for one in used if one is not table or errors)):
+            one.parts, one.error, one.joined = [], None, True
 
 
 def _join_models(files: list[FileParts]) -> None:

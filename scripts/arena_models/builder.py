@@ -60,7 +60,7 @@ class _Writer:
         entries = [
             self._table("Metadata", Name=n, Buffer=self._buffer(d)) for n, d in metadata.items()
         ]
-        signature = self._table("SignatureDef", SignatureKey="serving_default")
+        signature = self._signature(graphs[0])
         model = self._table(
             "Model",
             Version=3,
@@ -73,6 +73,18 @@ class _Writer:
         )
         self._builder.Finish(model, file_identifier=b"TFL3")
         return bytes(self._builder.Output())
+
+    def _signature(self, graph: Graph) -> int:
+        number = {tensor: n for n, tensor in enumerate(graph.tensors)}
+        inputs, outputs = (
+            self._tables(
+                [self._table("TensorMap", Name=t.name, TensorIndex=number[t]) for t in ends]
+            )
+            for ends in (graph.inputs, graph.outputs)
+        )
+        return self._table(
+            "SignatureDef", Inputs=inputs, Outputs=outputs, SignatureKey="serving_default"
+        )
 
     def _subgraph(self, graph: Graph) -> int:
         number = {tensor: n for n, tensor in enumerate(graph.tensors)}

@@ -26,9 +26,9 @@ def verdict(*arguments):
 @pytest.mark.parametrize(
     ("folder", "expected", "flash"),
     [
-        ("performance", {"SRAM": (39_808, 39_808)}, 7216),
-        ("size", {"SRAM": (37_440, 37_440)}, 7152),
-        ("dedicated", {"SRAM": (13_200, 13_200), "DRAM": (10_240, 10_240)}, 3232),
+        ("performance", {"SRAM": (39_808, 39_808)}, 7344),
+        ("size", {"SRAM": (37_440, 37_440)}, 7280),
+        ("dedicated", {"SRAM": (13_200, 13_200), "DRAM": (10_240, 10_240)}, 3344),
         ("vela4", {"SRAM": (12_976, 12_976)}, 3280),
     ],
 )
@@ -103,7 +103,7 @@ def test_a_compiled_model_joins_only_its_own_build(tmp_path):
     with (tmp_path / "b" / "branchnet_vela.tflite").open("ab") as model:
         model.write(bytes(1000))
     profiles = load(tmp_path / "a", tmp_path / "b", join=True)
-    assert [totals(one).flash_bytes for one in profiles] == [7152, 8152]
+    assert [totals(one).flash_bytes for one in profiles] == [7280, 8280]
 
 
 def test_a_console_with_only_the_allocation_opens_and_joins(tmp_path):

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from edgetui.cli.explorer import _Files
+from edgetui.cli.explorer import OpenFiles
 from edgetui.cli.sources import Loading
 from edgetui.tui import Explorer, Session
 from edgetui.tui.actions import ACTIONS, TABS
@@ -85,7 +85,7 @@ async def test_the_graph_opens_the_cut_plan_whose_lists_sort_and_export(tmp_path
 
 @asynccontextmanager
 async def started_without_files():
-    reloader = Reloader(_Files([], Loading(join=True)))
+    reloader = Reloader(OpenFiles([], Loading(join=True)))
     async with Explorer(Session([]), reloader=reloader).run_test(size=(80, 24)) as pilot:
         await pilot.pause()
         yield Screen(pilot)

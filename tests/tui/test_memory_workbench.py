@@ -1,7 +1,7 @@
 import asyncio
 import shutil
 
-from edgetui.cli.explorer import _Files
+from edgetui.cli.explorer import OpenFiles
 from edgetui.cli.sources import Loading
 from edgetui.tui import Explorer, Session
 from edgetui.tui.reloading import Reloader
@@ -68,7 +68,7 @@ async def test_totals_without_a_plan_have_their_gauge():
 
 async def test_the_written_model_opens_as_b(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    files = _Files([str(shutil.copy(BRANCHNET, tmp_path))], Loading(join=True))
+    files = OpenFiles([str(shutil.copy(BRANCHNET, tmp_path))], Loading(join=True))
     snapshot = files.load()
     app = Explorer(Session(snapshot.profiles, snapshot.paths), reloader=Reloader(files))
     async with app.run_test() as pilot:

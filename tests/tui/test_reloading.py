@@ -3,7 +3,7 @@ import json
 import threading
 from contextlib import asynccontextmanager
 
-from edgetui.cli.explorer import _Files
+from edgetui.cli.explorer import OpenFiles
 from edgetui.cli.sources import Loading
 from edgetui.tui import Explorer, Session
 from edgetui.tui.reloading import Reloader, Snapshot
@@ -16,7 +16,7 @@ FASTER = LAYERS | {"/body/Conv": 2000}
 
 
 def session_on(source):
-    files = _Files([str(source)], Loading(join=True))
+    files = OpenFiles([str(source)], Loading(join=True))
     snapshot = files.load()
     return files, Session(snapshot.profiles, snapshot.paths, errors=snapshot.errors)
 
@@ -67,10 +67,10 @@ async def test_a_half_written_or_deleted_file_leaves_the_last_good_profile(tmp_p
 
 
 async def test_files_are_read_off_the_ui_thread(tmp_path, monkeypatch):
-    threads, load = [], _Files.load
+    threads, load = [], OpenFiles.load
     async with reloading(write_trace(tmp_path / "net.json")) as screen:
         monkeypatch.setattr(
-            _Files,
+            OpenFiles,
             "load",
             lambda *given: threads.append(threading.current_thread()) or load(*given),
         )
@@ -155,7 +155,7 @@ def test_a_file_that_never_stands_still_does_not_hold_up_the_others():
 
 
 async def test_watching_waits_on_an_empty_folder(tmp_path):
-    files = _Files([str(tmp_path)], Loading(join=True), [str(tmp_path)])
+    files = OpenFiles([str(tmp_path)], Loading(join=True), [str(tmp_path)])
     reloader = Reloader(files, watch=True, awaited=[str(tmp_path)])
     async with Explorer(Session([], []), reloader=reloader).run_test() as pilot:
         screen = Screen(pilot)

@@ -98,7 +98,7 @@ class PlanPage(PagePane):
         if self._kind == "precision":
             return plan_precision(profile)
         if self._kind == "speed":
-            return plan_speed(profile, self._steps, session.target_us)
+            return plan_speed(profile, self._steps, session.target_us, session.loaded)
         size = session.ram_budget_bytes
         budget = MemoryBudget("ram", size) if size else MemoryBudget("on-chip")
         return plan_fit(profile, budget, session.loaded)

@@ -92,7 +92,10 @@ def model_alone(network: Network) -> Part:
     traits = Traits(
         label={"onnx": "ONNX model", "tflite": "TFLite model"}[network.kind],
         why_uncosted="the model leaves their shapes open, or they have no fixed count",
-        how_to_get={"time": "open this model together with a toolchain's report of it"},
+        how_to_get={
+            "time": "edgetui run MODEL measures it on this machine. For a board, edgetui help "
+            "TOOLCHAIN prints the lines that make a report"
+        },
     )
     part = Part(build_layers(rows), format=f"{network.kind}-model", traits=traits)
     claims = Claims(part, network)

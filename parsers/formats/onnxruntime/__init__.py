@@ -13,6 +13,7 @@ from ...format import Format, Origin, Part
 from ...input import Document
 from . import activation_error, events, layers, sessions, timing, webgpu
 from .sessions import Session
+from .templates import TEMPLATES
 
 _COMMAND = "set SessionOptions.enable_profiling, call run() a few times, then end_profiling()"
 _CUT_START = "the trace's start is cut off, so its only run may lack layers"
@@ -45,6 +46,7 @@ TRAITS = Traits(
         "cold-run": "Call run() several times before end_profiling(); the first is then left out.",
     },
     how_to_get={"time": _COMMAND, "placement": _COMMAND, "accuracy": activation_error.COMMAND},
+    templates=TEMPLATES,
 )
 
 

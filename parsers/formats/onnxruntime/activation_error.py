@@ -10,14 +10,17 @@ from ...faults import rows_missing
 from ...format import Part
 from ...input import Document, is_not_finite, to_number
 from ...input.values import Json, as_object, as_record, text
+from .templates import TEMPLATES
 
 COMMAND = (
-    "save what compute_activation_error of onnxruntime.quantization.qdq_loss_debug returns, "
-    "with json.dump"
+    "edgetui run INT8.onnx --reference FLOAT.onnx. Or save what compute_activation_error of "
+    "onnxruntime.quantization.qdq_loss_debug returns, with json.dump"
 )
 _COLUMNS = {"xmodel_err": "sqnr_db", "qdq_err": "sqnr_own_db"}
 # The keys are in no order.
-_TRAITS = Traits(label="ONNX Runtime", run_order=False, how_to_get={"accuracy": COMMAND})
+_TRAITS = Traits(
+    label="ONNX Runtime", run_order=False, how_to_get={"accuracy": COMMAND}, templates=TEMPLATES
+)
 
 
 def claims(doc: Document) -> bool:

@@ -3,7 +3,7 @@
 from ....model import NoLayersError
 from ...format import Format, Part
 from ...input import Document
-from . import calibration, console, invocation, perf_counts, report_csv, report_json
+from . import calibration, console, exec_graph, invocation, perf_counts, report_csv, report_json
 
 _COMMAND = "run benchmark_app with -pc, or with -report_type detailed_counters"
 _SUMMARY = "benchmark_app's summary report, which has no layers"
@@ -19,6 +19,8 @@ _WITHOUT_LAYERS = {
 def _claims(doc: Document) -> bool:
     if report_json.claims(doc) or _is_json_summary(doc) or perf_counts.claims(doc):
         return True
+    if exec_graph.claims(doc):
+        return True
     marks = "|".join(f"(?:{mark})" for mark in _WITHOUT_LAYERS)
     return doc.has(marks) or report_csv.claims(doc)
 
@@ -28,6 +30,8 @@ def _is_json_summary(doc: Document) -> bool:
 
 
 def _read(doc: Document) -> list[Part]:
+    if graph := exec_graph.read(doc):
+        return graph
     layouts = (calibration, console, report_csv, report_json, perf_counts)
     parts = [part for layout in layouts for part in layout.read(doc)]
     if not parts:
@@ -37,4 +41,4 @@ def _read(doc: Document) -> list[Part]:
     return parts
 
 
-FORMAT = Format(_claims, _read, known_lines=invocation.KNOWN_LINES)
+FORMAT = Format(_claims, _read, known_lines=invocation.KNOWN_LINES, joins=(exec_graph.JOIN,))

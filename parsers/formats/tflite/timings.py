@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from ....model import RECORD, Column, Traits, build_layers
+from ....model import RECORD, Column, Template, Traits, build_layers
 from ...faults import Fault, cut_off, end_missing, rows_missing, total_mismatch, unreadable_rows
 from ...format import Part
 from ..tflite_advice import INTEGER_EDGES
@@ -30,7 +30,22 @@ _TRAITS = Traits(
         "time": _PROFILE,
         "placement": _PROFILE,
         "memory": "benchmark_model --report_peak_memory_footprint=true",
+        "accuracy": "edgetui run INT8.tflite --reference FLOAT.tflite",
     },
+    templates=(
+        Template(
+            "precision",
+            "For ai-edge-quantizer, after its recipe is loaded",
+            (
+                "import re",
+                "for name in $name_list:",
+                "    quantizer.update_quantization_recipe(",
+                '        f"(^|;){re.escape(name)};", "*", algorithm_key="no_quantize"',
+                "    )",
+            ),
+            confirmed_by="ai-edge-quantizer 0.10.0",
+        ),
+    ),
 )
 _COLUMNS = (
     Column("delegate", "Delegate", "text", "Delegate that runs the row.", prominent=True),

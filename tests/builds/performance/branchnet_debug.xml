@@ -85,8 +85,8 @@
 106,"UInt8","Sram","OpBuffering",11,13,"0x9240","0x95c0","0x380","Unknown","WB_single_896_op6"
 5,"Int8","Sram","OpLocal",12,17,"0x240","0x2640","0x2400","NHCWB16","conv_5"
 108,"UInt8","Sram","OpBuffering",13,15,"0x2640","0x2710","0xd0","Unknown","WB_single_208_op7"
-1,"Int8","Sram","OpLocal",14,21,"0x6e40","0x9240","0x2400","NHCWB16","add_6"
 0,"Int8","Sram","OpLocal",14,21,"0x6e40","0x9240","0x2400","NHCWB16","add_10"
+1,"Int8","Sram","OpLocal",14,21,"0x6e40","0x9240","0x2400","NHCWB16","add_6"
 3,"Int8","Sram","OpLocal",14,21,"0x6e40","0x9240","0x2400","NHCWB16","conv_2"
 9,"Int8","Sram","OpLocal",20,23,"0x0","0x900","0x900","NHWC","max_pool_11"
 ]]>

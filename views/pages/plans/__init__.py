@@ -30,7 +30,7 @@ def plan_name(plan: Plan) -> str:
 def plan_snippets(plan: Plan) -> list[Snippet]:
     if isinstance(plan, CutPlan):
         return [snippet for cut in plan.cuts for snippet in cut.snippets]
-    return list(plan.snippets) if isinstance(plan, PrecisionPlan) else []
+    return list(plan.snippets) if isinstance(plan, (PrecisionPlan, SpeedPlan)) else []
 
 
 def plan_page(profile: Profile, plan: Plan, width: int, *, with_tables: bool = True) -> list[Row]:

@@ -4,6 +4,7 @@ import polars as pl
 from rich.text import Text
 
 from ....analysis import groups
+from ....analysis.findings.finding import listed
 from ....analysis.groups import module_patterns
 from ....analysis.patterns import MIN_REPEATS
 from ....analysis.plans import SpeedPlan
@@ -13,7 +14,7 @@ from ....model.units import counted, in_one_unit, short
 from ... import style
 from ...cells import wrapped
 from ..page import Row, rows
-from .parts import grid_rows, section
+from .parts import grid_rows, section, snippet_rows
 
 _SUGGESTED = 3
 
@@ -22,7 +23,7 @@ def speed_rows(profile: Profile, plan: SpeedPlan, width: int) -> list[Row]:
     if plan.before_us is None:
         return []
     if not plan.steps:
-        return _where_the_time_is(profile, width)
+        return _leave_in_float(plan, width) + _where_the_time_is(profile, width)
     time = in_one_unit([plan.before_us], "time")
 
     def totals(sum_us: float) -> list[str]:
@@ -54,7 +55,19 @@ def speed_rows(profile: Profile, plan: SpeedPlan, width: int) -> list[Row]:
         text = "; ".join(parts) or "These layers have no time left"
         detail = f" ({step.detail})" if step.detail else ""
         page += rows(wrapped(f"{text}{detail}.", width, f"{number} "))
-    return page
+    return page + _leave_in_float(plan, width)
+
+
+def _leave_in_float(plan: SpeedPlan, width: int) -> list[Row]:
+    if plan.why_leave_in_float is None:
+        return []
+    advice = "Every operator runs on integers already, so keep the float model on this machine."
+    if plan.leave_in_float:
+        advice = f"Leave {listed(list(plan.leave_in_float))} in float, and measure again."
+    page = section("Quantize less", width) + rows(
+        wrapped(f"{plan.why_leave_in_float} {advice}", width)
+    )
+    return page + [row for snippet in plan.snippets for row in snippet_rows(snippet, width)]
 
 
 def _where_the_time_is(profile: Profile, width: int) -> list[Row]:

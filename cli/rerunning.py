@@ -1,0 +1,50 @@
+"""Open the explorer on the result of `run`, and let it run again."""
+
+from collections.abc import Sequence
+
+from ..model import EdgetuiError, FileError, InputError, Profile
+from ..parsers.sources import stamp
+from ..tui import Session, explore
+from ..tui.opening import start_on
+from ..tui.reloading import Reloader, Snapshot, State
+from .explorer import OpenFiles
+from .running import Runs
+from .sources import Loading
+
+
+class RunFiles(OpenFiles):
+    """Beside the runs, it has the files that the user opens."""
+
+    busy_word = "Running"
+
+    def __init__(self, runs: Runs, profiles: Sequence[Profile]) -> None:
+        super().__init__([], Loading(join=True))
+        self._runs, self._profiles = runs, profiles
+
+    def state(self) -> State:
+        return {str(path): stamp(path) for path in self._runs.subject.watched}
+
+    def load(self, more: Sequence[str] = ()) -> Snapshot:
+        files, subject = super().load(more), self._runs.subject
+        errors: list[FileError] = []
+        try:
+            self._profiles = self._profiles if more else self._runs.next(lambda step: None)
+        except EdgetuiError as error:
+            # The status line has room for the cause, and for the last of the lines after it.
+            cause, *lines = (error.cause if isinstance(error, FileError) else str(error)).split(
+                "\n"
+            )
+            cause = ": ".join(
+                [cause.removesuffix(". Its last lines:"), *map(str.strip, lines[-1:])]
+            )
+            errors = [InputError(cause, label) for label in subject.labels]
+        profiles = [*(() if errors else self._profiles), *files.profiles]
+        return Snapshot(profiles, [*errors, *files.errors], [*subject.watched, *files.paths])
+
+
+def explore_runs(runs: Runs, profiles: Sequence[Profile], *, watch: bool, ascii_only: bool) -> int:
+    files, subject = RunFiles(runs, profiles), runs.subject
+    session = Session(profiles, subject.watched)
+    sides = [f"{label}::{number}" for number, label in enumerate(subject.labels, 1)]
+    reloader = Reloader(files, watch=watch, state=files.state())
+    return explore(session, start_on(session, sides), "", reloader, ascii_only=ascii_only)

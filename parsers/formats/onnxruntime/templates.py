@@ -1,0 +1,36 @@
+"""Texts to paste for the quantizers that make ONNX models."""
+
+from ....model import Template
+
+_ORT = "ONNX Runtime 1.32.0"
+
+TEMPLATES = (
+    Template(
+        "precision",
+        "As an argument of onnxruntime.quantization.quantize_static",
+        ("nodes_to_exclude=$name_list,",),
+        confirmed_by=_ORT,
+        names_each_node=True,
+    ),
+    Template(
+        "precision",
+        "Or as an argument of nncf.quantize",
+        ("ignored_scope=nncf.IgnoredScope(names=$name_list),",),
+        confirmed_by="NNCF 3.4.0",
+    ),
+    Template(
+        "speed",
+        "As an argument of onnxruntime.quantization.quantize_static",
+        ("op_types_to_quantize=$integer_ops,",),
+        confirmed_by=_ORT,
+    ),
+    Template(
+        "speed for transformers",
+        "Or in its place, with no calibration",
+        (
+            "from onnxruntime.quantization import quantize_dynamic",
+            'quantize_dynamic($float_model, $new_model, op_types_to_quantize=["MatMul"])',
+        ),
+        confirmed_by=_ORT,
+    ),
+)

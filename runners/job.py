@@ -1,0 +1,26 @@
+"""What a child process is asked to do. It gets this as JSON."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Job:
+    runtime: str
+    model: str
+    #: A provider, a device, a set of kernels or an accelerator, as the runtime calls it.
+    device: str | None = None
+    threads: int = 1
+    #: An .npz file; without one, the inputs are random.
+    inputs: str | None = None
+    #: By the name of an input or of an open dimension; under "" for the only input.
+    shapes: dict[str, list[int]] = field(default_factory=dict[str, list[int]])
+    #: The float model to measure the error against.
+    reference: str | None = None
+    #: How long to measure without the profiler, and then with it.
+    seconds: float = 1.0
+    #: Which process of a series this is, and a name that it shares with its turn of the other side.
+    number: int = 1
+    turn: str | None = None
+    #: The descriptor of a socket to the other side's process, and whether this one starts.
+    partner: int | None = None
+    goes_first: bool = True

@@ -19,7 +19,7 @@ _MIN_BAND, _MAX_BAND = 0.02, 0.25
 ENOUGH_SAMPLES, _FEW_SAMPLES_FACTOR = 10, 3
 ENOUGH_REPORTS, ENOUGH_TURNS = 5, 6
 #: How seldom chance alone may make as many turns agree, and how large a change is surely not there.
-_CHANCE, _SURELY_SAME = 0.002, 0.04
+_CHANCE, _SURELY_SAME = 0.001, 0.04
 #: The gaps up to which two sides count as the same.
 _SAME_LOWS, _SAME_MIDDLES, _SAME_MEANS, _SAME_CALM_MEANS = 0.06, 0.30, 0.50, 0.06
 _CALM_SPREAD = 0.15
@@ -147,11 +147,11 @@ def _gaps_by_turn(a: Profile, b: Profile) -> list[float]:
 def _by_turns(gaps: list[float]) -> _Finding:
     """What slows the machine down for a while hits both sides of a turn, and so drops out."""
     middle, count = median(gaps), len(gaps)
-    # Six turns must all be beyond the band. More turns may have some that are not.
+    # A few turns must agree closely. Of many, it is enough that nearly all point one way.
     beyond = sum(gap * math.copysign(1, middle) > _MIN_BAND for gap in gaps)
     against = sum(gap * middle <= 0 for gap in gaps)
     chance = 2 * sum(math.comb(count, n) for n in range(against + 1)) / 2**count
-    is_tight = beyond == count and min(map(abs, gaps)) > abs(middle) / 2
+    is_tight = beyond == count and max(gaps) - min(gaps) < abs(middle) / 2
     is_change = abs(middle) > _MIN_BAND and (is_tight or chance <= _CHANCE)
     doubt = ""
     if _reach(gaps) > _SAME_LOWS:

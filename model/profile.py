@@ -63,6 +63,8 @@ class Traits:
     templates: tuple[Template, ...] = ()
     #: A pattern for the names in an accuracy table that the toolchain's config does not take.
     unconfigurable_names: str | None = None
+    #: Whether a row's own error is only the rounding of its result, and not that of its inputs.
+    own_error_is_rounding: bool = False
     #: The parts of the RAM that are another memory, and so have a budget of their own.
     separate_ram: tuple[str, ...] = ()
     #: The constant in which the application gives the arena its size.

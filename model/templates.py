@@ -14,7 +14,7 @@ class Template:
     `$float_model` and `$new_model`.
     """
 
-    plan: Literal["cut", "precision", "speed", "speed for transformers"]
+    plan: Literal["cut", "precision", "speed", "speed for transformers", "speed for float kernels"]
     #: Where the text goes.
     title: str
     lines: tuple[str, ...]

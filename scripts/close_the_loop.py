@@ -1,9 +1,11 @@
 """Build, plan, apply the printed text unchanged, build again, and compare. Prints a table.
 
-    uv run python scripts/close_the_loop.py RKNN_PYTHON [FOLDER] [--torch-python PATH]
+    uv run python scripts/close_the_loop.py [RKNN_PYTHON [FOLDER]] [--torch-python PATH]
+        [--quantizer-python PATH]
 
-RKNN_PYTHON is the Python of an environment with rknn-toolkit2, and PATH that of one with
-esp-ppq; see sample_logs/README.md.
+RKNN_PYTHON is the Python of an environment with rknn-toolkit2, and --torch-python that of one
+with esp-ppq; see sample_logs/README.md. --quantizer-python has onnx, onnxruntime, nncf and
+ai-edge-quantizer, and needs the extras onnxruntime and litert here.
 """
 
 import argparse
@@ -13,9 +15,11 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import runtime_loops
 from real_samples import rknn_networks, rknn_transformers
 
 from edgetui import load
@@ -143,17 +147,25 @@ def results(python: Path, torch_python: Path | None, folder: Path) -> Iterator[R
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description="Confirm edgetui's plans with rknn-toolkit2.")
-    parser.add_argument("python", type=lambda path: Path(path).absolute())
+    parser = argparse.ArgumentParser(description="Confirm edgetui's plans with real toolchains.")
+    parser.add_argument("python", nargs="?", type=lambda path: Path(path).absolute())
     parser.add_argument("folder", nargs="?", type=Path, help="keep the models and logs here")
     parser.add_argument("--torch-python", type=lambda path: Path(path).absolute())
+    parser.add_argument("--quantizer-python", type=lambda path: Path(path).absolute())
     arguments = parser.parse_args()
     failures = 0
     print("| Network | Plan | Before | After |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         folder: Path = arguments.folder or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
-        for result in results(arguments.python, arguments.torch_python, folder):
+        series: list[Iterator[Result]] = []
+        if arguments.python:
+            series.append(results(arguments.python, arguments.torch_python, folder))
+        if arguments.quantizer_python:
+            series.append(
+                map(Result._make, runtime_loops.results(arguments.quantizer_python, folder))
+            )
+        for result in chain(*series):
             failures += not result.is_good
             mark = "" if result.is_good else " FAILED"
             print(f"| {' | '.join(result[:4])}{mark} |", flush=True)

@@ -2,6 +2,7 @@
 # requires-python = ">=3.11"
 # dependencies = [
 #     "ai-edge-litert==2.4.1",
+#     "edgetui",
 #     "ethos-u-vela==5.2.0",
 #     "flatbuffers",
 #     "numpy",
@@ -9,6 +10,9 @@
 #     "onnxruntime==1.32.0",
 #     "openvino==2026.5.1",
 # ]
+#
+# [tool.uv.sources]
+# edgetui = { path = ".." }
 # ///
 """Build small networks, run the real toolchains on them, and keep their reports as samples.
 
@@ -21,7 +25,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from real_samples import litert_profile, network, onnx_model, rknn_networks, tflite_model, tools
+from real_samples import network, onnx_model, rknn_networks, tflite_model, tools
 
 SAMPLES = Path(__file__).resolve().parents[1] / "sample_logs"
 
@@ -37,8 +41,7 @@ def make_reports() -> dict[str, Path]:
     console, as_json = tools.benchmark_app(fp32, "json")
     _, as_csv = tools.benchmark_app(int8, "csv")
     per_layer, summary = tools.vela(tflite)
-    litert = Path("litert.txt")
-    litert.write_text(litert_profile.summary(tflite))
+    litert = tools.litert_profile(tflite)
     return {
         "onnxruntime_keynet_fp32.json": tools.trace(fp32),
         "onnxruntime_keynet_int8.json": tools.trace(int8),

@@ -10,12 +10,13 @@ from ..analysis import with_statistic
 from ..analysis.history import are_versions
 from ..model import Profile
 from ..model.profile import have_same_contents
+from ..views.cells import cut
 from ..views.pages.change_line import change_line
 from .opening import show_pair, start_on
 from .reloading import Snapshot
 from .session import Session
 
-MAX_EARLIER = 12
+MAX_EARLIER, _NAME_CELLS = 12, 24
 
 
 @dataclass
@@ -81,7 +82,7 @@ def _why_stale(old: Profile, new: Profile | None, snapshot: Snapshot) -> str | N
     sources = {old.source, *(share.source for share in old.files)}
     for error in snapshot.errors:
         if error.source in sources and (new is None or error.source != old.source):
-            return f"{Path(error.source).name}: {error.cause}"
+            return f"{cut(Path(error.source).name, _NAME_CELLS)}: {error.cause}"
     if new is None:
         return f"{Path(old.source).name} is gone, or no longer holds this profile"
     if new.is_cut and not old.is_cut:

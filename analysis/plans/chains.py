@@ -78,6 +78,8 @@ class _Walker:
             row["index"]: row for row in scaled(self._table).iter_rows(named=True)
         }
         self._before = dict(zip(list(self._rows)[1:], self._rows, strict=False))
+        jumps = causes(self._table) if self._table.traits.own_error_is_rounding else None
+        self._jumps = set[int](() if jumps is None else jumps.drop_nulls("_jump")["index"])
         depthwise = _depthwise_layers(profile)
         self._mixing = {
             index
@@ -89,10 +91,24 @@ class _Walker:
     def chain(self, culprit: int) -> tuple[int, ...]:
         # A convolution that is fused with its activation has no figures of its own.
         own = reached([culprit], lambda row: filter(self._lacks_figures, self._producers(row)))
+        if self._table.traits.own_error_is_rounding and culprit not in self._jumps:
+            return tuple(sorted(own | self._readers(culprit)))
         inputs = {source for row in own for source in self._producers(row)} - own
         # Only a layer that mixes channels makes a new range. Others pass a wide channel on.
         feeding = reached(inputs, lambda row: () if row in self._mixing else self._producers(row))
         return tuple(sorted(own | feeding))
+
+    def _readers(self, culprit: int) -> set[int]:
+        """Its own result is what is too wide, up to and with the layers that mix its channels."""
+        if self._table.edges is None:
+            return set()
+
+        def consumers(row: int) -> list[int]:
+            goes_on = row == culprit or row not in self._mixing or self._lacks_figures(row)
+            is_activation = any(map(self._lacks_figures, self._producers(row))) and row != culprit
+            return flow(self._table).consumers(row) if goes_on and not is_activation else []
+
+        return reached([culprit], consumers)
 
     def _producers(self, index: int) -> list[int]:
         if self._table.edges is not None:

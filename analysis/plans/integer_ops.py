@@ -56,7 +56,11 @@ def float_advice(profile: Profile, others: Sequence[Profile]) -> FloatAdvice | N
         "float_model": str(source),
         "new_model": str(source.with_name(f"{source.stem}_dynamic.onnx")),
     }
-    plans = ["speed"] * bool(left) + ["speed for transformers"] * is_transformer
+    plans = ["speed"] if left else []
+    if is_transformer:
+        plans.append("speed for transformers")
+    elif _has_float_convolutions(profile):
+        plans = ["speed for float kernels"]
     texts = (
         one for plan in plans for one in snippets(profile.traits.templates, plan, profile, values)
     )
@@ -78,6 +82,13 @@ def _reason(profile: Profile, exact: Profile | None, times: dict[str, float]) ->
 
 def _times_by_family(profile: Profile) -> dict[str, float]:
     return dict(profile.layers.group_by("op_family").agg(pl.col("time_us").sum()).iter_rows())
+
+
+def _has_float_convolutions(profile: Profile) -> bool:
+    """Whether most of their time on the CPU is spent in float, in spite of the quantization."""
+    convolutions = profile.layers.filter(op_family="conv", unit="CPU")
+    in_float = convolutions.filter(~pl.col("common_dtype").is_in(_INTEGERS))
+    return float(in_float["time_us"].sum()) > float(convolutions["time_us"].sum()) / 2
 
 
 def _macs(network: Network, family: str) -> float:

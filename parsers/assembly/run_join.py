@@ -87,7 +87,12 @@ def _with_errors(part: Part, errors: Part) -> Part:
         figure for name, figure in by_layer.items() if errors.has(name)
     )
     figures = part.layers.select("index").join(figures, "index", "left", maintain_order="left")
-    traits = replace(errors.traits, label=part.traits.label, advice=part.traits.advice)
+    traits = replace(
+        errors.traits,
+        label=part.traits.label,
+        advice=part.traits.advice,
+        own_error_is_rounding=True,
+    )
     return replace(
         part,
         layers=part.layers.with_columns(figures),

@@ -50,7 +50,8 @@ def run(job: Job, folder: Path) -> Outcome:
     ran = {one.layer[0] for table in tables for one in table if one.layer[1] == _EXECUTED}
     (folder / report).write_text("".join(_as_csv(one, ran) for one in tables), encoding="utf-8")
     facts = {"runtime": f"OpenVINO {ov.__version__.partition('-')[0]}", "device": device}
-    return Outcome(report, facts | job_facts(job), plain_us, profiled_us)
+    shared = {k: v for k, v in job_facts(job).items() if k != "threads" or device == "CPU"}
+    return Outcome(report, facts | shared, plain_us, profiled_us)
 
 
 def _input(port: Any) -> Input:

@@ -7,6 +7,9 @@ from pathlib import Path
 
 import onnxruntime
 
+from edgetui.runners.job import Job
+from edgetui.runners.runtimes import run_job
+
 from .onnx_model import random_input
 
 # One warm-up and two runs to average keep a trace under 150 KB.
@@ -51,6 +54,13 @@ def vela(model: Path) -> tuple[Path, Path]:
     )
     (summary,) = folder.glob("*_summary_*.csv")
     return folder / f"{model.stem}_per-layer.csv", summary
+
+
+def litert_profile(model: Path) -> Path:
+    folder = Path("litert").absolute()
+    folder.mkdir()
+    run_job(Job("litert", str(model.absolute()), seconds=0), folder, 600, print)
+    return folder / "profile-1.txt"
 
 
 def console_of(python: Path, module: str, *arguments: Path) -> Path:

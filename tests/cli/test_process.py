@@ -5,16 +5,15 @@ import select
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager, suppress
 
 import pytest
 
 from support import SAMPLES
 from support.command import EDGETUI
+from support.terminal import PATIENCE_SECONDS, on_terminal, read_until
 
 REPORT = str(SAMPLES / "rknn_detectors_perf.txt")
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux devices and signals")
-PATIENCE_SECONDS = 60
 LEAVE_SCREEN = b"\x1b[?1049l"
 
 
@@ -103,37 +102,6 @@ def test_a_closed_pipe_ends_quietly_and_a_full_disk_with_one_line():
         )
         os.close(descriptor)
         assert (result.returncode, result.stderr) == expected
-
-
-@contextmanager
-def on_terminal(shell_line):
-    """The command in a pseudo-terminal, once its first screen is up."""
-    master, slave = os.openpty()
-    script = f"exec <>{os.ttyname(slave)} >&0 2>&0; stty cols 80 rows 24; {shell_line}"
-    process = subprocess.Popen(
-        ["bash", "-c", script, "bash", *EDGETUI],
-        start_new_session=True,
-        # A shell's background job, such as these tests can be, starts with SIGQUIT ignored.
-        preexec_fn=lambda: signal.signal(signal.SIGQUIT, signal.SIG_DFL),
-    )
-    try:
-        read_until(master, b"Quit")
-        os.close(slave)
-        yield process, master
-    finally:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
-        with suppress(OSError):
-            os.close(master)
-
-
-def read_until(master, text, after=b"\0"):
-    seen = b"\0"
-    while text not in seen.partition(after)[2]:
-        assert select.select([master], [], [], PATIENCE_SECONDS)[0], seen[-2000:]
-        seen += os.read(master, 1 << 16)
-    return seen
 
 
 @linux_only

@@ -26,8 +26,9 @@ def headline(profile: Profile, width: int = 200) -> Text:
     if figures.latency_us is not None:
         parts.append(Text(f"latency {total_text(profile, 'latency_us')}"))
     if isinstance(overhead := profile.facts.get("profiler_overhead_pct"), float):
-        threads = counted(int(profile.facts.get("threads", 1)), "thread")
-        parts[-1].append(f" on {threads}, {overhead:+.0f}% when profiled", style.QUIET)
+        if isinstance(threads := profile.facts.get("threads"), int):
+            parts[-1].append(f" on {counted(threads, 'thread')}", style.QUIET)
+        parts[-1].append(f", {overhead:+.0f}% when profiled", style.QUIET)
     if profile.cost and (figures.latency_us is None or profile.cost != profile.default_cost):
         total = with_unit(total_text(profile, profile.cost), profile.columns[profile.cost])
         if profile.cost in profile.traits.derived:

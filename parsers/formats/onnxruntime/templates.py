@@ -25,6 +25,12 @@ TEMPLATES = (
         confirmed_by=_ORT,
     ),
     Template(
+        "speed for float kernels",
+        "The convolutions found no integer kernel. As arguments of quantize_static, on x86",
+        ("op_types_to_quantize=$integer_ops,", "activation_type=QuantType.QUInt8,"),
+        confirmed_by=_ORT,
+    ),
+    Template(
         "speed for transformers",
         "Or in its place, with no calibration",
         (

@@ -62,6 +62,8 @@ def _leave_in_float(plan: SpeedPlan, width: int) -> list[Row]:
     if plan.why_leave_in_float is None:
         return []
     advice = "Every operator runs on integers already, so keep the float model on this machine."
+    if plan.snippets:
+        advice = "Quantize again with one of these, and measure again."
     if plan.leave_in_float:
         advice = f"Leave {listed(list(plan.leave_in_float))} in float, and measure again."
     page = section("Quantize less", width) + rows(

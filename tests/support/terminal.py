@@ -1,0 +1,42 @@
+"""Run the real command on a terminal of its own."""
+
+import os
+import select
+import signal
+import subprocess
+from contextlib import contextmanager, suppress
+
+from support.command import EDGETUI
+
+PATIENCE_SECONDS = 60
+
+
+@contextmanager
+def on_terminal(shell_line, ready=b"Quit"):
+    """The command in a pseudo-terminal, once its first screen is up."""
+    master, slave = os.openpty()
+    script = f"exec <>{os.ttyname(slave)} >&0 2>&0; stty cols 80 rows 24; {shell_line}"
+    process = subprocess.Popen(
+        ["bash", "-c", script, "bash", *EDGETUI],
+        start_new_session=True,
+        # A shell's background job, such as these tests can be, starts with SIGQUIT ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGQUIT, signal.SIG_DFL),
+    )
+    try:
+        read_until(master, ready)
+        os.close(slave)
+        yield process, master
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+        with suppress(OSError):
+            os.close(master)
+
+
+def read_until(master, text, after=b"\0"):
+    seen = b"\0"
+    while text not in seen.partition(after)[2]:
+        assert select.select([master], [], [], PATIENCE_SECONDS)[0], seen[-2000:]
+        seen += os.read(master, 1 << 16)
+    return seen

@@ -1,0 +1,37 @@
+import asyncio
+import sys
+
+from edgetui.cli.rerunning import RunFiles
+from edgetui.cli.running import Command, Runs
+from edgetui.cli.sources import Loading
+from edgetui.tui import Explorer, Session
+from edgetui.tui.reloading import Reloader
+from support.explorer import Screen
+
+BOARD = "import sys; t = open(sys.argv[1]).read(); print(f'name,time_us\\nstem,{t}\\nhead,5') if t else sys.exit('board is gone')"
+
+
+async def test_the_run_before_becomes_a_and_a_failure_leaves_the_last_good_one(tmp_path):
+    state = tmp_path / "time"
+    state.write_text("100")
+    command = Command([sys.executable, "-c", BOARD, str(state)], 1, None, Loading())
+    runs = Runs(command, tmp_path / "kept")
+    profiles = runs.next(print)
+    session = Session(profiles)
+    async with Explorer(session, reloader=Reloader(RunFiles(runs, profiles))).run_test() as pilot:
+        screen = Screen(pilot)
+
+        async def run_again(time):
+            state.write_text(time)
+            await screen.press("r")
+            for _ in range(2000):
+                if "Running" not in screen.status:
+                    return
+                await asyncio.sleep(0.01)
+
+        await run_again("200")
+        assert [side.total("time_us") for side in session.sides] == [105, 205]
+        await run_again("")
+        assert session.profile.total("time_us") == 205
+        assert "Stale" in screen.status and "board is gone" in screen.status
+    assert sorted(path.name for path in (tmp_path / "kept").iterdir()) == ["2", "time.txt"]

@@ -20,6 +20,8 @@ ENOUGH_SAMPLES, _FEW_SAMPLES_FACTOR = 10, 3
 ENOUGH_REPORTS, ENOUGH_TURNS = 5, 6
 #: How seldom chance alone may make as many turns agree, and how large a change is surely not there.
 _CHANCE, _SURELY_SAME = 0.001, 0.04
+#: As a logarithm: what each of fewer turns must show, divided by their number.
+_FEW_TURNS_GAP = 0.6
 #: The gaps up to which two sides count as the same.
 _SAME_LOWS, _SAME_MIDDLES, _SAME_MEANS, _SAME_CALM_MEANS = 0.06, 0.30, 0.50, 0.06
 _CALM_SPREAD = 0.15
@@ -66,8 +68,8 @@ def judgement(a: Profile, b: Profile) -> Judgement:
     old, new = sides
     has_reports = min(len(old.report_lows), len(new.report_lows)) >= ENOUGH_REPORTS
     samples = min(a.sample_count, b.sample_count)
-    if b.cost == "time_us" and len(gaps := _gaps_by_turn(a, b)) >= ENOUGH_TURNS:
-        finding = _by_turns(gaps)
+    if b.cost == "time_us" and (gaps := _gaps_by_turn(a, b)):
+        finding = _by_turns(gaps) if len(gaps) >= ENOUGH_TURNS else _by_few_turns(gaps)
     else:
         finding = _by_reports(old, new) if has_reports else _by_runs(old, new, samples)
     is_worse = (finding.change > 0) == (b.columns[b.cost or ""].better == "lower")
@@ -162,6 +164,14 @@ def _by_turns(gaps: list[float]) -> _Finding:
     return _Finding(
         math.expm1(middle), _MIN_BAND if is_change else _SAME_LOWS, is_change, doubt, False
     )
+
+
+def _by_few_turns(gaps: list[float]) -> _Finding:
+    """Only a large gap counts, and the sides are never called the same."""
+    band = _FEW_TURNS_GAP / len(gaps)
+    is_change = min(gaps) > band or max(gaps) < -band
+    doubt = f"only {len(gaps)} of {ENOUGH_TURNS} turns fitted in; a longer --limit would settle it"
+    return _Finding(math.expm1(median(gaps)), math.expm1(band), is_change, doubt, False)
 
 
 def _reach(gaps: list[float]) -> float:

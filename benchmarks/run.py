@@ -14,6 +14,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -282,24 +283,32 @@ def model_memory(folder: Path) -> None:
 
 
 def arenas(folder: Path, runs: int) -> None:
-    """Start-up is the same command on a model of three operators."""
-    models = {"startup": tflite_graph(folder / "3.tflite", 3)}
-    models |= {f"{n:,} operators": tflite_graph(folder / f"{n}.tflite", n) for n in (300, 3000)}
+    """In this process, since the start-up of a command varies by more than a plan takes."""
+    from edgetui import load
+    from edgetui.analysis.arena import smallest
+
+    def planned_and_searched(path: Path) -> Figures:
+        started = time.perf_counter()
+        (profile,) = load(path)
+        planned = time.perf_counter()
+        smallest.cache_clear()
+        smallest(profile.model.network.arena)
+        return {
+            "plan": (planned - started) * 1000,
+            "search": (time.perf_counter() - planned) * 1000,
+        }
+
+    models = {f"{n:,} operators": tflite_graph(folder / f"{n}.tflite", n) for n in (300, 3000)}
     models["300 operators in 30 branches"] = tflite_branches(folder / "wide.tflite", 30, 9)
-    tasks = {"plan": ("summary",), "search": ("plan", "fit")}
-    cases = {
-        f"{task} {name}": partial(command, *words, path)
-        for task, words in tasks.items()
-        for name, path in models.items()
-    }
-    got = interleaved(cases, runs)
+    got = interleaved(
+        {name: partial(planned_and_searched, one) for name, one in models.items()}, runs
+    )
 
-    def cell(task: str, name: str) -> str:
-        ms, startup = got[f"{task} {name}"]["ms"], got[f"{task} startup"]["ms"]
-        return f"{ms - startup:,.0f} ms ({(ms - startup) / startup:.2f} x start-up)"
+    def cell(name: str, task: str) -> str:
+        return f"{got[name][task] / got['300 operators'][task]:.1f} x ({got[name][task]:,.0f} ms)"
 
-    rows = ((name, cell("plan", name), cell("search", name)) for name in list(models)[1:])
-    print_table(("Beyond start-up", "Planned", "Planned and searched"), *rows)
+    rows = ((name, cell(name, "plan"), cell(name, "search")) for name in models)
+    print_table(("A .tflite model of", "Read and planned", "Searched"), *rows)
 
 
 def main() -> None:
@@ -313,7 +322,7 @@ def main() -> None:
     machine = f"{platform.machine()}, {os.cpu_count()} cores"
     print(f"{machine}, Python {platform.python_version()}, {packages}\n")
     # An installed wheel has its bytecode, and so must a checkout.
-    for package in ("analysis", "cli", "model", "parsers", "tui", "views"):
+    for package in ("analysis", "cli", "model", "parsers", "runners", "tui", "views"):
         compileall.compile_dir(HERE.parent / package, quiet=1)
     with tempfile.TemporaryDirectory() as folder:
         if options.only in (None, "screen"):

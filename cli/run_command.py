@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 from collections.abc import Sequence
@@ -168,6 +169,8 @@ def _models(labels: Sequence[str], given: dict[str, Any]) -> Models:
 
     kinds = list(map(_kind, labels))
     runtimes = [runtime_for(*pair, given["runtime"]) for pair in zip(labels, kinds, strict=True)]
+    for label in filter(None, (*labels, given["reference"])):
+        _require_whole(label)
     reference, inputs = (
         given[key] and str(Path(given[key]).absolute()) for key in ("reference", "inputs")
     )
@@ -197,14 +200,23 @@ def _models(labels: Sequence[str], given: dict[str, Any]) -> Models:
 
 
 def _kind(label: str) -> str:
-    """Reading a model finds damage sooner than a runtime, and says it more plainly."""
+    from ..parsers.formats import models
+
+    kind = "xml" if _is_openvino_ir(label) else models.kind_of(Path(label))
+    return kind or _require_whole(label)
+
+
+def _is_openvino_ir(label: str) -> bool:
+    return label.endswith(".xml") and os.path.isfile(label)  # noqa: PTH113
+
+
+def _require_whole(label: str) -> str:
+    """Returns its kind. This finds damage sooner than a runtime does, and says it more plainly."""
     from ..model import InputError
     from ..parsers.formats import models
 
-    if Path(label).suffix == ".xml" and Path(label).is_file():
-        return "xml"
     try:
-        return models.read(Path(label)).kind
+        return "xml" if _is_openvino_ir(label) else models.read(Path(label)).kind
     except InputError as error:
         raise InputError(error.cause, label) from error
 

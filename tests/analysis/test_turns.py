@@ -33,6 +33,15 @@ def test_a_slow_spell_that_hits_both_sides_drops_out(tmp_path, b_lows, verdict, 
     assert (judge(a, b).verdict, is_settled(a_lows, b_lows)) == (verdict, settled)
 
 
+@pytest.mark.parametrize(
+    ("b_low", "verdict"), [(100, "unknown"), (130, "unknown"), (140, "slower")]
+)
+def test_two_turns_show_only_a_large_change(tmp_path, b_low, verdict):
+    (trace,) = load(write_trace(tmp_path / "net.json"))
+    a, b = (replace(trace, turns={"x": low, "y": low}) for low in (100, b_low))
+    assert judge(a, b).verdict == verdict
+
+
 def test_chance_alone_hardly_ever_makes_a_change(tmp_path):
     chance, (trace,) = random.Random(0), load(write_trace(tmp_path / "net.json"))
     changes = 0

@@ -24,5 +24,7 @@ class Template:
     devices: str = ""
     #: Whether it must name every node of a fused layer.
     names_each_node: bool = False
+    #: Whether it takes the names of nodes, where the report alone has those of tensors.
+    needs_model: bool = False
     #: Whether it is the one for a cut with new inputs, whose shapes are in `$new_input_shapes`.
     fixes_new_inputs: bool = False

@@ -17,7 +17,6 @@ class Entry(NamedTuple):
 #: In the order in which they are asked.
 FORMATS = (
     Entry("edgetui", "", "generic.export", 'fallback "schema" share'),
-    Entry("run", "", "run_record", "edgetui_run"),
     # A trace can be huge, so it is recognised before another detector has the text cleaned.
     Entry(
         "onnxruntime",
@@ -69,6 +68,7 @@ FORMATS = (
     Entry("executorch", "ExecuTorch", "executorch", "event_name delegated_graphs"),
     Entry("espdl", "ESP-DL", "espdl", "noise:signal similarity unscaled dl::model psram summary"),
     Entry("axera", "Axera", "axera", "cosin"),
+    Entry("run", "", "run_record", "edgetui_run"),
 )
 
 #: Asked only when no other format claims the file.

@@ -58,6 +58,7 @@ def snippets(
         Snippet(template.title, _filled(template, quoted, names), template.confirmed_by or None)
         for template in templates
         if template.plan == plan and (not device or re.search(template.devices, device, re.I))
+        if profile.model or not template.needs_model
     )
 
 

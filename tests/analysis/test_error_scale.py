@@ -89,7 +89,9 @@ def test_onnx_runtimes_errors_blame_the_jump_and_not_the_worst_rounding(errors):
     alone = plan_precision(load(path)[0])
     assert alone.keep == () and "add --model" in alone.needs[0]
     keep = plan_precision(load(path, SAMPLES / "wide_mobilenet.onnx")[0]).keep
-    assert culprit in keep and rounded not in keep
+    # The quantizer takes the names of nodes.
+    assert culprit.removesuffix("_output_0") in keep
+    assert rounded.removesuffix("_output_0") not in keep
 
 
 def test_a_dictionary_that_lacks_figures_says_so():

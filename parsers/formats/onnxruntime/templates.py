@@ -11,12 +11,14 @@ TEMPLATES = (
         ("nodes_to_exclude=$name_list,",),
         confirmed_by=_ORT,
         names_each_node=True,
+        needs_model=True,
     ),
     Template(
         "precision",
         "Or as an argument of nncf.quantize",
         ("ignored_scope=nncf.IgnoredScope(names=$name_list),",),
         confirmed_by="NNCF 3.4.0",
+        needs_model=True,
     ),
     Template(
         "speed",

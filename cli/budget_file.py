@@ -6,23 +6,17 @@ ignore = ["*.md"]
 max-latency = "30ms"
 """
 
-import sys
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, cast
 
 from ..model import InputError, Profile, UsageError
+from ..parsers.input.toml_file import read_toml
 from .budget_options import BOUNDS, BUDGETS, parse_limits
 from .options import RUN_STATISTICS
 
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
-
 _KEYS = (*(budget.name for budget in BUDGETS), *BOUNDS, "baseline", "stat", "measure")
-_MAX_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -32,6 +26,7 @@ class BudgetFile:
     budgets: dict[str, dict[str, str]]
     #: Patterns for files that are not meant to be reports.
     ignore: tuple[str, ...]
+    layouts: tuple[str, ...]
 
     def settings_for(self, profile: Profile) -> dict[str, str]:
         """The keys of every table that matches. A later table wins."""
@@ -42,8 +37,10 @@ class BudgetFile:
         return [one for one in self.budgets if not any(_matches(one, p) for p in profiles)]
 
     def ignores(self, source: str) -> bool:
-        is_this_file = Path(source).resolve() == self.path.resolve()
-        return is_this_file or any(_matches_path(pattern, source) for pattern in self.ignore)
+        is_own = Path(source).resolve() in (
+            Path(one).resolve() for one in (self.path, *self.layouts)
+        )
+        return is_own or any(_matches_path(pattern, source) for pattern in self.ignore)
 
 
 def _matches(pattern: str, profile: Profile) -> bool:
@@ -63,21 +60,16 @@ def read_budget_file(name: str) -> BudgetFile:
     """Raises InputError. An unknown key is an error, since a misspelt budget would never fail."""
     path = Path(name)
     try:
-        with path.open("rb") as stream:
-            data = stream.read(_MAX_BYTES + 1)
-        if len(data) > _MAX_BYTES:
-            raise UsageError("is too large for a budget file")
-        return _checked(path, tomllib.loads(data.decode("utf-8-sig")))
-    except OSError as error:
-        raise InputError((error.strerror or str(error)).lower(), name) from error
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"is not TOML: {error}", name) from error
+        return _checked(path, read_toml(path, "a budget file"))
     except UsageError as error:
         raise InputError(str(error), name) from error
 
 
 def _checked(path: Path, document: dict[str, Any]) -> BudgetFile:
     tables, ignore = document.pop("budgets", None), document.pop("ignore", [])
+    layouts = document.pop("layouts", [])
+    if not isinstance(layouts, list):
+        raise UsageError('layouts takes a list, such as ["acme.toml"]')
     if document or not isinstance(tables, dict) or not tables:
         found = f"has the unknown key {next(iter(document))!r}" if document else "has no budgets"
         raise UsageError(f'{found}; budgets go in tables such as [budgets."*"]')
@@ -87,7 +79,8 @@ def _checked(path: Path, document: dict[str, Any]) -> BudgetFile:
         pattern: _table(path, pattern, table)
         for pattern, table in cast("dict[str, Any]", tables).items()
     }
-    return BudgetFile(path, budgets, tuple(map(str, cast("list[Any]", ignore))))
+    beside = tuple(str(path.parent / str(one)) for one in cast("list[Any]", layouts))
+    return BudgetFile(path, budgets, tuple(map(str, cast("list[Any]", ignore))), beside)
 
 
 def _table(path: Path, pattern: str, table: object) -> dict[str, str]:

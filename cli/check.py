@@ -79,6 +79,8 @@ def check(
 
     parse_limits(flags)
     budget_file = None if config is None else read_budget_file(config)
+    if budget_file:
+        how = how._replace(layouts=(*how.layouts, *budget_file.layouts))
     loaded = open_sources(files, how, may_be_empty=budget_file is not None)
     checker = _Checker(loaded, how, budget_file)
     run = CheckRun([checker.check(profile, flags) for profile in loaded.profiles], checker.errors())

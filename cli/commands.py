@@ -8,20 +8,21 @@ from typing import Any
 
 import click
 
-from ..parsers.manifest import TOOLCHAINS
 from . import options
 from .check import check
 from .diff import diff
+from .export import export
+from .formats import formats
 from .how_to import help_command
 from .plan import plan
-from .printer import Printer, tell
+from .printer import Printer
 from .run_command import run
-from .sources import Loading, by_measure, by_statistic, one_profile, open_sources, open_whole
+from .sources import Loading, by_measure, by_statistic, open_sources, open_whole
 
-_ABOUT = f"""Find out why a model is slow, too big or wrong, from its toolchain's per-layer report.
+_ABOUT = """Find out why a model is slow, too big or wrong, from its toolchain's per-layer report.
 
-Reads {", ".join(TOOLCHAINS)} and plain CSV. With files and no command it opens the explorer, which
-also takes --demo, --watch, -r, --model, --measure, --stat, --map, --ascii and --format.
+With files and no command it opens the explorer; edgetui explore --help has its options. It reads
+RKNN, Horizon, Qualcomm, ST, OpenVINO, PyTorch, plain CSV and more: see edgetui formats.
 """
 _EXAMPLES = """\b
 Examples:
@@ -60,7 +61,7 @@ class _ExploreByDefault(click.Group):
             else ctx.resilient_parsing
         )
         # ST's tools write a folder named `run`, which opened before there was such a command.
-        if not named or (args in (["run"], ["help"]) and Path(args[0]).exists()):
+        if not named or (args in (["run"], ["help"], ["formats"]) and Path(args[0]).exists()):
             has_screen_or_input = _is_terminal(sys.stdout) or not _is_terminal(sys.stdin)
             args = ["explore", *args] if args or has_screen_or_input else ["--help"]
         return super().parse_args(ctx, args)
@@ -168,62 +169,6 @@ def _summary(
 @edgetui.command()
 @options.files
 @click.option(
-    "--view",
-    "name",
-    type=click.Choice(options.VIEWS),
-    default="layers",
-    metavar="VIEW",
-    help=f"{', '.join(options.VIEWS)}. Default: layers.",
-)
-@options.sort
-@options.query
-@click.option("--columns", default="", metavar="A,B,...", help="Write only these columns.")
-@options.statistic
-@options.measure
-@options.to
-@options.as_json
-@options.output
-@options.loading
-@options.ascii_only
-def export(
-    files: Sequence[str],
-    name: str,
-    sort: str | None,
-    query: str,
-    columns: str,
-    statistic: str,
-    measure: str | None,
-    to: str | None,
-    as_json: bool,
-    output: str | None,
-    how: Loading,
-    ascii_only: bool,
-) -> int:
-    """Write a view as CSV (the default), JSON, Markdown or a table."""
-    loaded = open_sources(files, how)
-    from ..views import arrange, view
-    from ..views.tables.catalog import VIEWS_OF_SEVERAL
-    from ..views.tables.query import parse_sort
-    from ..views.tables.suggestions import why_no_match
-    from ..views.writers.reports import table_report
-
-    printer = Printer(output, loaded.paths, ascii_only)
-    profiles = loaded.profiles if name in VIEWS_OF_SEVERAL else [one_profile(loaded.profiles)]
-    table = view(name, by_statistic(by_measure(profiles, measure), statistic))
-    order = parse_sort(table, sort) if sort else None
-    rows, wanted = arrange(table, query, order), columns.replace(",", " ").split()
-    if table.frame.is_empty() and name != "findings":
-        tell(f"{loaded.profiles[0].source}: has no {name} data")
-    elif rows.is_empty() and table.frame.height:
-        tell(why_no_match(table, query))
-    form = "json" if as_json else to or printer.form("csv")
-    printer.write(table_report(table, rows, form, printer.width(160), wanted, order))
-    return 2 if loaded.errors else 0
-
-
-@edgetui.command()
-@options.files
-@click.option(
     "-o",
     "--output",
     required=True,
@@ -245,6 +190,8 @@ def save(files: Sequence[str], output: str, how: Loading) -> int:
 
 edgetui.add_command(run)
 edgetui.add_command(help_command)
+edgetui.add_command(formats)
+edgetui.add_command(export)
 edgetui.add_command(diff)
 edgetui.add_command(check)
 edgetui.add_command(plan)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,13 +16,14 @@ from .sources import (
     importing_explorer,
     load_quietly,
     load_with_progress,
+    loading_notes,
     open_sources,
-    subfolder_notes,
 )
 
 if TYPE_CHECKING:
     from ..model import Profile
     from ..parsers import Loaded
+    from ..parsers.catalog import Catalog
     from ..parsers.loader import Cache
     from ..tui.reloading import Snapshot, State
 
@@ -68,10 +70,16 @@ class OpenFiles:
         loaded.errors = [one for one in loaded.errors if one.source not in self._watched]
         return loaded
 
+    @cached_property
+    def _catalog(self) -> Catalog:
+        from ..parsers.catalog import Catalog
+
+        return Catalog(self._how.layouts)
+
     def format_of(self, path: Path) -> str | None:
         from ..parsers.listing import format_of
 
-        return format_of(path)
+        return format_of(path, self._catalog)
 
     def write_smaller_model(self, profile: Profile, path: Path, inputs: Sequence[Path]) -> None:
         from .shrinking import write_smaller_model
@@ -132,7 +140,7 @@ def open_explorer(
     elif loaded.profiles:
         tab = start_on(session, sources)
     more = f" (and {len(loaded.errors) - 1} more)" if len(loaded.errors) > 1 else ""
-    notes = [f"Not opened: {error}{more}" for error in loaded.errors[:1]] + subfolder_notes(
+    notes = [f"Not opened: {error}{more}" for error in loaded.errors[:1]] + loading_notes(
         loaded, how
     )
     awaited = [] if loaded.profiles else watched

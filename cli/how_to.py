@@ -2,28 +2,28 @@
 
 import click
 
-from ..parsers.manifest import FORMATS
-
-_TOOLCHAINS = {entry.name: entry.label for entry in FORMATS if entry.label}
-
 
 @click.command("help")
 @click.argument("toolchain", required=False)
 def help_command(toolchain: str | None) -> int:
     """Print the lines that make a toolchain's richest report."""
+    from ..model.names import printable
+    from ..parsers.catalog import Catalog
     from ..parsers.recipes import ALIASES, RECIPES
 
+    known = {one.name: one for one in Catalog().entries if one.recipe or one.name in RECIPES}
     if toolchain is None:
         click.echo("edgetui help TOOLCHAIN prints the lines that make its richest report.\n")
-        for name, label in _TOOLCHAINS.items():
-            click.echo(f"  {name:12} {label}")
+        for name, entry in known.items():
+            click.echo(f"  {name:12} {printable(entry.label)}")
         click.echo("\nedgetui --help lists the commands.")
         return 0
     word = toolchain.lower()
-    by_label = {label.lower(): name for name, label in _TOOLCHAINS.items()}
-    name = (by_label | ALIASES).get(word, word)
-    if name not in RECIPES:
-        choices = ", ".join(_TOOLCHAINS)
+    by_label = {entry.label.lower(): name for name, entry in known.items()}
+    entry = known.get(word) or known.get((by_label | ALIASES).get(word, ""))
+    if entry is None:
+        choices = ", ".join(known)
         raise click.UsageError(f'No toolchain is called "{toolchain}"; choose from {choices}.')
-    click.echo(f"# {_TOOLCHAINS[name]}{RECIPES[name]}", nl=False)
+    for line in (f"# {entry.label}", *(entry.recipe or RECIPES[entry.name]).strip().split("\n")):
+        click.echo(printable(line))
     return 0

@@ -27,9 +27,17 @@ files = click.argument("files", nargs=-1, required=True, type=SOURCE, metavar="F
 report_format = click.option(
     "--format",
     "report_format",
-    type=click.Choice(FORMAT_NAMES, case_sensitive=False),
     metavar="NAME",
-    help=f"Skip detection and read as: {', '.join(FORMAT_NAMES)}.",
+    shell_complete=lambda context, option, start: [n for n in FORMAT_NAMES if n.startswith(start)],
+    help="Skip detection. edgetui formats lists the names.",
+)
+layouts = click.option(
+    "--layout",
+    "layouts",
+    multiple=True,
+    type=SOURCE,
+    metavar="FILE",
+    help="A TOML file that describes your own format.",
 )
 model = click.option(
     "--model", type=SOURCE, metavar="FILE", help="The report's .onnx or .tflite model."
@@ -120,9 +128,10 @@ def loading(command: Callable[..., int]) -> Callable[..., int]:
         recursive: bool,
         clock: float | None,
         headings: dict[str, str],
+        layouts: Sequence[str],
         **arguments: Any,
     ) -> int:
-        how = Loading(report_format, model, join, recursive, clock, headings)
+        how = Loading(report_format, model, join, recursive, clock, headings, layouts)
         return command(how=how, **arguments)
 
-    return model(join(recursive(clock(headings(report_format(run))))))
+    return model(join(recursive(clock(headings(layouts(report_format(run)))))))

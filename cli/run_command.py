@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _RUNTIMES = ("onnxruntime", "openvino", "litert", "vela")
 _OF_MODELS = ("runtime", "device", "threads", "inputs", "shapes", "reference", "limit", "watch")
-_OF_COMMANDS = ("repeat", "report_format", "model", "clock", "headings")
+_OF_COMMANDS = ("repeat", "report_format", "model", "clock", "headings", "layouts")
 _TIMEOUT_SECONDS = 600
 
 
@@ -107,6 +107,7 @@ _SECONDS = click.FloatRange(0, 1e6, min_open=True)
 @options.model
 @options.clock
 @options.headings
+@options.layouts
 @options.report_format
 @options.ascii_only
 def run(
@@ -126,6 +127,7 @@ def run(
     has_screen = not as_json and sys.stdout is not None and sys.stdout.isatty()
     if given["watch"] and not has_screen:
         raise click.UsageError("--watch needs a terminal.")
+    from ..parsers.catalog import Catalog
     from .running import Command, Runs, require_empty
 
     subject: Subject
@@ -135,7 +137,10 @@ def run(
             given["model"],
             clock_hz=given["clock"],
             headings=given["headings"],
+            layouts=given["layouts"],
         )
+        # A bad layout or format is found before the command runs.
+        Catalog(how.layouts, how.format)
         subject = Command(words, given["repeat"] or 1, given["timeout"], how)
     else:
         subject = _models(models, given)

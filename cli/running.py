@@ -21,6 +21,7 @@ from ..model import InputError, OutputError, Profile
 from ..parsers.formats.run_record import read_record
 from ..runners.command import label_of, run_command
 from ..runners.job import Job
+from ..runners.process import current_core
 from ..runners.runtimes import Runtime, run_job
 from .sources import Loading, load_quietly, pooled_runs
 
@@ -95,9 +96,9 @@ class Models:
 
     def _run_both(self, jobs: Sequence[Job], folders: Sequence[Path], report: Report) -> float:
         """Two fresh processes. Neither side is always the one that starts."""
-        number = jobs[0].number
+        number, core = jobs[0].number, current_core() if jobs[0].threads == 1 else None
         a, b = (
-            replace(job, partner=end.detach(), goes_first=side != number % 2)
+            replace(job, partner=end.detach(), goes_first=side != number % 2, core=core)
             for side, (job, end) in enumerate(zip(jobs, socket.socketpair(), strict=True))
         )
         outcome: Future[float] = Future()

@@ -36,6 +36,7 @@ class Loading(NamedTuple):
     recursive: bool = False
     clock_hz: float | None = None
     headings: Mapping[str, str] | None = None
+    layouts: Sequence[str] = ()
 
 
 def load_quietly(
@@ -55,6 +56,7 @@ def load_quietly(
         recursive=how.recursive,
         clock_hz=how.clock_hz,
         headings=how.headings,
+        layouts=how.layouts,
         cache=cache,
     )
     if any(profile.turns for profile in loaded.profiles):
@@ -97,11 +99,13 @@ def open_sources(
     """Load what can be loaded and report the rest. Exits with 2 if nothing opens."""
     loaded = load_with_progress(sources, how, cache)
     messages = _skipped_notes(loaded) + list(map(str, loaded.errors))
-    messages += subfolder_notes(loaded, how)
+    messages += loading_notes(loaded, how)
     if how.clock_hz and loaded.profiles and not any(p.has("ticks") for p in loaded.profiles):
         messages.append("warning: --clock is for ticks, and no report here has any")
     if how.headings and loaded.profiles and all(p.format != "csv" for p in loaded.profiles):
         messages.append("warning: --map is for plain tables, and no table here has its headings")
+    if how.layouts and not how.format and any(p.format == "csv" for p in loaded.profiles):
+        messages.append("warning: a file fits no layout, and was read as a plain table")
     if warn:
         warnings = ((p.source, warning) for p in loaded.profiles for warning in p.warnings)
         messages += (f"{source}: warning: {warning}" for source, warning in warnings)
@@ -131,13 +135,17 @@ def _skipped_notes(loaded: Loaded) -> list[str]:
     return notes
 
 
-def subfolder_notes(loaded: Loaded, how: Loading) -> list[str]:
+def loading_notes(loaded: Loaded, how: Loading) -> list[str]:
+    """What was not read or not used, beside bad files."""
     from ..model.units import counted
 
     why = "links to folders are not followed" if how.recursive else "-r reads subfolders"
     return [
-        f"{folder}: {counted(count, 'subfolder')} not read; {why}"
-        for folder, count in loaded.subfolders.items()
+        *(f"warning: not used: {error}" for error in loaded.unusable_formats),
+        *(
+            f"{folder}: {counted(count, 'subfolder')} not read; {why}"
+            for folder, count in loaded.subfolders.items()
+        ),
     ]
 
 

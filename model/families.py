@@ -9,16 +9,18 @@ _PATTERNS = {
     "io": r"^(input|output|parameter|param|result|return)( operator)?$",
     "conv": r"conv(?!er)|^depthwise$",
     "matmul": r"mat ?mul|matrix multiply|gemm|fully ?connected|dense|inner ?product|einsum"
-    r"|attention|^(linear|fc|sdpa)$",
+    r"|attention|^(linear|fc|sdpa|mm|bmm|addmm|baddbmm)$|^mul mat\b|^flash attn",
     "softmax": r"soft ?max",
     "norm": r"norm|\b(lrn|mvn)\b",
     "other": r"\b(arg|non) ?(max|min)|^shape",
     "pool": r"pool|\breduce|^(mean|sum)$",
     "resize": r"resize|up ?sampl|interp|resample",
-    "concat": r"concat|split|^(un)?pack$",
+    "concat": r"concat|split|^((un)?pack|cat|stack|chunk)$",
     "layout": r"transpose|reshape|reorder|reformat|gather|scatter|slice|permute|flatten|squeeze"
-    r"|shuffle|to ?(space|depth|batch)|broadcast|layout|memcpy|\b(pad|tile|expand|crop|copy)\b",
-    "elementwise": r"eltwise|element ?wise|scale|\b(add|sub|subtract|mul|multiply|div|divide|pow"
+    r"|shuffle|to ?(space|depth|batch)|broadcast|layout|memcpy|\b(pad|tile|expand|crop|copy)\b"
+    r"|^(raster|trans data|cont|cpy|[gs]et rows|view|contiguous|as strided|t)$",
+    "elementwise": r"eltwise|element ?wise|^(bi|u)nary op$|scale"
+    r"|\b(add|sub|subtract|mul|multiply|div|divide|pow"
     r"|power|sqrt|rsqrt|square|squared|exp|log|neg|abs|min|max|minimum|maximum|reciprocal|erf"
     r"|floor|ceil|round|mod|sin|cos|where|select|equal|less|greater|and|or|not)\b",
     "activation": r"relu|re lu|sigmoid|swish|silu|tanh|gelu|mish|softplus|logistic|activation"

@@ -86,6 +86,11 @@ class Network:
     file_bytes: int | None = None
     arena: Arena | None = None
 
+    @property
+    def is_compiled(self) -> bool:
+        """Whether a compiler has put its own operator in place of the model's."""
+        return self.arena is not None and self.arena.compiled_bytes is not None
+
     def tensor(self, name: str) -> Tensor:
         return self.tensors.get(name, Tensor())
 

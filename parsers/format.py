@@ -40,6 +40,8 @@ class Part(Contents):
     )
     #: Set if run 1 is the first of its process: the fact that keeps its latency as a warm-up's.
     warm_up_fact: str = ""
+    #: How many runs come before those that count. The last run always counts.
+    warm_up_runs: int = 0
     #: A joined accuracy table; see `Profile.accuracy_rows`.
     accuracy_rows: "Part | None" = None
     #: False once it has been named after its file.

@@ -25,14 +25,13 @@ from .assembly.printable import strip_control_chars
 from .assembly.runs import merge_runs
 from .assembly.validation import finish
 from .bugs import bugs_reported
-from .detect import entry_named
+from .catalog import Catalog
 from .format import without_layers
 from .formats import models
 from .formats.generic.user_map import checked
 from .input import Document
 from .input.decode import as_utf8
 from .input.memory import WAY_OUT
-from .manifest import Entry
 from .reading import read
 from .sources import Argument, File, Source, Stamp, expand, stamp
 
@@ -41,7 +40,7 @@ _COMPILED_ENDING = "_vela.tflite"
 
 #: Called with a file's name and how far it has been read, from 0 to 1.
 Progress = Callable[[str, float], None]
-ModelPath = str | os.PathLike[str]
+FilePath = str | os.PathLike[str]
 #: What each file gave when it was last read, so that only changed files are read again.
 Cache = dict[str, tuple[Stamp, FileParts]]
 
@@ -49,7 +48,7 @@ Cache = dict[str, tuple[Stamp, FileParts]]
 class _How(NamedTuple):
     """What holds for every report that is read."""
 
-    forced: Entry | None
+    catalog: Catalog
     clock_hz: float | None
     headings: Mapping[str, str]
     progress: Progress | None
@@ -67,16 +66,19 @@ class Loaded:
     paths: list[Path] = field(default_factory=list[Path])
     #: How many subfolders of each folder were not read.
     subfolders: dict[str, int] = field(default_factory=dict[str, int])
+    #: The user's layouts and plug-ins that were needed, but are broken.
+    unusable_formats: list[FileError] = field(default_factory=list[FileError])
 
 
 def load(
     *sources: Source,
     format: str | None = None,
-    model: ModelPath | None = None,
+    model: FilePath | None = None,
     join: bool = False,
     recursive: bool = False,
     clock_hz: float | None = None,
     headings: Mapping[str, str] | None = None,
+    layouts: Sequence[FilePath] = (),
 ) -> list[Profile]:
     """Return every profile in the sources, or raise InputError for the first bad one.
 
@@ -85,6 +87,7 @@ def load(
     `join`, the tables that describe one build become one profile. With `recursive`, the
     folders in a folder are read too. `clock_hz` is the rate of a report's ticks. `headings`
     says which heading of a plain table has which column, as in `{"time_ms": "Duration"}`.
+    `layouts` are TOML files that describe further formats.
     """
     loaded = load_each(
         sources,
@@ -94,6 +97,7 @@ def load(
         recursive=recursive,
         clock_hz=clock_hz,
         headings=headings,
+        layouts=layouts,
     )
     if loaded.errors:
         raise loaded.errors[0]
@@ -105,15 +109,17 @@ def load_each(
     format: str | None = None,
     progress: Progress | None = None,
     *,
-    model: ModelPath | None = None,
+    model: FilePath | None = None,
     join: bool = False,
     recursive: bool = False,
     clock_hz: float | None = None,
     headings: Mapping[str, str] | None = None,
+    layouts: Sequence[FilePath] = (),
     cache: Cache | None = None,
 ) -> Loaded:
     """Like `load`, but a bad source does not keep the others from opening."""
-    how = _How(entry_named(format) if format else None, clock_hz, checked(headings or {}), progress)
+    catalog = Catalog(layouts, format)
+    how = _How(catalog, clock_hz, checked(headings or {}), progress)
     arguments = [expand(source, recursive) for source in sources]
     groups = [
         [_cached(file, cache, partial(_read, file, arg, how)) for file in arg.files]
@@ -132,7 +138,8 @@ def load_each(
                 files[0].parts = [picked]
                 arguments[position] = replace(argument, pick=None)
     join_parts([file for files in groups for file in files], is_requested=join)
-    loaded = Loaded()
+    loaded = Loaded(paths=list(map(Path, layouts)))
+    loaded.unusable_formats = [_with_source(one, one.source) for one in catalog.problems.values()]
     for argument, files in zip(arguments, groups, strict=True):
         _collect(argument, files, loaded)
     loaded.profiles = names.with_unique_names(loaded.profiles)
@@ -165,15 +172,14 @@ def _read_model(label: str, path: Path) -> FileParts:
     try:
         with bugs_reported():
             network = models.read(path)
-        is_compiled = network.arena is not None and network.arena.compiled_bytes is not None
-        part = replace(without_layers(network), format="vela" if is_compiled else "")
+        part = replace(without_layers(network), format="vela" if network.is_compiled else "")
         return FileParts(label, [part])
     except FileError as error:
         return FileParts(label, error=error)
 
 
 def _read_report(file: File, how: _How) -> FileParts:
-    forced, clock_hz, headings, progress = how
+    catalog, clock_hz, headings, progress = how
     try:
         data = file.read()
         if data.startswith(_ZIP_START):
@@ -186,7 +192,7 @@ def _read_report(file: File, how: _How) -> FileParts:
         if not doc.data or doc.data.isspace():
             raise EmptyFileError("is empty")
         with bugs_reported():
-            reading = read(doc, forced)
+            reading = read(doc, catalog)
             parts = [with_clock(part, clock_hz) if clock_hz else part for part in reading.parts]
             parts = names.with_file_names(with_phases(merge_runs(parts)), file.label)
         return FileParts(

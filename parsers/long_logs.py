@@ -6,11 +6,12 @@ from typing import NamedTuple
 import polars as pl
 
 from .bugs import bugs_reported
-from .detect import marked_formats, parser_of
+from .catalog import Catalog
+from .detect import claiming, marked_formats
 from .input import Document, repairs
 from .input.cleaning import split_lines
 from .input.memory import fits_in_memory, memory_for_text, require_memory
-from .manifest import Entry
+from .manifest import LAST_RESORT
 
 _BLOCK_BYTES = 1 << 20
 _LONG_BYTES = 64 << 20
@@ -31,7 +32,7 @@ class Shortened(NamedTuple):
         return any(row_lines.is_between(half.start, half.stop).any() for half in halves if half)
 
 
-def shortened(doc: Document, forced: Entry | None) -> Shortened | None:
+def shortened(doc: Document, catalog: Catalog) -> Shortened | None:
     """Keep the first and last block, and each that a parser claims, with the blocks beside it."""
     data = doc.data
     if doc.starts_as_json or doc.headings or len(data) < _DENSE_BLOCKS * _BLOCK_BYTES:
@@ -42,7 +43,7 @@ def shortened(doc: Document, forced: Entry | None) -> Shortened | None:
     wanted = {0, len(blocks) - 1}
     for number, (start, stop) in enumerate(blocks):
         doc.report(start / len(data))
-        if _has_report(Document(data[start:stop]), forced):
+        if _has_report(Document(data[start:stop]), catalog):
             wanted |= {number - 1, number, number + 1}
         # Where the start is all reports, the rest is unlikely to be worth searching.
         if len(wanted) > _DENSE_BLOCKS and len(wanted) > number:
@@ -73,17 +74,16 @@ def _block_starts(data: bytes) -> list[int]:
     return starts
 
 
-def _has_report(block: Document, forced: Entry | None) -> bool:
+def _has_report(block: Document, catalog: Catalog) -> bool:
     # A block can be one endless line. No parser makes rows of it here.
     require_memory(_PER_SEARCHED_BYTE * len(block.data))
-    parsers = [parser_of(entry) for entry in ([forced] if forced else marked_formats(block))]
-    if not parsers:
-        return False
+    entries = [catalog.forced] if catalog.forced else marked_formats(block, catalog.entries)
+    entries = [entry for entry in entries if entry is not LAST_RESORT or catalog.forced]
     with bugs_reported():
-        if any(parser.claims(block) for parser in parsers):
+        if claiming(block, entries, catalog):
             return True
         prefix = repairs.repeated_prefix(block)
         if prefix is None:
             return False
         stripped = repairs.without_prefix(block, prefix)
-        return any(parser.claims(stripped) for parser in parsers)
+        return bool(claiming(stripped, entries, catalog))

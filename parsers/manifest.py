@@ -1,6 +1,15 @@
-"""Every format that edgetui reads. This module imports no parser."""
+"""The formats that come with edgetui. This module imports no parser."""
 
-from typing import NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+if TYPE_CHECKING:
+    from .format import Format
+
+
+class HasFormat(Protocol):
+    @property
+    def format(self) -> "Format": ...
 
 
 class Entry(NamedTuple):
@@ -9,9 +18,14 @@ class Entry(NamedTuple):
     #: The toolchain, for the help. Empty for a format that is no toolchain's.
     label: str
     #: The module in `parsers/formats` that has the `FORMAT`.
-    module: str
+    module: str = ""
     #: Lower-case words, with spaces between. The parser is imported only for a file that has one.
-    markers: str
+    markers: str = ""
+    origin: str = "built in"
+    #: A layout's lines for `edgetui help`.
+    recipe: str = ""
+    #: A layout or a plug-in, in place of a module.
+    parser: HasFormat | None = None
 
 
 #: In the order in which they are asked.
@@ -24,6 +38,8 @@ FORMATS = (
         "onnxruntime",
         "_kernel_time model_run model_loading_ session_init qdq_err",
     ),
+    Entry("pytorch", "PyTorch", "pytorch", "cpu_op self"),
+    Entry("chrome", "Chrome trace", "chrome_trace", '"ph" “ph”'),
     Entry(
         "rknn",
         "RKNN",
@@ -74,5 +90,9 @@ FORMATS = (
 #: Asked only when no other format claims the file.
 LAST_RESORT = Entry("csv", "", "generic.any_csv", "")
 
-FORMAT_NAMES = tuple(entry.name for entry in (*FORMATS, LAST_RESORT))
-TOOLCHAINS = tuple(entry.label for entry in FORMATS if entry.label)
+CODED = (*FORMATS, LAST_RESORT)
+#: By name. They are asked when no format above, but for the last resort, claims the file.
+BUNDLED_LAYOUTS = {
+    path.stem: path for path in sorted(Path(__file__).with_name("layouts").glob("*.toml"))
+}
+FORMAT_NAMES = (*(entry.name for entry in FORMATS), *BUNDLED_LAYOUTS, LAST_RESORT.name)

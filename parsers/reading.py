@@ -12,7 +12,8 @@ from ..model import InputError, NoLayersError, UnknownFormatError
 from .assembly.completeness import with_text_faults
 from .assembly.spelling import with_names_as_written
 from .bugs import bugs_reported
-from .detect import detect, parser_of
+from .catalog import Catalog
+from .detect import added_formats, detect, parser_of
 from .faults import Fault, Harm
 from .format import AdditionOnlyError, Part, without_layers
 from .input import Document, repairs
@@ -64,43 +65,43 @@ class Reading:
         return pl.concat([pl.Series("line", dtype=pl.Int64), *columns]).drop_nulls()
 
 
-def read(doc: Document, forced: Entry | None = None) -> Reading:
-    if short := shortened(doc, forced):
-        reading = _read_with_repairs(short.doc, forced)
+def read(doc: Document, catalog: Catalog) -> Reading:
+    if short := shortened(doc, catalog):
+        reading = _read_with_repairs(short.doc, catalog)
         if not reading.is_damaged and not short.may_cut_rows(reading.row_lines):
             return reading
-    return _read_with_repairs(doc, forced)
+    return _read_with_repairs(doc, catalog)
 
 
-def _read_with_repairs(doc: Document, forced: Entry | None) -> Reading:
+def _read_with_repairs(doc: Document, catalog: Catalog) -> Reading:
     if not doc.starts_as_json:
         require_memory(doc.memory_needed)
-    best = _read_without_prefix(doc, forced)
+    best = _read_without_prefix(doc, catalog)
     for rejoined in repairs.with_full_lines_rejoined(doc, best.row_lines):
-        other = _read_without_prefix(rejoined, forced)
+        other = _read_without_prefix(rejoined, catalog)
         if not _is_no_worse(other, best):
             break
         best = other
     unreadable = [line for fault in best.harms for line in fault.unreadable_lines]
     for rejoined in repairs.with_rows_rejoined(best.doc, unreadable, best.row_lines):
-        other = _attempt(rejoined, forced)
+        other = _attempt(rejoined, catalog)
         best = other if other.rows > best.rows else best
     if best.error and (unbarred := repairs.without_markdown_bars(best.doc)):
-        other = _attempt(unbarred, forced)
+        other = _attempt(unbarred, catalog)
         best = best if other.error else other
     return replace(best, parts=with_names_as_written(best.parts, doc))
 
 
-def _read_without_prefix(doc: Document, forced: Entry | None) -> Reading:
+def _read_without_prefix(doc: Document, catalog: Catalog) -> Reading:
     """A logger's prefix stands above the rows too. What only rows start with is their own."""
-    reading = _attempt(doc, forced)
+    reading = _attempt(doc, catalog)
     prefix = repairs.repeated_prefix(doc)
     if prefix is None:
         return reading
     is_above_rows = repairs.stands_above(doc, prefix, reading.row_lines)
     if not (is_above_rows or reading.error or reading.harms):
         return reading
-    other = _attempt(repairs.without_prefix(doc, prefix), forced)
+    other = _attempt(repairs.without_prefix(doc, prefix), catalog)
     is_better = other.trouble < reading.trouble and other.rows >= reading.rows
     return other if is_better or (is_above_rows and _is_no_worse(other, reading)) else reading
 
@@ -113,10 +114,15 @@ def _is_no_worse(repaired: Reading, current: Reading) -> bool:
     return repaired.trouble < current.trouble or shows_more
 
 
-def _attempt(doc: Document, forced: Entry | None) -> Reading:
+def _attempt(doc: Document, catalog: Catalog) -> Reading:
     try:
         with bugs_reported():
-            return _read_sections(doc, [forced] if forced else detect(doc))
+            reading = _read_sections(doc, detect(doc, catalog))
+            # A log with a known tool's lines, but not its table, may have the user's own.
+            may_have_other = reading.error and not reading.addition and not catalog.forced
+            if may_have_other and (entries := added_formats(doc, catalog)):
+                return _read_sections(doc, entries)
+            return reading
     except InputError as error:
         return Reading(doc, error=error)
 

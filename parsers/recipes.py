@@ -15,6 +15,25 @@ print(session.end_profiling())
 
 edgetui TRACE.json MODEL.onnx
 """,
+    "pytorch": """
+from torch.profiler import profile, schedule
+with torch.no_grad(), profile(
+    schedule=schedule(wait=0, warmup=3, active=10, repeat=1),
+    record_shapes=True,
+    with_stack=True,     # the modules
+    on_trace_ready=lambda done: done.export_chrome_trace("trace.json"),
+) as profiler:
+    for _ in range(13):
+        MODEL(INPUTS)
+        profiler.step()
+
+edgetui trace.json
+edgetui diff trace.json DEPLOYED_REPORT --by family
+""",
+    "chrome": """
+# Any JSON trace with X events, or B and E events. One event around each inference marks the runs.
+edgetui trace.json
+""",
     "rknn": """
 # build.py: placement with reasons, the memory plan, and cosines
 from rknn.api import RKNN
@@ -144,4 +163,5 @@ ALIASES = {
     "litert": "tflite",
     "tflite-micro": "tflm",
     "onnx": "onnxruntime",
+    "torch": "pytorch",
 }

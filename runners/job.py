@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, field
 
+#: The exit code of a child that has a sentence for the user as its last line.
+REFUSED = 3
+
 
 @dataclass(frozen=True)
 class Job:
@@ -24,3 +27,5 @@ class Job:
     #: The descriptor of a socket to the other side's process, and whether this one starts.
     partner: int | None = None
     goes_first: bool = True
+    #: The core on which both sides measure, since cores differ in speed.
+    core: int | None = None

@@ -16,6 +16,7 @@ from ..model.names import printable
 
 _LAST_LINES, _TAIL_BYTES, _LINE_CHARS = 8, 8192, 400
 _LOOK_SECONDS = 0.05
+_CORE_FIELD = 36
 
 
 class Ended(NamedTuple):
@@ -119,3 +120,11 @@ def _last_lines(stream: IO[bytes]) -> list[str]:
     text = os.pread(stream.fileno(), _TAIL_BYTES, max(size - _TAIL_BYTES, 0))
     lines = (printable(line).rstrip() for line in text.decode(errors="replace").splitlines())
     return [line[:_LINE_CHARS] for line in lines if line][-_LAST_LINES:]
+
+
+def current_core() -> int | None:
+    """The core that the system has chosen for this process. Only Linux tells it."""
+    with suppress(OSError):
+        after_name = Path("/proc/self/stat").read_bytes().rpartition(b")")[2]
+        return int(after_name.split()[_CORE_FIELD])
+    return None

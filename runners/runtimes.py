@@ -10,11 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..model import InputError, UsageError
-from .job import Job
+from .job import REFUSED, Job
 from .process import run_process
 
-#: The exit code of a child that has a sentence for the user as its last line.
-_REFUSED = 3
 _STEP = "edgetui: "
 _NO_TELEMETRY = {"ORT_DISABLE_TELEMETRY": "1", "OPENVINO_TELEMETRY_OPTOUT": "1"}
 
@@ -76,7 +74,7 @@ def run_job(job: Job, folder: Path, timeout_s: float, report: Callable[[str], ob
         descriptor=job.partner,
     )
     lines = [line for line in ended.last_lines if not line.startswith(_STEP)]
-    if ended.code == _REFUSED and lines:
+    if ended.code == REFUSED and lines:
         raise InputError(lines[-1], job.model)
     if ended.code != 0:
         label = next(one.label for one in RUNTIMES if one.name == job.runtime)

@@ -71,7 +71,10 @@ def make_torch_reports(python: Path) -> dict[str, Path]:
     wide = Path("wide_mobilenet.onnx")
     rknn_networks.wide_mobilenet(wide)
     tools.console_of(python, "executorch_profile")
+    tools.console_of(python, "pytorch_profile")
     return {
+        "pytorch_tapernet_trace.json": Path("trace.json"),
+        "pytorch_tapernet_table.txt": Path("table.txt"),
         "espdl_wide_mobilenet_report.log": tools.console_of(python, "espdl_quantize", wide),
         "wide_mobilenet.onnx": wide,
         "executorch_gatenet_inspector.csv": Path("inspector.csv"),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from ...model import COLUMNS
+from ...model import COLUMNS, Column
 from ...model.runs import IDENTITY, averaged, statistics_of, with_quantiles
 from ..format import Origin, Part
 
@@ -82,20 +82,23 @@ def _merged(runs: list[Part]) -> Part:
 
 def _without_warm_up(part: Part) -> Part:
     """A first run is a warm-up only if a later run does the same work."""
-    if not part.warm_up_fact or part.samples is None:
+    if not (part.warm_up_fact or part.warm_up_runs) or part.samples is None:
         return part
     if part.runs == 1:
         return replace(part, is_cold=True)
-    warm_up = {part.warm_up_fact: part.run_latencies_us[0]} if part.run_latencies_us else {}
-    samples = part.samples.filter(pl.col("run") > 1).with_columns(pl.col("run") - 1)
+    count = min(part.warm_up_runs or 1, part.runs - 1)
+    facts: dict[str, float] = {"warm_up_runs": count} if part.warm_up_runs else {}
+    if part.warm_up_fact and part.run_latencies_us:
+        facts[part.warm_up_fact] = part.run_latencies_us[0]
+    samples = part.samples.filter(pl.col("run") > count).with_columns(pl.col("run") - count)
     return replace(
         part,
         layers=part.layers.filter(pl.col("index").is_in(samples["index"].unique().to_list())),
-        runs=part.runs - 1,
+        runs=part.runs - count,
         samples=samples,
-        run_latencies_us=part.run_latencies_us[1:],
-        run_facts={name: values[1:] for name, values in part.run_facts.items()},
-        facts={**warm_up, **part.facts},
+        run_latencies_us=part.run_latencies_us[count:],
+        run_facts={name: values[count:] for name, values in part.run_facts.items()},
+        facts={**facts, **part.facts},
     )
 
 
@@ -124,13 +127,8 @@ def _with_layer_means(part: Part) -> Part:
     if part.samples is None:
         return part
     measured = [name for name in part.samples.columns if name not in ("run", "index")]
-    # A layer that a run skipped cost that run nothing. A null is unknown, and is not counted.
-    figures = [
-        pl.when(pl.col(name).count() > 0)
-        .then(pl.col(name).sum() / (part.runs - pl.col(name).null_count()))
-        .alias(name)
-        for name in measured
-    ]
+    columns = {column.name: column for column in part.extra_columns} | COLUMNS
+    figures = [_over_runs(name, columns.get(name), part.runs) for name in measured]
     if "time_us" in measured and part.runs > 1:
         lowest = pl.when(pl.len() == part.runs).then(pl.min("time_us")).otherwise(0.0)
         figures += [lowest.alias("time_min_us"), pl.max("time_us").alias("time_max_us")]
@@ -145,6 +143,16 @@ def _with_layer_means(part: Part) -> Part:
     others = (one.name for one in known if one.name in measured and one.name != cost)
     samples = part.samples.select("run", "index", pl.col(cost).alias("value"), *others)
     return with_quantiles(replace(filled, samples=samples))
+
+
+def _over_runs(name: str, column: Column | None, runs: int) -> pl.Expr:
+    """A layer that a run skipped cost that run nothing. A null is unknown, and is not counted."""
+    values = pl.col(name)
+    if column and column.over_runs != "mean":
+        return values.min() if column.over_runs == "min" else values.max()
+    mean = pl.when(values.count() > 0).then(values.sum() / (runs - values.null_count()))
+    is_whole = column is not None and column.kind in ("count", "bytes")
+    return (mean.round().cast(pl.Int64) if is_whole else mean).alias(name)
 
 
 def _is_cost(name: str) -> bool:

@@ -27,8 +27,8 @@ class RunRecord(msgspec.Struct, frozen=True):
 
     @property
     def low_us(self) -> float:
-        """The 2nd percentile. Noise only adds time, so the fast runs say most."""
-        return sorted(self.plain_us)[len(self.plain_us) // 50]
+        """The 25th percentile. Noise only adds time, but the very fastest runs are luck."""
+        return sorted(self.plain_us)[len(self.plain_us) // 4]
 
 
 def read_record(data: bytes) -> RunRecord:

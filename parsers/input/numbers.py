@@ -17,6 +17,7 @@ _SPACED = re.compile(r"(?<=\d)[ '\u00a0\u202f](?=\d{3}(?!\d))")
 UNAMBIGUOUS = r"[0-9]{1,40}(?:\.(?:[0-9]{1,2}|[0-9]{4,40}))?|0\.[0-9]{3}"
 _UNAMBIGUOUS = re.compile(UNAMBIGUOUS)
 _THREE_DECIMALS = r"^[0-9]{1,40}\.[0-9]{3}$"
+MICROSECONDS = {"ns": 1e-3, "us": 1.0, "µs": 1.0, "μs": 1.0, "ms": 1e3, "s": 1e6}
 _OTHER = {".": ",", ",": "."}
 
 
@@ -34,6 +35,15 @@ def to_number(text: object) -> float | None:
 def is_not_finite(value: object) -> bool:
     """Whether a tool wrote nan or inf, which is a result in itself and not a missing one."""
     return str(value).strip().lower().lstrip("+-") in ("nan", "inf", "infinity")
+
+
+def last_digit(numbers: pl.Series) -> pl.Series:
+    """What the last printed digit of each number is worth: 0.01 for 3.25, and 10 for 1.25e3."""
+    decimals = numbers.str.extract(r"\.([0-9]*)").str.len_bytes().cast(pl.Int64).fill_null(0)
+    exponent = numbers.str.extract(r"[eE]([+-]?[0-9]{1,3})").cast(pl.Int64).fill_null(0)
+    return pl.select(
+        pl.when(numbers.is_not_null()).then(10.0 ** pl.lit(exponent - decimals))
+    ).to_series()
 
 
 def _read_as(cell: str, decimal: str) -> float | None:

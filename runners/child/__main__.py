@@ -7,10 +7,8 @@ import threading
 from importlib import import_module
 from pathlib import Path
 
-from ..job import Job
+from ..job import REFUSED, Job
 from .measuring import Outcome, RefusedError, step
-
-_REFUSED = 3
 
 
 def _end_with_parent() -> None:
@@ -31,7 +29,7 @@ if __name__ == "__main__":
         main(Job(**json.loads(sys.argv[1])), Path(sys.argv[2]))
     except RefusedError as refusal:
         print(refusal, file=sys.stderr)
-        sys.exit(_REFUSED)
+        sys.exit(REFUSED)
     # The runtimes raise errors of many kinds. Where in this code they did so helps nobody.
     except Exception as error:
         sys.exit(f"{type(error).__name__}: {error}")

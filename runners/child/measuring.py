@@ -54,9 +54,13 @@ class Turns:
 
     def __init__(self, job: Job) -> None:
         self._partner, self._has_turn = job.partner, job.goes_first
+        self._core = job.core
 
     def start(self) -> None:
         """Wait until both have loaded their models, and then for the first turn."""
+        if self._core is not None:
+            with suppress(OSError):
+                os.sched_setaffinity(0, {self._core})
         self._signal()
         self._wait()
         if not self._has_turn:

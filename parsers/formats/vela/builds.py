@@ -78,8 +78,7 @@ def _with_csv(console: Part, table: Part) -> Part:
 
 
 def is_compiled(attachment: object) -> bool:
-    arena = attachment.arena if isinstance(attachment, Network) else None
-    return arena is not None and arena.compiled_bytes is not None
+    return isinstance(attachment, Network) and attachment.is_compiled
 
 
 def _with_compiled_model(part: Part, addition: Part) -> Part:

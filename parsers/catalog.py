@@ -1,0 +1,110 @@
+"""The formats that are not in the manifest: layouts and plug-ins. None is read before its use."""
+
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Protocol
+
+from ..model import InputError, UsageError
+from .format import Format
+from .manifest import BUNDLED_LAYOUTS, CODED, FORMAT_NAMES, Entry
+
+BUILT_IN = "built in"
+
+
+class _Added(Protocol):
+    @property
+    def error(self) -> InputError | None: ...
+
+    @property
+    def format(self) -> Format: ...
+
+
+def layouts_folder() -> Path:
+    """A relative setting would load files of the current folder, and so is passed over."""
+    setting = Path(os.environ.get("XDG_CONFIG_HOME", ""))
+    # Unlike pathlib's, this does not raise for a user without a home.
+    home = Path("/", os.path.expanduser("~"), ".config")  # noqa: PTH111
+    return (setting if setting.is_absolute() else home) / "edgetui" / "layouts"
+
+
+class Catalog:
+    """The formats of one call. Raises InputError for a bad one of `layouts`."""
+
+    def __init__(
+        self, layouts: Sequence[str | os.PathLike[str]] = (), forced: str | None = None
+    ) -> None:
+        #: The user's layouts and plug-ins that cannot be used, by their messages.
+        self.problems: dict[str, InputError] = {}
+        self._added: dict[Entry, _Added] = {}
+        self.given = [self._layout(Path(path)) for path in layouts]
+        for entry in self.given:
+            if error := self._added[entry].error:
+                raise error
+        self.forced = self.named(forced) if forced else None
+
+    def _layout(self, path: Path, *, is_bundled: bool = False) -> Entry:
+        from .layout_reader.layout import LayoutFile
+
+        layout = LayoutFile(path, is_bundled=is_bundled)
+        spec = layout.spec
+        if any(entry.name == spec.name for entry in CODED):
+            raise InputError(f'name: "{spec.name}" is taken by a built-in format', str(path))
+        origin = f"{BUILT_IN}, as a layout" if is_bundled else str(path)
+        label = spec.label or spec.name
+        entry = Entry(spec.name, label, origin=origin, recipe=spec.recipe, parser=layout)
+        self._added[entry] = layout
+        return entry
+
+    @cached_property
+    def users(self) -> list[Entry]:
+        """The layouts of the config folder, and then the plug-ins."""
+        from .entry_points import installed_plugins
+
+        entries: list[Entry] = []
+        folder = layouts_folder()
+        for path in sorted(folder.glob("*.toml")) if os.access(folder, os.R_OK) else ():
+            try:
+                entries.append(self._layout(path))
+            except InputError as error:
+                self.report(error)
+        for plugin in installed_plugins():
+            entry = Entry(
+                plugin.name, plugin.name, "", plugin.markers, plugin.origin, parser=plugin
+            )
+            if any(one.name == plugin.name for one in CODED):
+                self.report(InputError(f'"{plugin.name}" is a built-in format', plugin.origin))
+                continue
+            self._added[entry] = plugin
+            entries.append(entry)
+        return entries
+
+    @cached_property
+    def bundled(self) -> list[Entry]:
+        """A user's format of the same name takes the place of one."""
+        taken = {entry.name for entry in (*self.given, *self.users)}
+        paths = (path for name, path in BUNDLED_LAYOUTS.items() if name not in taken)
+        return [self._layout(path, is_bundled=True) for path in paths]
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [*self.given, *CODED, *self.users, *self.bundled]
+
+    def named(self, name: str) -> Entry:
+        found = [entry for entry in (*self.given, *CODED) if entry.name == name.lower()]
+        found = found or [entry for entry in self.entries if entry.name == name.lower()]
+        if not found:
+            names = ", ".join(dict.fromkeys([*FORMAT_NAMES, *(one.name for one in self.entries)]))
+            broken = "".join(f". Not used: {problem}" for problem in self.problems)
+            raise UsageError(f'no format is called "{name}"; choose from {names}{broken}')
+        if error := self.error_of(found[0]):
+            raise error
+        return found[0]
+
+    def error_of(self, entry: Entry) -> InputError | None:
+        """This imports a plug-in, and reads a layout's sample."""
+        return self._added[entry].error if entry in self._added else None
+
+    def report(self, problem: InputError) -> None:
+        self.problems.setdefault(str(problem), problem)

@@ -1,0 +1,77 @@
+"""Tell the runs of a trace apart: by its steps, by one span around all, or by their repeating."""
+
+from typing import NamedTuple
+
+import polars as pl
+
+from ...faults import Fault, note
+from ...trace_runs import with_runs
+from .operators import Operators
+
+#: An operator that reads a picture or tokens cannot follow the last one of the same model.
+_PICTURE = r"^\([0-9]+,[1-4],[0-9]+,[0-9]+\)"
+_FEWEST_REPEATED = 3
+
+
+class Steps(NamedTuple):
+    #: With `_run`.
+    rows: pl.DataFrame
+    latencies_us: list[float]
+    faults: list[Fault]
+
+
+def with_steps(rows: pl.DataFrame, operators: Operators) -> Steps:
+    roots = operators.roots
+    if operators.steps.height:
+        marked = with_runs(rows, operators.steps)
+        if marked["_run"].count():
+            return Steps(_without_root(marked), _latencies(marked, operators.steps), [])
+    if roots["name"].n_unique() == 1 and roots["lane"].n_unique() == 1:
+        marked = with_runs(rows, roots)
+        if not marked["_run"].has_nulls():
+            return Steps(_without_root(marked), _latencies(marked, roots), [])
+    period = _period(rows)
+    if period is None:
+        return Steps(rows.with_columns(_run=0), [], [])
+    count = rows.height // period
+    if _reads_input(rows[:period]):
+        return Steps(rows.with_columns(_run=pl.int_range(pl.len()) // period), [], [])
+    cause = (
+        f"the same {period:,} operators come {count:,} times, and are taken as one run; if they "
+        "are runs, mark each with a schedule and step()"
+    )
+    return Steps(rows.with_columns(_run=0), [], [note(cause)])
+
+
+def _without_root(rows: pl.DataFrame) -> pl.DataFrame:
+    """A module that holds all the others says nothing."""
+    roots = rows.drop_nulls("_run")["module"].str.replace("/.*", "").unique()
+    if len(roots) > 1 or roots.has_nulls():
+        return rows
+    module = pl.col("module").str.strip_prefix(roots[0]).str.strip_prefix("/").replace("", None)
+    return rows.with_columns(module, pl.col("name").str.strip_prefix(f"{roots[0]}/"))
+
+
+def _latencies(rows: pl.DataFrame, spans: pl.DataFrame) -> list[float]:
+    """A device works on after the host has left the span."""
+    latencies: list[float] = spans["dur"].to_list()
+    if "_device_end" in rows:
+        on_device = rows.group_by("_run").agg(pl.max("_device_end") - pl.min("_device_start"))
+        for run, time_us in on_device.drop_nulls().iter_rows():
+            latencies[run] = max(latencies[run], time_us)
+    return latencies
+
+
+def _period(rows: pl.DataFrame) -> int | None:
+    """The length of the shortest stretch of which the rows are whole copies."""
+    keys = rows.select(pl.struct("name", "input_shapes").hash()).to_series()
+    lengths = (n for n in range(_FEWEST_REPEATED, len(keys) // 2 + 1) if len(keys) % n == 0)
+    return next((n for n in lengths if keys[n:].equals(keys[:-n])), None)
+
+
+def _reads_input(rows: pl.DataFrame) -> bool:
+    first = rows.filter(pl.col("op").str.contains("^(?:conv|embedding$|linear$|matmul$)")).head(1)
+    is_entry = (pl.col("op") == "embedding") | (
+        pl.col("op").str.starts_with("conv") & pl.col("input_shapes").str.contains(_PICTURE)
+    )
+    return first.filter(is_entry).height == 1

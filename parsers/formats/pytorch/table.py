@@ -1,0 +1,149 @@
+"""The table of `key_averages()`. Only its Self columns add up, and each cell has its own unit.
+
+      Name  Self CPU %  Self CPU  CPU total %  CPU total  CPU time avg  # of Calls
+aten::silu      49.19%   3.547ms       49.19%    3.547ms       1.773ms           2
+Self CPU time total: 7.211ms
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import polars as pl
+
+from ....model import RECORD, build_layers
+from ...faults import Fault, cut_off, rows_missing, total_mismatch
+from ...format import Origin, Part
+from ...input import Document
+from ...input.numbers import MICROSECONDS, last_digit
+from ...tables import Field, Layout, read_table
+from ...tables.text_layout import PHRASE
+from .traits import HOST_TIME, STEP, TRAITS, operator, shapes
+
+HEADER = r"^\s*Name\s.*Self CPU(?: total)? %\s+Self CPU"
+LAST_LINES = ("Self CPU time total: 1ms", "Self CUDA time total: 1ms")
+
+_DEVICE = r"(?:[ABD-Z][A-Z]{1,11}|C[A-OQ-Z][A-Z]{1,10})"
+_TIME = r"-?\d{1,15}\.\d{1,3}(?:us|ms|s)"
+_SHARE = r"(?:-?[\d.]+%?|NaN%?|nan%?)"
+_SIZE = r"-?[\d.]+ [KMG]?[bB]"
+_FOOTER = rf"^\s*(?:Self )?(CPU|{_DEVICE}) time total: ({_TIME})"
+_LAYOUT = Layout(
+    (
+        Field("name", "Name", PHRASE),
+        Field("overload", "Overload Name", r"[A-Za-z_]\S*", optional=True),
+        Field("host_pct", "Self CPU(?: total)? %", _SHARE),
+        Field("host_own_memory", "Self CPU Mem", _SIZE),
+        Field("host", "Self CPU(?: total)?", _TIME),
+        Field("host_all_pct", "CPU total %", _SHARE),
+        Field("host_all", "CPU total", _TIME),
+        Field("host_each", "CPU time avg", _TIME),
+        Field("host_memory", "CPU Mem", _SIZE),
+        Field("device_pct", f"Self {_DEVICE} %", _SHARE),
+        Field("device_own_memory", f"Self {_DEVICE} Mem", _SIZE),
+        Field("device", f"Self {_DEVICE}", _TIME),
+        Field("device_all_pct", f"{_DEVICE} total %", _SHARE),
+        Field("device_all", f"{_DEVICE} total", _TIME),
+        Field("device_each", f"{_DEVICE} time avg", _TIME),
+        Field("device_memory", f"{_DEVICE} Mem", _SIZE),
+        Field("calls", "(?:#|Number) of Calls", r"\d{1,12}"),
+        Field("node", "Node ID", r"-?\d+"),
+        Field("dims", "Input Shapes", r"\[(?:[\[\],0-9]| [\[0-9]|,)*", optional=True),
+        Field("flops", "Total [KMGTP]?FLOPs", r"(?:--|[\d.]+)", optional=True),
+        Field("source", "Source Location", PHRASE, optional=True),
+    ),
+    row_mark=r"\d%\s+-?\d",
+    endings=(_FOOTER,),
+    prefix="torch",
+)
+
+
+class _Total(NamedTuple):
+    line: int
+    time_us: float
+    step_us: float
+
+
+def read(doc: Document) -> list[Part]:
+    return [part for section in doc.sections(HEADER) if (part := _part(section))]
+
+
+def _with_times(rows: pl.DataFrame, *names: str) -> pl.DataFrame:
+    """Add `<name>_us`, and `<name>_step`: what the last digit is worth."""
+    for name in names:
+        numbers, units = rows[name].str.extract_groups(r"(.*\d)(\D+)").struct.unnest()
+        scales = units.replace_strict(MICROSECONDS, default=None, return_dtype=pl.Float64)
+        rows = rows.with_columns(
+            (numbers.cast(pl.Float64) * scales).alias(f"{name}_us"),
+            (last_digit(numbers) * scales).alias(f"{name}_step"),
+        )
+    return rows
+
+
+def _totals(footer: Document) -> dict[str, _Total]:
+    """Under `host` and `device`."""
+    cells = pl.col("text").str.extract_groups(_FOOTER).struct.rename_fields(["of", "total"])
+    lines = footer.frame.head(4).select("line", cells).unnest("text").drop_nulls()
+    found = _with_times(lines, "total").drop("total").iter_rows()
+    return {"host" if of == "CPU" else "device": _Total(line, *times) for line, of, *times in found}
+
+
+def _part(section: Document) -> Part | None:
+    table = read_table(section, _LAYOUT)
+    if table.rows.is_empty() or not table.rows["host"].count():
+        return None
+    rows = _with_times(table.rows, "host", "host_all", "device")
+    totals = _totals(table.after(section))
+    steps = rows.filter(pl.col("name").str.contains(STEP), pl.col("host_all_us") > 0)
+    runs = max(int(steps["calls"].cast(pl.Int64).fill_null(1).sum()), 1)
+    on_device = rows["device"].count() > 0
+    side = "device" if on_device else "host"
+    if on_device:
+        rows = _rows_with_device_time(rows, totals.get("device"))
+    faults = table.faults
+    if total := totals.get(side):
+        faults += _mismatch(rows, side, total)
+    else:
+        faults.append(cut_off(section.last_line))
+    layers = rows.select(
+        *("name", "line", RECORD),
+        op=operator(pl.col("name")),
+        unit=pl.when(pl.col("device_us") > 0).then(pl.lit("GPU")).otherwise(pl.lit("CPU")),
+        fallback=False,
+        input_shapes=shapes(pl.col("dims")),
+        # Rounding can make a self time negative.
+        time_us=(pl.col(f"{side}_us") / runs).clip(0).round(6),
+        host_us=pl.when(on_device).then((pl.col("host_us") / runs).clip(0).round(6)),
+        count=(pl.col("calls").cast(pl.Int64) / runs).ceil(),
+    )
+    # A device works on after the host has left the step.
+    whole_us = max(float(steps["host_all_us"].sum()), total.time_us if total and on_device else 0)
+    return Part(
+        build_layers(layers, (HOST_TIME,)),
+        traits=replace(TRAITS, run_order=False),
+        runs=runs,
+        latency_us=round(whole_us / runs, 6) if steps.height else None,
+        extra_columns=(HOST_TIME,) if on_device else (),
+        faults=tuple(faults),
+        origin=Origin.NEW_INVOCATION,
+    )
+
+
+def _rows_with_device_time(rows: pl.DataFrame, total: _Total | None) -> pl.DataFrame:
+    """An operator and its kernels hold the same time. Operators say more, if they have it all."""
+    is_host = pl.col("host_all_us") > 0
+    operators = rows.filter(is_host)
+    is_annotation = pl.col("name").is_in(operators["name"].to_list()) | pl.col("name").str.contains(
+        STEP
+    )
+    kernels = rows.filter(~is_host, ~is_annotation, pl.col("device_us") > 0)
+    whole = [one for one in (operators, kernels) if total and not _mismatch(one, "device", total)]
+    fullest = max(operators, kernels, key=lambda one: (one["device_us"].sum(), one.height))
+    return next((one for one in (*whole, fullest) if one.height), rows)
+
+
+def _mismatch(rows: pl.DataFrame, side: str, total: _Total) -> list[Fault]:
+    found, rounding = float(rows[f"{side}_us"].sum()), float(rows[f"{side}_step"].sum())
+    faults = total_mismatch(found, total.time_us, total.line, "us", (rounding + total.step_us) / 2)
+    if faults and found < total.time_us:
+        return [rows_missing(f"{faults[0].message}; table(row_limit=-1) prints them all")]
+    return faults

@@ -1,0 +1,1 @@
+"""A format that a TOML file describes. docs/layouts.md has its keys."""

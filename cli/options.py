@@ -23,12 +23,17 @@ RUN_STATISTICS = (*STATISTICS, "p99", "max")
 #: A path, `-` or `PATH::NAME`. The loader reports a missing file, so that the others still open.
 SOURCE = click.Path(readable=False)
 
+
+def _format_names(context: click.Context, parameter: click.Parameter, start: str) -> list[str]:
+    return [name for name in FORMAT_NAMES if name.startswith(start)]
+
+
 files = click.argument("files", nargs=-1, required=True, type=SOURCE, metavar="FILE...")
 report_format = click.option(
     "--format",
     "report_format",
     metavar="NAME",
-    shell_complete=lambda context, option, start: [n for n in FORMAT_NAMES if n.startswith(start)],
+    shell_complete=_format_names,
     help="Skip detection. edgetui formats lists the names.",
 )
 layouts = click.option(

@@ -12,7 +12,7 @@ _PATTERNS = {
     r"|attention|^(linear|fc|sdpa|mm|bmm|addmm|baddbmm)$|^mul mat\b|^flash attn",
     "softmax": r"soft ?max",
     "norm": r"norm|\b(lrn|mvn)\b",
-    "other": r"\b(arg|non) ?(max|min)|^shape",
+    "other": r"\b(arg|non) ?(max|min)|^shape|^(hcom|nccl|c 10 d)\b",
     "pool": r"pool|\breduce|^(mean|sum)$",
     "resize": r"resize|up ?sampl|interp|resample",
     "concat": r"concat|split|^((un)?pack|cat|stack|chunk)$",
@@ -25,7 +25,7 @@ _PATTERNS = {
     r"|floor|ceil|round|mod|sin|cos|where|select|equal|less|greater|and|or|not)\b",
     "activation": r"relu|re lu|sigmoid|swish|silu|tanh|gelu|mish|softplus|logistic|activation"
     r"|non ?linear|\b(elu|selu|clip|clamp|lut|glu)\b",
-    "convert": r"quant|conver|\bcast\b",
+    "convert": r"quant|conver|\bcast\b|^to$",
 }
 _RULES = [(family, re.compile(pattern)) for family, pattern in _PATTERNS.items()]
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")

@@ -4,21 +4,17 @@ import os
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 from ..model import InputError, UsageError
-from .format import Format
 from .manifest import BUNDLED_LAYOUTS, CODED, FORMAT_NAMES, Entry
 
 BUILT_IN = "built in"
 
 
-class _Added(Protocol):
-    @property
-    def error(self) -> InputError | None: ...
-
-    @property
-    def format(self) -> Format: ...
+if TYPE_CHECKING:
+    from .entry_points import Plugin
+    from .layout_reader.layout import LayoutFile
 
 
 def layouts_folder() -> Path:
@@ -37,7 +33,7 @@ class Catalog:
     ) -> None:
         #: The user's layouts and plug-ins that cannot be used, by their messages.
         self.problems: dict[str, InputError] = {}
-        self._added: dict[Entry, _Added] = {}
+        self._added: dict[Entry, LayoutFile | Plugin] = {}
         self.given = [self._layout(Path(path)) for path in layouts]
         for entry in self.given:
             if error := self._added[entry].error:

@@ -17,7 +17,7 @@ from ..trace_runs import OWN_TIME, parts_by_work, with_runs
 TRAITS = Traits(label="Chrome trace", sum_is_latency=False, omits_fallbacks=True)
 _PATH_CHARS = 400
 #: These mark the traces that other parsers read.
-_OF_OTHERS = (b'"cpu_op"', b"_kernel_time", b"model_run", b"session_initialization")
+_OF_OTHERS = (b"cpu_op", b"_kernel_time", b"model_run", b"session_initialization")
 
 
 def _claims(doc: Document) -> bool:

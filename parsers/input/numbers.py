@@ -37,13 +37,18 @@ def is_not_finite(value: object) -> bool:
     return str(value).strip().lower().lstrip("+-") in ("nan", "inf", "infinity")
 
 
-def last_digit(numbers: pl.Series) -> pl.Series:
-    """What the last printed digit of each number is worth: 0.01 for 3.25, and 10 for 1.25e3."""
-    decimals = numbers.str.extract(r"\.([0-9]*)").str.len_bytes().cast(pl.Int64).fill_null(0)
-    exponent = numbers.str.extract(r"[eE]([+-]?[0-9]{1,3})").cast(pl.Int64).fill_null(0)
-    return pl.select(
-        pl.when(numbers.is_not_null()).then(10.0 ** pl.lit(exponent - decimals))
-    ).to_series()
+def last_digit(number: pl.Expr) -> pl.Expr:
+    """What the last printed digit is worth: 0.01 for 3.25, and 10 for 1.25e3."""
+    decimals = number.str.extract(r"\.([0-9]*)").str.len_bytes().cast(pl.Int64).fill_null(0)
+    exponent = number.str.extract(r"[eE]([+-]?[0-9]{1,3})").cast(pl.Int64).fill_null(0)
+    return pl.when(number.is_not_null()).then(10.0 ** (exponent - decimals))
+
+
+def number_and_scale(time: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
+    """Of a time such as `1.5 ms`: the number's text, and its unit in microseconds."""
+    pattern = rf"^(.*[0-9.])\s*({'|'.join(MICROSECONDS)})$"
+    unit = time.str.extract(pattern, 2)
+    return time.str.extract(pattern), unit.replace_strict(MICROSECONDS, return_dtype=pl.Float64)
 
 
 def _read_as(cell: str, decimal: str) -> float | None:

@@ -8,13 +8,12 @@ import polars as pl
 
 from ...model import COLUMNS, Column
 from ...model.columns import kind_of
-from ..input.numbers import MICROSECONDS, NumberStyle, last_digit
+from ..input.numbers import MICROSECONDS, NumberStyle, last_digit, number_and_scale
 from .spec import Spec
 
 _TIMES = ("time", "each", "latency", "min_latency", "max_latency")
 _BYTES = {"kib": 1 << 10, "mib": 1 << 20}
 _NO_VALUE = ["", "-", "--", "N/A", "n/a", "NA", "None", "null"]
-_WITH_UNIT = rf"^(?P<number>.*?)\s*(?P<unit>{'|'.join(MICROSECONDS)})$"
 _LARGEST = 2.0**53
 #: These say how rows belong together, and are no columns of a profile.
 GROUPING = ("run", "model")
@@ -54,16 +53,12 @@ def read_cells(
         target, texts = target_of(name, spec), lines[name].str.strip_chars()
         column = _column(target.column, texts, spec)
         if column.numeric:
-            texts = texts.set(texts.is_in(_NO_VALUE).fill_null(False), None)  # pyright: ignore[reportArgumentType]
-            numbers, scales = _numbers_and_scales(texts, target, spec)
-            values = _read(numbers, lines["line"], style, column) * scales
-            is_usable = (values.abs() < _LARGEST) & ((values >= 0) | _may_be_negative(column))
-            frame = frame.with_columns(
-                pl.col("_broken") | (texts.is_not_null() & ~is_usable.fill_null(False))
-            )
-            frame = _with(frame, column.name, pl.when(is_usable).then(values.round(9)))
-            if column.name in summed or column.name == "each_us":
-                frame = _with(frame, f"_step_{column.name}", pl.lit(last_digit(numbers) * scales))
+            cells = _numbers(texts, lines["line"], target, column, style, spec)
+            frame = frame.with_columns(pl.col("_broken") | cells["is_broken"])
+            frame = _with(frame, column.name, pl.lit(cells["value"]))
+            if column.name in (*summed, "each_us"):
+                step = cells.select(last_digit(pl.col("number")) * pl.col("scale")).to_series()
+                frame = _with(frame, f"_step_{column.name}", pl.lit(step))
         else:
             frame = _with(frame, column.name, _text(texts, column, spec))
         if column.name not in (*COLUMNS, *GROUPING, "each_us"):
@@ -83,8 +78,9 @@ def _column(name: str, texts: pl.Series, spec: Spec) -> Column:
     label = name.replace("_", " ").capitalize()
     if kind := kind_of(name):
         return Column(name, label.rpartition(" ")[0], kind, is_users=True)
-    filled = texts.filter(~texts.is_in(_NO_VALUE))
-    is_number = filled.cast(pl.Float64, strict=False).is_finite().sum() == len(filled) > 0
+    filled = texts.to_frame("text").filter(~pl.col("text").is_in(_NO_VALUE))
+    numbers = filled.filter(pl.col("text").cast(pl.Float64, strict=False).is_finite())
+    is_number = numbers.height == filled.height > 0
     if not is_number or name in GROUPING or name in spec.run_repeats:
         return Column(name, label)
     return Column(name, label, "number", is_users=True)
@@ -94,15 +90,26 @@ def _may_be_negative(column: Column) -> bool:
     return column.kind in ("cosine", "number", "percent", "id") and not column.is_speed
 
 
-def _numbers_and_scales(
-    texts: pl.Series, target: Target, spec: Spec
-) -> tuple[pl.Series, pl.Series | float]:
+def _numbers(
+    texts: pl.Series,
+    lines: pl.Series,
+    target: Target,
+    column: Column,
+    style: NumberStyle,
+    spec: Spec,
+) -> pl.DataFrame:
+    """`number` and `scale` as they were printed, `value`, and `is_broken`."""
+    text = pl.when(~pl.col("text").is_in(_NO_VALUE)).then("text")
     if spec.thousands:
-        texts = texts.str.replace_all(spec.thousands, "", literal=True)
-    if target.scale is not None:
-        return texts, target.scale
-    numbers, units = texts.str.extract_groups(_WITH_UNIT).struct.unnest()
-    return numbers, units.replace_strict(MICROSECONDS, default=None, return_dtype=pl.Float64)
+        text = text.str.replace_all(spec.thousands, "", literal=True)
+    number, scale = number_and_scale(text) if target.scale is None else (text, pl.lit(target.scale))
+    cells = texts.to_frame("text").select(text, number=number, scale=scale)
+    value = (pl.lit(_read(cells["number"], lines, style, column)) * pl.col("scale")).round(9)
+    is_usable = (value.abs() < _LARGEST) & ((value >= 0) | _may_be_negative(column))
+    return cells.with_columns(
+        value=pl.when(is_usable).then(value),
+        is_broken=pl.col("text").is_not_null() & ~is_usable.fill_null(False),
+    )
 
 
 def _read(cells: pl.Series, lines: pl.Series, style: NumberStyle, column: Column) -> pl.Series:

@@ -81,10 +81,13 @@ class LayoutFile:
         return is_claimed
 
     def read(self, doc: Document) -> list[Part]:
-        return read_parts(doc, self.spec)
+        parts = read_parts(doc, self.spec)
+        if not parts and (cause := self.why_not(doc)):
+            raise InputError(cause)
+        return parts
 
     def why_not(self, doc: Document) -> str | None:
-        if self.error or not any(map(doc.has, self.spec.patterns("start"))):
+        if self.key_error or not any(map(doc.has, self.spec.patterns("start"))):
             return None
         cautions = (one for one in self.spec.warnings if all(map(doc.has, listed(one.when))))
         layout = self.spec.name if self._is_bundled else self.path

@@ -27,7 +27,10 @@ def has_table(doc: Document, spec: Spec) -> bool:
     if spec.columns:
         return find_header(doc, _hint(spec), _accepts(spec)) is not None
     bounds = [*spec.patterns("start"), *spec.patterns("total")] if spec.start else []
-    return (not bounds or any(map(doc.has, bounds))) and any(map(doc.has, spec.patterns("row")))
+    if bounds and not any(map(doc.has, bounds)):
+        return False
+    marks = [spec.row_mark] if bounds and spec.row_mark else []
+    return any(map(doc.has, (*spec.patterns("row"), *marks)))
 
 
 def split(doc: Document, spec: Spec) -> Lines:

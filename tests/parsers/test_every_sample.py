@@ -6,6 +6,7 @@ import random
 import pytest
 
 from edgetui.model import BUFFER_SCHEMA, FAMILIES, LAYER_COLUMNS, ROLES, InputError, NoLayersError
+from edgetui.parsers.catalog import Catalog
 from edgetui.parsers.detect import detect, parser_of
 from edgetui.parsers.input import Document
 from edgetui.parsers.manifest import FORMATS, LAST_RESORT
@@ -31,9 +32,11 @@ def figures(data):
 @every_file
 def test_exactly_one_detector_claims_it(path):
     doc = Document(path.read_bytes())
-    claims = [entry for entry in FORMATS if parser_of(entry).claims(doc)] or [LAST_RESORT]
+    catalog = Catalog()
+    entries = (*FORMATS, *catalog.bundled)
+    claims = [entry for entry in entries if parser_of(entry).claims(doc)] or [LAST_RESORT]
     assert len(claims) == 1, claims
-    assert detect(doc) == claims, "its markers must hit"
+    assert detect(doc, catalog) == claims, "its markers must hit"
 
 
 @pytest.mark.parametrize(

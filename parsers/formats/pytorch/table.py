@@ -14,7 +14,7 @@ from ....model import RECORD, build_layers
 from ...faults import Fault, cut_off, rows_missing, total_mismatch
 from ...format import Origin, Part
 from ...input import Document
-from ...input.numbers import MICROSECONDS, last_digit
+from ...input.numbers import last_digit, number_and_scale
 from ...tables import Field, Layout, read_table
 from ...tables.text_layout import PHRASE
 from .traits import HOST_TIME, STEP, TRAITS, operator, shapes
@@ -70,8 +70,7 @@ def read(doc: Document) -> list[Part]:
 def _with_times(rows: pl.DataFrame, *names: str) -> pl.DataFrame:
     """Add `<name>_us`, and `<name>_step`: what the last digit is worth."""
     for name in names:
-        numbers, units = rows[name].str.extract_groups(r"(.*\d)(\D+)").struct.unnest()
-        scales = units.replace_strict(MICROSECONDS, default=None, return_dtype=pl.Float64)
+        numbers, scales = number_and_scale(pl.col(name))
         rows = rows.with_columns(
             (numbers.cast(pl.Float64) * scales).alias(f"{name}_us"),
             (last_digit(numbers) * scales).alias(f"{name}_step"),
@@ -94,7 +93,7 @@ def _part(section: Document) -> Part | None:
     rows = _with_times(table.rows, "host", "host_all", "device")
     totals = _totals(table.after(section))
     steps = rows.filter(pl.col("name").str.contains(STEP), pl.col("host_all_us") > 0)
-    runs = max(int(steps["calls"].cast(pl.Int64).fill_null(1).sum()), 1)
+    runs = max(steps.select(pl.col("calls").cast(pl.Int64).fill_null(1).sum()).item(), 1)
     on_device = rows["device"].count() > 0
     side = "device" if on_device else "host"
     if on_device:

@@ -57,7 +57,8 @@ def read(doc: Document) -> list[Part]:
 
 def _arguments(events: Sequence[Event], positions: pl.Series) -> list[_Arguments]:
     found: list[_Arguments] = []
-    for at in positions.to_list():
+    listed: list[int] = positions.to_list()
+    for at in listed:
         try:
             found.append(_DECODER.decode(events[at].args))
         except (ValueError, RecursionError):

@@ -112,6 +112,23 @@ LAYOUTS = {
         "Edge TPU Compiler version 16.0\nOperator   Count   Status",
         lambda n, name, us: f"CONV_2D   {us}   Mapped to Edge TPU",
     ),
+    "ncnn, a layout": Layout(
+        "", lambda n, name, us: f"Convolution  {name}  {us / 100:.2f}ms    |   [ 8, 8, 4 *4]"
+    ),
+    "MNN, a layout": Layout(
+        "Node Name  Op Type  Avg(ms)  %  Flops Rate",
+        lambda n, name, us: f"{name}  Convolution  {us / 1e3:.6f}  0.001000  0.001000",
+        lambda rows, total_us: f"total time : {total_us / 1e3:.6f} ms, total mflops : 301.0",
+    ),
+    "llama.cpp, a layout": Layout(
+        "Vulkan Timings:",
+        lambda n, name, us: f"MUL_MAT_VEC q8_0 m={n + 1} n=1 k=128: 1 x {us} us = {us} us",
+        lambda rows, total_us: f"Total time: {total_us} us.",
+    ),
+    "Ascend, a layout": Layout(
+        "Op Name,OP Type,Task Type,Task Duration(us),Input Shapes",
+        lambda n, name, us: f'{name},Conv2D,AI_CORE,{us},"1,8,4,4;8"',
+    ),
     "RKNN accuracy": Layout(
         "layer_name        simulator_error\n          entire      single\n"
         "       cos      euc   cos      euc\n" + "-" * 60,

@@ -136,6 +136,21 @@ def st_plan(path: Path, buffers: int) -> Path:
     return path
 
 
+def pytorch_trace(path: Path, sample: Path, megabytes: int) -> Path:
+    """The steps of a real trace, as often as fill the size."""
+    events = [one for one in json.loads(sample.read_bytes())["traceEvents"] if one["ph"] == "X"]
+    span_us = max(one["ts"] + one["dur"] for one in events) - min(one["ts"] for one in events) + 5
+    with path.open("w") as stream:
+        stream.write('{"schemaVersion": 1, "traceEvents": [\n{"ph": "i", "name": "start"}')
+        shift_us = 0.0
+        while stream.tell() < megabytes * 10**6:
+            for event in events:
+                stream.write(",\n" + json.dumps(event | {"ts": round(event["ts"] + shift_us, 3)}))
+            shift_us += span_us
+        stream.write("\n]}\n")
+    return path
+
+
 def ort_trace(path: Path, megabytes: int, nodes: int = 200) -> Path:
     """An ONNX Runtime trace with as many runs as fill the size."""
     rng, clock_us = random.Random(0), 0

@@ -22,6 +22,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import formats
+from extensions import pytorch_against_orjson, unused_layouts
 from inputs import (
     FASTEST,
     SLOWEST,
@@ -316,7 +317,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=7)
     real = HERE.parent / "sample_logs" / "onnxruntime_keynet_fp32.json"
     parser.add_argument("--report", type=Path, default=real, help="the real report to open")
-    parser.add_argument("--only", choices=("screen", "large", "growth", "arena"))
+    parser.add_argument("--only", choices=("screen", "large", "growth", "arena", "formats"))
     options = parser.parse_args()
     packages = ", ".join(f"{name} {version(name)}" for name in ("polars", "textual", "visidata"))
     machine = f"{platform.machine()}, {os.cpu_count()} cores"
@@ -334,6 +335,9 @@ def main() -> None:
             model_memory(Path(folder))
         if options.only in (None, "arena"):
             arenas(Path(folder), options.runs)
+        if options.only in (None, "formats"):
+            pytorch_against_orjson(Path(folder), options.runs)
+            unused_layouts(Path(folder), 3 * options.runs)
 
 
 if __name__ == "__main__":

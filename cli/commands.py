@@ -21,8 +21,10 @@ from .sources import Loading, by_measure, by_statistic, open_sources, open_whole
 
 _ABOUT = """Find out why a model is slow, too big or wrong, from its toolchain's per-layer report.
 
-With files and no command it opens the explorer; edgetui explore --help has its options. It reads
-RKNN, Horizon, Qualcomm, ST, OpenVINO, PyTorch, plain CSV and more: see edgetui formats.
+It reads RKNN, Horizon, Qualcomm, ST, OpenVINO, PyTorch, plain CSV and more: see edgetui formats.
+
+With files and no command it opens the explorer, which takes --demo, --watch, -r, --model,
+--measure, --stat, --format, --layout, --ascii and more: see edgetui explore --help.
 """
 _EXAMPLES = """\b
 Examples:

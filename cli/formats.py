@@ -14,6 +14,8 @@ from .printer import Printer, tell
 if TYPE_CHECKING:
     from ..parsers.layout_reader.layout import LayoutFile
 
+_OF_NO_TOOLCHAIN = {"edgetui": "edgetui's exports", "run": "a run's record", "csv": "any table"}
+
 
 @click.command()
 @click.option(
@@ -45,7 +47,8 @@ def _list(layouts: Sequence[str], printer: Printer, *, as_json: bool) -> int:
     for entry in catalog.entries:
         if error := catalog.error_of(entry):
             catalog.report(error)
-        listed.append(Listed(entry.name, entry.label, entry.origin, is_broken=error is not None))
+        label = entry.label or _OF_NO_TOOLCHAIN[entry.name]
+        listed.append(Listed(entry.name, label, entry.origin, is_broken=error is not None))
     if as_json:
         problems = list(catalog.problems)
         printer.write(

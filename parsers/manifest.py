@@ -38,7 +38,7 @@ FORMATS = (
         "onnxruntime",
         "_kernel_time model_run model_loading_ session_init qdq_err",
     ),
-    Entry("pytorch", "PyTorch", "pytorch", "cpu_op self"),
+    Entry("pytorch", "PyTorch", "pytorch", "cpu_op aten:: self"),
     Entry("chrome", "Chrome trace", "chrome_trace", '"ph" “ph”'),
     Entry(
         "rknn",

@@ -58,6 +58,11 @@ class Trace(NamedTuple):
     other_data: Json
 
 
+def is_pytorchs(doc: Document) -> bool:
+    """The profiler of 2021 has other names for its categories."""
+    return b"cpu_op" in doc.data or (b"aten::" in doc.data and b'"Operator"' in doc.data)
+
+
 def read_trace(doc: Document) -> Trace:
     """Raises InputError if the JSON is cut off or broken."""
     file, faults = _decoded(doc)

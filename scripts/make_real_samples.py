@@ -5,6 +5,7 @@
 #     "edgetui",
 #     "ethos-u-vela==5.2.0",
 #     "flatbuffers",
+#     "gguf",
 #     "numpy",
 #     "onnx==1.24.0",
 #     "onnxruntime==1.32.0",
@@ -17,11 +18,13 @@
 """Build small networks, run the real toolchains on them, and keep their reports as samples.
 
 uv run scripts/make_real_samples.py [FOLDER] [--rknn-python PATH] [--torch-python PATH]
+    [--llama-bench PATH]
 """
 
 import argparse
 import contextlib
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -96,6 +99,11 @@ def main() -> None:
         type=lambda path: Path(path).absolute(),
         help="the Python of an environment with executorch and esp-ppq",
     )
+    parser.add_argument(
+        "--llama-bench",
+        type=lambda path: Path(path).absolute(),
+        help="that program, of a Vulkan build of llama.cpp",
+    )
     arguments = parser.parse_args()
     folder: Path = arguments.folder.resolve()
     folder.mkdir(parents=True, exist_ok=True)
@@ -106,6 +114,9 @@ def main() -> None:
             reports |= make_rknn_reports(arguments.rknn_python)
         if arguments.torch_python:
             reports |= make_torch_reports(arguments.torch_python)
+        if arguments.llama_bench:
+            log = tools.console_of(Path(sys.executable), "llama_profile", arguments.llama_bench)
+            reports["ggml_tiny_llama.log"] = log
         for name, report in reports.items():
             shutil.copyfile(report, folder / name)
             print(f"{name}: {report.stat().st_size:,} bytes")

@@ -11,17 +11,17 @@ from ...model import TOPICS, NoLayersError, Traits
 from ..faults import Fault, figures_missing, note
 from ..format import Format, Part, without_layers
 from ..input import Document
-from ..trace_events import Trace, nested, read_trace
+from ..trace_events import Trace, is_pytorchs, nested, read_trace
 from ..trace_runs import OWN_TIME, parts_by_work, with_runs
 
 TRAITS = Traits(label="Chrome trace", sum_is_latency=False, omits_fallbacks=True)
 _PATH_CHARS = 400
-#: These mark the traces that other parsers read.
-_OF_OTHERS = (b"cpu_op", b"_kernel_time", b"model_run", b"session_initialization")
+_OF_ONNX_RUNTIME = (b"_kernel_time", b"model_run", b"session_initialization")
 
 
 def _claims(doc: Document) -> bool:
-    return not any(mark in doc.data for mark in _OF_OTHERS) and doc.has_keys("ph", "ts")
+    has_own_parser = is_pytorchs(doc) or any(mark in doc.data for mark in _OF_ONNX_RUNTIME)
+    return not has_own_parser and doc.has_keys("ph", "ts")
 
 
 def _read(doc: Document) -> list[Part]:

@@ -135,9 +135,11 @@ def _text(texts: pl.Series, column: Column, spec: Spec) -> pl.Expr:
 
 
 def _as_shapes(text: pl.Expr) -> pl.Expr:
-    """`1x3x8;16` and `[1, 3, 8], [16]` both become `(1,3,8),(16)`."""
-    tensors = text.str.replace_all(r"[\])}]\s*,?\s*[\[({]", ";").str.replace_all(r"[^0-9;,x?-]", "")
-    sizes = tensors.str.replace_all("x", ",").str.replace_all("-1", "?").str.replace_all(";", "),(")
+    """`1x3x8;16`, `{1 3 8} {16}` and `f32[1, 3, 8], i8[16]` all become `(1,3,8),(16)`."""
+    plain = text.str.replace_all(r"\b[A-Za-z]\w*([\[({])", "$1").str.replace_all("-1", "?")
+    tensors = plain.str.replace_all(r"[\])}]\s*,?\s*[\[({]", ";")
+    words = tensors.str.extract_all(r"[0-9]+|[;?]").list.join(",")
+    sizes = words.str.replace_all(",?;,?", "),(")
     return pl.when(sizes.str.contains("[0-9]")).then("(" + sizes + ")")
 
 

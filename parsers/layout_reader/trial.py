@@ -58,9 +58,13 @@ def _judged_lines(doc: Document, layout: LayoutFile) -> pl.DataFrame:
         text=RECORD,
         kind=pl.when(~is_unread).then("_kind"),
         remark=pl.when(is_unread).then(why_unread),
+        is_inside="_is_inside",
     )
     is_loose = pl.col("kind").is_null() & pl.col("remark").is_null()
-    loose = lines.with_row_index().filter(is_loose, pl.col("text").str.contains("[0-9]"))
+    # While no row matches, the table may be anywhere.
+    is_in_reach = pl.col("is_inside") | found.rows.is_empty()
+    has_digit = pl.col("text").str.contains("[0-9]")
+    loose = lines.with_row_index().filter(is_loose, is_in_reach, has_digit)
     loose = loose.head(_MAX_LOOKED_AT)
     misses = near_misses(loose["text"], spec.patterns("row"))
     doubtful = set(found.doubtful["line"] if spec.row_mark or spec.columns else ())
@@ -73,6 +77,10 @@ def _judged_lines(doc: Document, layout: LayoutFile) -> pl.DataFrame:
                 "has other cells than the header" if spec.columns else "fits row_mark"
             )
     remark = pl.Series("remark", remarks, pl.String)
-    return lines.with_columns(remark).with_columns(
-        kind=pl.when(pl.col("remark").is_null()).then("kind").otherwise(pl.lit("nearly"))
+    return (
+        lines.drop("is_inside")
+        .with_columns(remark)
+        .with_columns(
+            kind=pl.when(pl.col("remark").is_null()).then("kind").otherwise(pl.lit("nearly"))
+        )
     )

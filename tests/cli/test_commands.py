@@ -17,7 +17,7 @@ PLAN = SAMPLES / "st_leafspot_h7_c_info.json"
 
 def test_the_choices_in_the_help_are_those_of_the_code():
     assert (VIEWS, tuple(GROUPINGS)) == (options.VIEWS, options.GROUPINGS)
-    assert all(name in run("summary", "--help").out for name in FORMAT_NAMES)
+    assert set(FORMAT_NAMES) <= set(run("formats").out.split())
 
 
 def test_version_and_help():

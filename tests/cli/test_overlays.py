@@ -38,10 +38,10 @@ def test_a_tflite_operator_goes_by_its_number():
     assert "CPU (fallback)" in [row["value"] for row in rows]
 
 
-def test_model_explorer_gets_output_tensors_and_red_for_the_worst():
+def test_model_explorer_gets_node_names_and_red_for_the_worst():
     file = exported(*FORKNET, "--to", "model-explorer", "--measure", "cosine")
-    outputs = {name for node in onnx.load(FORKNET[1]).graph.node for name in node.output}
-    assert set(file["results"]) <= outputs and len(file["results"]) > 5
+    names = {node.name for node in onnx.load(FORKNET[1]).graph.node}
+    assert set(file["results"]) <= names and len(file["results"]) > 5
     assert file["gradient"][0] == {"stop": 0, "bgColor": "#d7301f"}
 
 

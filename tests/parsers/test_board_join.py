@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 
 from edgetui.parsers import load
+from edgetui.parsers.catalog import Catalog
 from edgetui.parsers.faults import Fault, Harm
 from edgetui.parsers.format import MisfitError
 from edgetui.parsers.formats.rknn.board_join import JOIN
@@ -18,7 +19,7 @@ from support.graphs import FORKNET_LOG, forknet_on_board
 @pytest.fixture
 def tables(tmp_path):
     paths = forknet_on_board(tmp_path / "board.txt"), FORKNET_LOG
-    return [read(Document(path.read_bytes())).parts[0] for path in paths]
+    return [read(Document(path.read_bytes()), Catalog()).parts[0] for path in paths]
 
 
 def test_another_chip_is_another_build(tables):

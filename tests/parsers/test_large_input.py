@@ -10,6 +10,7 @@ import pytest
 from edgetui import load
 from edgetui.model import InputError
 from edgetui.parsers import long_logs
+from edgetui.parsers.catalog import Catalog
 from edgetui.parsers.formats.rknn import perf_table
 from edgetui.parsers.input import Document, memory
 from edgetui.parsers.tables import read_table, read_tables
@@ -61,7 +62,7 @@ def small_blocks(monkeypatch):
 def test_a_long_log_is_shortened_and_keeps_its_line_numbers(small_blocks, prefix):
     text = NOISE * 1000 + table([5, 6]) + NOISE * 1000 + table([7, 8, 9]) + NOISE * 500
     text = prefixed(text, prefix) if prefix else text
-    assert long_logs.shortened(Document(text.encode()), None).doc.frame.height < 600
+    assert long_logs.shortened(Document(text.encode()), Catalog()).doc.frame.height < 600
     first, second = opened(text)
     assert first.layers["line"].to_list() == [1003, 1004]
     assert (second.total("time_us"), second.layers["line"][0]) == (24, 2009)

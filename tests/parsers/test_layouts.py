@@ -107,6 +107,15 @@ def test_units_in_cells_and_thousands(read):
     assert profile.partial and "line 4" in profile.warnings[0]
 
 
+@pytest.mark.parametrize(
+    "shapes", ["1x3x8;16", "{1 3 8} {16}", "[1, 3, 8], [16]", "f32[1,3,8], i8[16]", '"1,3,8;16"']
+)
+def test_shapes_in_any_spelling(read, shapes):
+    layout = simple(r"^(?P<name>\w+) (?P<time_us>\d+) (?P<input_shapes>.*)", "a 1 2x2\n")
+    (profile,) = read(f"stem 5 {shapes}\n", layout)
+    assert profile.layers["input_shapes"].to_list() == ["(1,3,8),(16)"]
+
+
 def test_a_number_that_can_be_read_two_ways_is_refused(read):
     with pytest.raises(InputError, match=r"could be 1250 or 1\.25"):
         read("a 1,250\n", simple(r"^(?P<name>\w+) (?P<time_us>\S+)$", "a 1"))

@@ -51,7 +51,7 @@ def test_line_numbers_survive_progress_bars():
         (b"", "is empty"),
         (b" \n\n", "is empty"),
         (bytes(range(256)) * 9, "is not a report that edgetui knows"),
-        (b"hello\n", "is not a report that edgetui knows; it reads edgetui, onnxruntime, rknn"),
+        (b"hello\n", "is not a report that edgetui knows; it reads edgetui, onnxruntime, pytorch"),
         (gzip.compress(b"name,time_us\n" * 99)[:-9], "cut-off gzip"),
         (b'{"execution_detail": [\n{"name": "con', "JSON is cut off at line 2, column 10"),
         (b'{"execution_detail": [{"a": 1},]}', "JSON is broken at line 1"),

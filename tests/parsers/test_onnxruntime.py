@@ -4,6 +4,7 @@ import pytest
 
 from edgetui.model import InputError, NoLayersError
 from edgetui.parsers.assembly.runs import merge_runs
+from edgetui.parsers.catalog import Catalog
 from edgetui.parsers.input import Document
 from edgetui.parsers.reading import read
 from support import SAMPLES, corpus, layer, load_one, load_text
@@ -241,7 +242,7 @@ def test_a_long_trace_is_read_in_batches_without_mending():
         events.append(run(number * 1000))
     progress = []
     doc = Document(trace(*events).encode(), progress.append)
-    (profile,) = merge_runs(read(doc).parts)
+    (profile,) = merge_runs(read(doc, Catalog()).parts)
     assert profile.runs == 300
     assert profile.layers["name"].to_list() == [f"n{n}" for n in range(100)]
     assert set(profile.layers.select("time_min_us", "time_us", "time_max_us").rows()) == {

@@ -66,6 +66,18 @@ def test_a_layer_costs_what_it_launched_and_a_step_lasts_until_the_device_is_don
     assert (profile.latency_us, profile.layers["fallback"].any()) == (600, False)
 
 
+def test_the_categories_of_2021_are_read():
+    (profile,) = load_text(
+        trace(
+            event("aten::mm", 0, 30, "Operator"),
+            event("cudaLaunchKernel", 10, 5, "Runtime", correlation=7),
+            event("sgemm", 40, 200, "Kernel", "stream 7", correlation=7),
+        )
+    )
+    assert profile.format == "pytorch"
+    assert profile.layers["name", "kernel", "time_us"].rows() == [("aten::mm", "sgemm", 200)]
+
+
 def test_a_compiled_region_is_opened_and_keeps_its_own_time():
     profile = load_one(trace(event("Torch-Compiled Region", 0, 100), event("aten::mm", 10, 60)))
     assert profile.layers["time_us"].to_list() == [40, 60]

@@ -11,7 +11,7 @@ from ...model import Profile
 from ...model.names import printable
 from ...model.units import counted
 from .. import style
-from ..cells import cut, wrapped
+from ..cells import cut_end, wrapped
 from ..tables.catalog import view
 from ..writers.rows import to_lines
 from .headline import headline
@@ -62,7 +62,7 @@ def lines_page(lines: pl.DataFrame, width: int) -> list[Text]:
 def _line(row: tuple[int, str, str | None, str | None], width: int) -> list[Text]:
     number, text, kind, remark = row
     colour = {None: style.QUIET, "nearly": style.BAD}.get(kind, style.ACCENT)
-    shown = cut(printable(text.replace("\t", "  ")).strip(), width - 16)
+    shown = cut_end(printable(text.replace("\t", "  ")).strip(), width - 16)
     line = Text.assemble((f"{number:6}  ", style.QUIET), (f"{kind or '':8}", colour))
     line.append(shown, "" if kind else style.QUIET)
     return [line, *(wrapped(Text(printable(remark), colour), width, " " * 16) if remark else [])]

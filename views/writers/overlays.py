@@ -102,21 +102,24 @@ def _netron_targets(mark: _Mark, profile: Profile) -> list[dict[str, str]]:
 
 
 def model_explorer_file(profile: Profile, indexes: pl.Series) -> str:
-    """It finds a node by the name of an output."""
     measure = _measure(profile)
-    figures = ((mark.node.outputs, _figure(mark, measure)) for mark in _marks(profile, indexes))
+    marks = _marks(profile, indexes)
+    figures = ((_model_explorer_key(one.node, profile), _figure(one, measure)) for one in marks)
     colours = (_LIGHT, _DARK) if measure.better == "lower" else (_DARK, _LIGHT)
     return _json(
         {
             "name": f"{profile.name} {measure.name}",
-            "results": {
-                outputs[0]: {"value": figure}
-                for outputs, figure in figures
-                if outputs and figure is not None
-            },
+            "results": {key: {"value": figure} for key, figure in figures if figure is not None},
             "gradient": [{"stop": stop, "bgColor": colour} for stop, colour in enumerate(colours)],
         }
     )
+
+
+def _model_explorer_key(node: Node, profile: Profile) -> str:
+    """It finds a TFLite operator by the name of an output, and an ONNX node by its own."""
+    if profile.model and profile.model.network.kind == "tflite" and node.outputs:
+        return node.outputs[0]
+    return node.written_name or node.name
 
 
 def trace_file(shown: Sequence[tuple[Profile, pl.Series]]) -> str:

@@ -13,7 +13,7 @@ from ....model import NoLayersError
 from ...format import Part, without_layers
 from ...input import Document
 from ...input.values import as_list, as_object, stated, text
-from ...trace_events import Event, Trace, read_trace
+from ...trace_events import Event, Trace, is_pytorchs, read_trace
 from ...trace_runs import OWN_TIME, parts_by_work
 from .operators import DEVICE_WORK, Operators, operators_of
 from .steps import with_steps
@@ -27,17 +27,25 @@ class _Arguments(msgspec.Struct, gc=False):
 
 
 _DECODER = msgspec.json.Decoder(_Arguments)
+_OLD_CATEGORIES = {
+    "Operator": "cpu_op",
+    "Runtime": "cuda_runtime",
+    "Kernel": "kernel",
+    "Memcpy": "gpu_memcpy",
+    "Memset": "gpu_memset",
+}
 
 
 def claims(doc: Document) -> bool:
-    return b"cpu_op" in doc.data and doc.has_keys("ph", "cat", "ts")
+    return is_pytorchs(doc) and doc.has_keys("ph", "cat", "ts")
 
 
 def read(doc: Document) -> list[Part]:
     trace = read_trace(doc)
-    operators = operators_of(trace.frame)
+    events = trace.frame.with_columns(pl.col("cat").replace(_OLD_CATEGORIES))
+    operators = operators_of(events)
     doc.report(0.8)
-    device = trace.frame.filter(pl.col("cat").is_in(DEVICE_WORK))
+    device = events.filter(pl.col("cat").is_in(DEVICE_WORK))
     rows = _described(operators.layers, trace.events)
     if device.height:
         rows = _with_device_times(rows, device, operators, trace.events)

@@ -1,5 +1,10 @@
 """The least that any tool on this stack can do: import polars and show one word in Textual."""
 
+import gc
+
+# As edgetui does, until its first screen is up.
+gc.disable()
+
 import polars
 from textual.app import App, ComposeResult
 from textual.widgets import Static

@@ -4,6 +4,7 @@ import gzip
 import json
 import math
 import random
+import re
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +39,24 @@ def rknn_table(path: Path, layers: int, seed: int = 0) -> Path:
             *(rng.choice(("100.0%/0.0%/0.0%", "33.3%/33.3%/33.3%")), side, f"{op}:{name}"),
         )
         lines.append(_padded(cells))
+    lines.append(f"Total Operator Elapsed Per Frame Time(us): {total_us}\n")
+    path.write_text("\n".join(lines))
+    return path
+
+
+def real_rknn_table(path: Path, layers: int, report: Path) -> Path:
+    """The convolution rows of a real eval_perf table, again and again under new names."""
+    text = report.read_text(encoding="utf-8")
+    header = re.findall(r"(?m)^ID +OpType.*", text)[0]
+    rows = re.findall(r"(?m)^\d+ +(Conv\w* .* \d+/\d+/\d+ +)(\d+) +(.* \w+:)(\S+)", text)
+    lines, total_us = [header], 0
+    for number in range(1, layers + 1):
+        before, time_us, between, name = rows[number % len(rows)]
+        time_us, name = {layers // 2: (999_999, SLOWEST), layers - 30: (1, FASTEST)}.get(
+            number, (int(time_us), f"/copy.{number // len(rows)}{name}")
+        )
+        lines.append(f"{number:<4} {before}{time_us:<12} {between}{name}")
+        total_us += time_us
     lines.append(f"Total Operator Elapsed Per Frame Time(us): {total_us}\n")
     path.write_text("\n".join(lines))
     return path

@@ -1,4 +1,4 @@
-"""Measure the real command beside its baselines, and print the tables of docs/performance.md.
+"""Measure the real command beside its baselines, and print the tables of benchmarks/README.md.
 
     uv run --group bench python benchmarks/run.py [--runs N] [--report FILE]
 
@@ -31,6 +31,7 @@ from inputs import (
     long_log,
     onnx_chain,
     ort_trace,
+    real_rknn_table,
     rknn_runs,
     rknn_table,
     st_plan,
@@ -41,6 +42,11 @@ from tflite_inputs import tflite_branches, tflite_graph
 HERE = Path(__file__).parent
 BIN = Path(sys.executable).parent
 EDGETUI = str(BIN / "edgetui")
+CORPUS = HERE.parents[1] / "shared" / "corpus" / "rknn"
+REAL_ROWS, PASTE = CORPUS / "v2_perf_yolov8n_1920x1088.txt", CORPUS / "six_yolos_pasted.txt"
+#: Textual loads behind the first screen. Keys are timed once that is over.
+LOADING_SECONDS = 1
+SECTIONS = ("start", "screen", "large", "growth", "arena", "formats")
 SIZES = (150, 10_000, 100_000)
 # What VisiData gets: the table's own twelve columns, with the time second.
 CSV_COLUMNS = "name,time,id,op,dtype,unit,inputs,outputs,cycles,mac_usage,workload,traffic"
@@ -60,7 +66,7 @@ Figures = dict[str, float]
 def floor() -> Figures:
     with Terminal([sys.executable, str(HERE / "floor.py")]) as terminal:
         opened = terminal.until(lambda screen: "ready" in screen)
-        return {"open_ms": opened.ms, "peak_mib": terminal.peak_mib()} | idle(terminal)
+        return {"open_ms": opened.ms, "peak_mib": terminal.peak_mib()}
 
 
 def idle(terminal: Terminal) -> Figures:
@@ -69,21 +75,41 @@ def idle(terminal: Terminal) -> Figures:
     return {"idle_bytes": terminal.rest(3), "idle_cpu_pct": (terminal.cpu_ms() - cpu_ms) / 30}
 
 
-def first_screen(report: Path) -> Figures:
+def opened(report: Path | str) -> Figures:
     with Terminal([EDGETUI, str(report)]) as terminal:
-        figures = {"open_ms": terminal.until(lambda screen: "q Quit" in screen).ms}
+        return {"open_ms": terminal.until(lambda screen: "q Quit" in screen).ms}
+
+
+def opened_on_layers(report: Path | str) -> Figures:
+    with Terminal([EDGETUI, str(report)]) as terminal:
+        terminal.type("2")
+        return {"open_ms": terminal.until(lambda screen: "s Sort" in screen).ms}
+
+
+def peak_memory(report: Path) -> Figures:
+    with Terminal([EDGETUI, str(report)]) as terminal:
+        terminal.type("23")
+        terminal.until(lambda screen: "b " in screen.rpartition("\n")[2])
+        return {"peak_mib": terminal.peak_mib()}
+
+
+def moved_about(report: Path) -> Figures:
+    with Terminal([EDGETUI, str(report)]) as terminal:
+        terminal.until(lambda screen: "q Quit" in screen)
         terminal.press("2")
+        figures: Figures = {}
         moves = [terminal.press(DOWN, lambda _: True).size_bytes for _ in range(8)]
         figures["move_bytes"] = max(moves)
         figures["page_bytes"] = terminal.press(PAGE_DOWN).size_bytes
         terminal.press("3")
-        return figures | idle(terminal) | {"peak_mib": terminal.peak_mib()}
+        return figures | idle(terminal)
 
 
 def explorer(table: Path) -> Figures:
     with Terminal([EDGETUI, str(table)]) as terminal:
-        figures = {"open_ms": terminal.until(lambda screen: "q Quit" in screen).ms}
-        figures["tab_ms"] = terminal.press("2", lambda screen: "s Sort" in screen).ms
+        terminal.until(lambda screen: "q Quit" in screen)
+        terminal.rest(LOADING_SECONDS)
+        figures = {"tab_ms": terminal.press("2", lambda screen: "s Sort" in screen).ms}
         figures["sort_ms"] = terminal.press("[", lambda screen: FASTEST in screen).ms
         figures["page_ms"] = statistics.median(terminal.press(PAGE_DOWN).ms for _ in range(3))
         return figures | {"peak_mib": terminal.peak_mib()}
@@ -105,13 +131,14 @@ def graph(plan: Path) -> Figures:
         return {"page_ms": statistics.median(terminal.press(PAGE_DOWN).ms for _ in range(3))}
 
 
-def visidata(csv: Path, rows: int) -> Figures:
+def visidata(csv: Path, rows: int, *, sorts: bool = True) -> Figures:
     with Terminal([str(BIN / "vd"), "--motd-url=", "--config=/dev/null", str(csv)]) as terminal:
         loaded = re.compile(rf"\b{rows} rows")
         figures = {"open_ms": terminal.until(lambda screen: bool(loaded.search(screen))).ms}
-        terminal.press("l#", lambda _: True)
-        figures["sort_ms"] = terminal.press("]", lambda screen: SLOWEST in screen).ms
-        return figures | {"peak_mib": terminal.peak_mib()}
+        if sorts:
+            terminal.press("l#", lambda _: True)
+            figures["sort_ms"] = terminal.press("]", lambda screen: SLOWEST in screen).ms
+        return figures
 
 
 def command(*arguments: str | Path) -> Figures:
@@ -135,25 +162,62 @@ def print_table(*rows: tuple[str, ...]) -> None:
     print(lines[0], "|" + "---|" * len(rows[0]), *lines[1:], "", sep="\n", flush=True)
 
 
-def on_screen(folder: Path, report: Path, runs: int) -> None:
-    cases: dict[str, Callable[[], Figures]] = {
+def table_and_csv(folder: Path, size: int) -> tuple[Path, Path]:
+    table, csv = folder / f"{size}.txt", folder / f"{size}.csv"
+    if REAL_ROWS.exists():
+        real_rknn_table(table, size, REAL_ROWS)
+    else:
+        rknn_table(table, size)
+    command("export", table, "--columns", CSV_COLUMNS, "-o", csv)
+    return table, csv
+
+
+def ratio_of(
+    got: Mapping[str, Figures], ours: str, theirs: str, figure: str = "open_ms"
+) -> tuple[str, str]:
+    a, b = got[ours][figure], got[theirs][figure]
+    return f"{a / b:.2f} x", f"{a:,.0f} ms against {b:,.0f} ms"
+
+
+def start(folder: Path, report: Path, runs: int) -> None:
+    (table, csv), saved = table_and_csv(folder, SIZES[-1]), folder / "large.edgetui"
+    command("save", table, "-o", saved)
+    one_profile = f"{report}::YOLOv10s" if report == PASTE else report
+    cases = {
         "floor": floor,
-        "real": partial(first_screen, report),
+        "first": partial(opened, one_profile),
+        "layers": partial(opened_on_layers, one_profile),
+        "memory": partial(peak_memory, report),
+        "large": partial(opened, table),
+        "saved": partial(opened, saved),
+        "visidata": partial(visidata, csv, SIZES[-1], sorts=False),
     }
+    got = interleaved(cases, runs)
+    ratio = partial(ratio_of, got)
+    peak, floors = (f"{got[name]['peak_mib']:.0f} MiB" for name in ("memory", "floor"))
+    print_table(
+        ("Measure", "Result", "Detail"),
+        (f"First screen of {report.name}, against the floor", *ratio("first", "floor")),
+        ("The Layers tab, with `2` typed at the start", *ratio("layers", "floor")),
+        ("100,000 layers, against VisiData", *ratio("large", "visidata")),
+        ("The same from a saved file", *ratio("saved", "visidata")),
+        ("Peak memory, after Layers and Groups", peak, f"the floor: {floors}"),
+    )
+
+
+def on_screen(folder: Path, report: Path, runs: int) -> None:
+    cases: dict[str, Callable[[], Figures]] = {"real": partial(moved_about, report)}
     for size in SIZES:
-        table, csv = rknn_table(folder / f"{size}.txt", size), folder / f"{size}.csv"
-        command("export", table, "--columns", CSV_COLUMNS, "-o", csv)
-        cases |= {f"e{size}": partial(explorer, table), f"v{size}": partial(visidata, csv, size)}
+        table, _ = table_and_csv(folder, size)
+        cases[f"e{size}"] = partial(explorer, table)
+    cases["v100000"] = partial(visidata, folder / "100000.csv", SIZES[-1])
     for size in SIZES[:2]:
         cases[f"g{size}"] = partial(graph, st_plan(folder / f"graph{size}.json", 2 * size))
     for size in SIZES[::2]:
-        other = rknn_table(folder / f"other{size}.txt", size, 1)
-        cases[f"s{size}"] = partial(split, folder / f"{size}.txt", other)
+        sides = (rknn_table(folder / f"side{size}-{seed}.txt", size, seed) for seed in (0, 1))
+        cases[f"s{size}"] = partial(split, *sides)
     got = interleaved(cases, runs)
-
-    def ratio(ours: str, theirs: str, figure: str) -> tuple[str, str]:
-        a, b = got[ours][figure], got[theirs][figure]
-        return f"{a / b:.2f} x", f"{a:,.0f} ms against {b:,.0f} ms"
+    ratio = partial(ratio_of, got)
 
     def by_size(figure: str, unit: str) -> str:
         return " / ".join(f"{got[f'e{size}'][figure]:,.0f}" for size in SIZES) + f" {unit}"
@@ -161,17 +225,7 @@ def on_screen(folder: Path, report: Path, runs: int) -> None:
     real = got["real"]
     print_table(
         ("Measure", "Result", "Detail"),
-        ("First screen of a real report, against the floor", *ratio("real", "floor", "open_ms")),
-        *(
-            (f"Loaded, {n:,} layers, against VisiData", *ratio(f"e{n}", f"v{n}", "open_ms"))
-            for n in SIZES
-        ),
         ("Numeric sort, 100,000 layers, against VisiData", *ratio("e100000", "v100000", "sort_ms")),
-        (
-            "Peak memory, a real report",
-            f"{real['peak_mib']:.0f} MiB",
-            f"the floor: {got['floor']['peak_mib']:.0f} MiB",
-        ),
         ("Peak memory", by_size("peak_mib", "MiB"), "150 / 10,000 / 100,000 layers"),
         ("First visit to Layers", by_size("tab_ms", "ms"), "the same three sizes"),
         ("Page down", by_size("page_ms", "ms"), "the same three sizes"),
@@ -190,7 +244,7 @@ def on_screen(folder: Path, report: Path, runs: int) -> None:
         (
             "Idle",
             f"{real['idle_bytes']:.0f} B, {real['idle_cpu_pct']:.2f}% of a core",
-            f"the floor: {got['floor']['idle_cpu_pct']:.2f}%",
+            "",
         ),
     )
 
@@ -315,9 +369,9 @@ def arenas(folder: Path, runs: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=7)
-    real = HERE.parent / "sample_logs" / "onnxruntime_keynet_fp32.json"
+    real = PASTE if PASTE.exists() else HERE.parent / "sample_logs" / "onnxruntime_keynet_fp32.json"
     parser.add_argument("--report", type=Path, default=real, help="the real report to open")
-    parser.add_argument("--only", choices=("screen", "large", "growth", "arena", "formats"))
+    parser.add_argument("--only", choices=SECTIONS)
     options = parser.parse_args()
     packages = ", ".join(f"{name} {version(name)}" for name in ("polars", "textual", "visidata"))
     machine = f"{platform.machine()}, {os.cpu_count()} cores"
@@ -326,6 +380,8 @@ def main() -> None:
     for package in ("analysis", "cli", "model", "parsers", "runners", "tui", "views"):
         compileall.compile_dir(HERE.parent / package, quiet=1)
     with tempfile.TemporaryDirectory() as folder:
+        if options.only in (None, "start"):
+            start(Path(folder), options.report, options.runs)
         if options.only in (None, "screen"):
             on_screen(Path(folder), options.report, options.runs)
         if options.only in (None, "large"):

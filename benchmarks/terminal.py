@@ -40,9 +40,7 @@ class Terminal:
     def __enter__(self) -> "Terminal":
         return self
 
-    def __exit__(
-        self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, kind: object, error: object, trace: TracebackType | None) -> None:
         os.kill(self._pid, signal.SIGKILL)
         os.waitpid(self._pid, 0)
         os.close(self._fd)
@@ -60,12 +58,15 @@ class Terminal:
                     found = stamp
         return Reaction((found - self._since) * 1000, size_bytes)
 
+    def type(self, keys: str) -> None:
+        os.write(self._fd, keys.encode())
+
     def press(self, keys: str, holds: Callable[[str], bool] | None = None) -> Reaction:
         """Send keys and wait for the screen to fit, or else to change."""
         self.rest(0.3)
         before = "\n".join(self._screen.display)
         self._since = time.perf_counter()
-        os.write(self._fd, keys.encode())
+        self.type(keys)
         return self.until(holds or (lambda screen: screen != before))
 
     def rest(self, seconds: float) -> int:

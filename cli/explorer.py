@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ..tui.terminal import HeldTerminal
 from .sources import (
     Loading,
     by_measure,
-    importing_explorer,
     load_quietly,
     load_with_progress,
     loading_notes,
@@ -116,35 +116,44 @@ def open_explorer(
     files = OpenFiles(sources, how, watched)
     if watch and files.are_pipes:
         raise click.UsageError("--watch needs files or folders; a pipe can be read only once.")
-    with importing_explorer():
+    with HeldTerminal() as terminal:
+        # The program that fills a pipe may be asking for a password.
+        if not files.are_pipes:
+            terminal.keep_keys()
         state = files.state() if watch else None
         if len(watched) == len(sources):
             loaded = files.without_empty_folders(load_with_progress(sources, how, files.cache))
         else:
             loaded = open_sources(sources, how, warn=False, cache=files.cache)
-    by_measure(loaded.profiles, measure)
-    from ..tui import Session, explore
-    from ..tui.opening import start_on
-    from ..tui.reloading import Reloader
+        by_measure(loaded.profiles, measure)
+        from ..tui.opening import start_on
+        from ..tui.reloading import Reloader
+        from ..tui.session import Session
+        from ..tui.start import explore
+        from ..tui.workspace import Workspace
 
-    session = Session(
-        loaded.profiles,
-        loaded.paths,
-        errors=_snapshot(loaded).errors,
-        statistic=statistic,
-        measure=measure,
-    )
-    tab = "Overview"
-    if start is not None:
-        session.current, session.picked = start, (0, start)
-    elif loaded.profiles:
-        tab = start_on(session, sources)
+        errors = _snapshot(loaded).errors
+        session = Session(
+            loaded.profiles, loaded.paths, errors=errors, statistic=statistic, measure=measure
+        )
+        tab = "Overview"
+        if start is not None:
+            session.current, session.picked = start, (0, start)
+        elif loaded.profiles:
+            tab = start_on(session, sources)
+        awaited = [] if loaded.profiles else watched
+        reloader = Reloader(files, watch=watch, state=state, awaited=awaited)
+        workspace = Workspace(
+            session,
+            tab=tab,
+            ascii_only=ascii_only,
+            error=_first_note(loaded, how),
+            reloader=None if files.are_pipes else reloader,
+        )
+        return explore(workspace, terminal)
+
+
+def _first_note(loaded: Loaded, how: Loading) -> str:
     more = f" (and {len(loaded.errors) - 1} more)" if len(loaded.errors) > 1 else ""
-    notes = [f"Not opened: {error}{more}" for error in loaded.errors[:1]] + loading_notes(
-        loaded, how
-    )
-    awaited = [] if loaded.profiles else watched
-    reloader = (
-        None if files.are_pipes else Reloader(files, watch=watch, state=state, awaited=awaited)
-    )
-    return explore(session, tab, next(iter(notes), ""), reloader, ascii_only=ascii_only)
+    notes = [f"Not opened: {error}{more}" for error in loaded.errors[:1]]
+    return next(iter(notes + loading_notes(loaded, how)), "")

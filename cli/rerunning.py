@@ -4,9 +4,12 @@ from collections.abc import Sequence
 
 from ..model import EdgetuiError, FileError, InputError, Profile
 from ..parsers.sources import stamp
-from ..tui import Session, explore
 from ..tui.opening import start_on
 from ..tui.reloading import Reloader, Snapshot, State
+from ..tui.session import Session
+from ..tui.start import explore
+from ..tui.terminal import HeldTerminal
+from ..tui.workspace import Workspace
 from .explorer import OpenFiles
 from .running import Runs
 from .sources import Loading
@@ -47,4 +50,7 @@ def explore_runs(runs: Runs, profiles: Sequence[Profile], *, watch: bool, ascii_
     session = Session(profiles, subject.watched)
     sides = [f"{label}::{number}" for number, label in enumerate(subject.labels, 1)]
     reloader = Reloader(files, watch=watch, state=files.state())
-    return explore(session, start_on(session, sides), "", reloader, ascii_only=ascii_only)
+    tab = start_on(session, sides)
+    workspace = Workspace(session, tab=tab, ascii_only=ascii_only, reloader=reloader)
+    with HeldTerminal() as terminal:
+        return explore(workspace, terminal)

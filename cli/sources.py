@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import sys
 import threading
 import time
@@ -23,7 +22,6 @@ if TYPE_CHECKING:
     from ..parsers.loader import Cache, Progress
 
 _PATIENCE_SECONDS = 0.4
-_SWITCH_SECONDS = 0.0001
 _NAMED_FILES = 5
 
 
@@ -215,22 +213,6 @@ def by_statistic(profiles: Sequence[Profile], statistic: str) -> list[Profile]:
         cause = f"has no {SUM_NAMES[statistic]}, so its figures are unchanged"
         tell(f"{profile.source}: warning: {cause}")
     return found
-
-
-@contextmanager
-def importing_explorer() -> Generator[None]:
-    """Import the explorer meanwhile: polars parses outside Python's lock, on another core."""
-    importlib.import_module("..parsers.loader", __package__)
-    importer = threading.Thread(target=importlib.import_module, args=("..tui", __package__))
-    interval = sys.getswitchinterval()
-    # By default, each return from polars would wait 5 ms for the importing thread.
-    sys.setswitchinterval(_SWITCH_SECONDS)
-    importer.start()
-    try:
-        yield
-    finally:
-        importer.join()
-        sys.setswitchinterval(interval)
 
 
 @contextmanager

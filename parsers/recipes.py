@@ -152,6 +152,30 @@ edgetui build.log MODEL.onnx
 """,
 }
 
+#: What each one's reports tell of a layer.
+GIVES = {
+    "onnxruntime": "time, fallbacks, SQNR",
+    "pytorch": "time, on the CPU and a GPU",
+    "chrome": "time",
+    "rknn": "time, cycles, fallbacks with reasons, cosine, buffers",
+    "horizon": "estimated time, fallbacks, cosine",
+    "openvino": "time, fallbacks, tuning trials",
+    "qualcomm": "time, cycles, fallbacks",
+    "st": "time, cycles, MACs, fallbacks, buffers",
+    "tflite": "time, fallbacks",
+    "tensorrt": "time, fallbacks from the DLA",
+    "vela": "estimated cycles, MACs, fallbacks, buffers",
+    "tflm": "ticks, fallbacks, buffers",
+    "edgetpu": "fallbacks with reasons",
+    "executorch": "time, fallbacks",
+    "espdl": "noise, time",
+    "axera": "cosine",
+    "ascend": "time, fallbacks",
+    "ggml": "time, for the prompt and a token",
+    "mnn": "time, share of the MACs",
+    "ncnn": "time, fallbacks",
+}
+
 #: Other names by which people know a toolchain.
 ALIASES = {
     "rockchip": "rknn",

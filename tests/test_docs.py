@@ -3,19 +3,23 @@
 import re
 import shlex
 
+import manual_tables
 import pytest
 
 from edgetui.analysis import compare
 from edgetui.analysis.compare import GROUPINGS
+from edgetui.analysis.findings.rules import RULES
 from edgetui.model import COLUMNS
 from edgetui.parsers import load
 from edgetui.parsers.input import Document
-from edgetui.parsers.manifest import FORMAT_NAMES, FORMATS
+from edgetui.parsers.manifest import FORMAT_NAMES
 from edgetui.views import VIEWS, compare_table, view
 from support import ROOT, SAMPLE_FILES, SAMPLES
 from support.command import run
 
-PAGES = [ROOT / "README.md", SAMPLES / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [*MANUAL, ROOT / "CONTRIBUTING.md"]
+PAGES += (ROOT / folder / "README.md" for folder in ("benchmarks", "sample_logs", "scripts"))
 
 
 def page(name):
@@ -76,20 +80,30 @@ def test_every_common_export_column_is_documented():
 
 
 def test_every_format_of_the_manifest_is_listed():
-    assert [name for name in FORMAT_NAMES if f"`{name}`" not in page("docs/command-line.md")] == []
-    pages = [f"docs/formats/{entry.name}.md" for entry in FORMATS if entry.label]
-    assert [name for name in pages if f"({name})" not in page("README.md")] == []
+    listed = page("README.md") + page("docs/command-line.md")
+    assert [name for name in FORMAT_NAMES if f"`{name}`" not in listed] == []
+
+
+@pytest.mark.parametrize("path", manual_tables.PAGES, ids=lambda path: path.name)
+def test_the_generated_tables_are_those_of_the_code(path):
+    assert manual_tables.with_tables(page(path)) == page(path), "run scripts/manual_tables.py"
+
+
+def test_the_readme_leads_to_every_page():
+    links = (path.relative_to(ROOT).as_posix() for path in MANUAL[1:])
+    assert [link for link in links if f"({link}" not in page("README.md")] == []
 
 
 def test_every_finding_is_listed():
     source = "".join(path.read_text() for path in (ROOT / "analysis" / "findings").glob("*.py"))
     ids = set(re.findall(r'Finding\(\s*"([a-z-]+)"', source))
     assert len(ids) > 10
-    assert {id for id in ids if f"| `{id}` |" not in page("docs/findings.md")} == set()
+    assert ids <= set(RULES)
+    assert "Fires when: fallbacks take 3%" in run("help", "cpu-fallback").out
 
 
 def test_the_example_parser_drops_no_row_silently():
-    example = re.search(r"```python\n(.*?)```", page("docs/architecture.md"), re.DOTALL)[1]
+    example = re.search(r"```python\n(.*?)```", page("CONTRIBUTING.md"), re.DOTALL)[1]
     names = {}
     exec(example, names)
     whole = "Layer  Time(us)\nstem   120\nhead   30\nTotal  150\n"

@@ -9,7 +9,7 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from ..views.style import to_ascii
+from .segments import segments_of
 
 
 class Lines(Widget):
@@ -45,11 +45,7 @@ class Lines(Widget):
 
     def _strip(self, line: Text) -> Strip:
         console = self.app.console  # pyright: ignore[reportUnknownMemberType]
-        base = console.get_style(line.style, default="")
-        return Strip(
-            Segment(to_ascii(text) if self._ascii_only else text, base + look)
-            for text, look, _ in line.render(console)
-        ).simplify()
+        return Strip(segments_of(line, console, ascii_only=self._ascii_only))
 
 
 def _same(a: Text, b: Text) -> bool:

@@ -1,17 +1,62 @@
-"""Give the explorer a keyboard, and end it cleanly when it is told to or the terminal goes."""
+"""Hold the terminal until Textual has loaded, and leave it as it was, whatever ends the program."""
 
-import asyncio
 import os
 import select
 import signal
 import sys
 import threading
-from collections.abc import Callable
-from types import FrameType
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any
 
-from ..model import UsageError
+if sys.platform != "win32":
+    import termios
+    import tty
 
+ENTER_SCREEN, _LEAVE_SCREEN = "\x1b[?1049h", "\x1b[?1049l"
+_HIDE_CURSOR, _SHOW_CURSOR = "\x1b[?25l", "\x1b[?25h"
 _BY_SIGNAL = 128
+
+
+class HeldTerminal:
+    def __init__(self) -> None:
+        #: As they were before the program changed them.
+        self.settings: list[Any] | None = None
+        #: Whether the first screen is up, and Textual has not yet taken it over.
+        self.is_shown = False
+
+    def __enter__(self) -> "HeldTerminal":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self.settings is None:
+            return
+        with suppress(OSError, termios.error):
+            termios.tcsetattr(0, termios.TCSAFLUSH, self.settings)
+            if self.is_shown:
+                _write(_LEAVE_SCREEN + _SHOW_CURSOR)
+
+    def keep_keys(self) -> None:
+        """From now on, keys wait unseen and unchanged. Ctrl+C still works, and Ctrl+Z waits too."""
+        if sys.platform == "win32" or self.settings or not os.isatty(0):
+            return
+        on_termination(sys.exit)
+        self.settings, quiet = termios.tcgetattr(0), termios.tcgetattr(0)
+        quiet[tty.LFLAG] &= ~(termios.ECHO | termios.ICANON)
+        quiet[tty.IFLAG] &= ~termios.ICRNL
+        quiet[tty.CC][termios.VSUSP] = os.fpathconf(0, "PC_VDISABLE")
+        termios.tcsetattr(0, termios.TCSANOW, quiet)
+
+    def show(self, lines: Sequence[str]) -> None:
+        self.keep_keys()
+        placed = "".join(f"\x1b[{row};1H{line}" for row, line in enumerate(lines, 1))
+        self.is_shown = True
+        _write(f"{ENTER_SCREEN}{_HIDE_CURSOR}\x1b[2J{placed}")
+
+
+def _write(text: str) -> None:
+    sys.stdout.write(text)
+    sys.stdout.flush()
 
 
 def attach_keyboard() -> None:
@@ -21,24 +66,19 @@ def attach_keyboard() -> None:
     try:
         terminal = os.open("CONIN$" if os.name == "nt" else "/dev/tty", os.O_RDWR)
     except OSError as error:
+        from ..model import UsageError
+
         raise UsageError("there is no keyboard to read; try edgetui summary") from error
     os.dup2(terminal, 0)
 
 
-def on_termination(leave: Callable[[int], None]) -> None:
-    """Send the signals that end a program through the app's exit, which restores the terminal."""
-
-    def handle(number: int, frame: FrameType | None) -> None:
-        try:
-            asyncio.get_running_loop().call_soon_threadsafe(leave, _BY_SIGNAL + number)
-        except RuntimeError:
-            sys.exit(_BY_SIGNAL + number)
-
+def on_termination(leave: Callable[[int], object]) -> None:
+    """Give `leave` the exit code of a signal that ends a program, so that it can tidy up."""
     for name in ("SIGTERM", "SIGHUP", "SIGQUIT"):
         # Windows has only the first, and nohup asks for SIGHUP to be ignored.
         number: signal.Signals | None = getattr(signal, name, None)
         if number and signal.getsignal(number) is not signal.SIG_IGN:
-            signal.signal(number, handle)
+            signal.signal(number, lambda got, _: leave(_BY_SIGNAL + got))
 
 
 def exit_on_hangup() -> None:

@@ -43,6 +43,7 @@ def test_a_bad_request_names_its_cause(arguments, cause):
 
 
 @pytest.mark.parametrize("path", SAMPLE_FILES, ids=lambda path: path.name)
+@pytest.mark.sweep
 def test_every_sample_gets_every_plan_or_is_told_what_it_needs(path):
     for arguments in (
         ["cut"],

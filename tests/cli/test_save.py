@@ -36,6 +36,7 @@ def assert_saved_whole(profiles, path):
 
 
 @pytest.mark.parametrize("path", REPORTS, ids=lambda path: path.name)
+@pytest.mark.sweep
 def test_every_sample_comes_back_whole(path, tmp_path):
     assert_saved_whole(load(path), tmp_path / "saved.edgetui")
 

@@ -13,6 +13,7 @@ from edgetui.parsers.manifest import FORMATS, LAST_RESORT
 from support import MADE_FILES, REAL_FILES, SAMPLE_FILES, load_text
 from support.damage import HARMLESS, mutate
 
+pytestmark = pytest.mark.sweep
 every_file = pytest.mark.parametrize("path", SAMPLE_FILES + REAL_FILES, ids=lambda p: p.name)
 FUZZ_ROUNDS = int(os.environ.get("EDGETUI_FUZZ_ROUNDS", "12"))
 

@@ -62,6 +62,7 @@ def test_bad_rows_a_wrong_total_and_rival_columns_are_reported():
 
 @pytest.mark.parametrize("form", ["csv", "json"])
 @pytest.mark.parametrize("path", SAMPLE_FILES + REAL_FILES, ids=lambda path: path.name)
+@pytest.mark.sweep
 def test_a_layers_export_opens_again_with_the_same_values(path, form):
     try:
         original = load(path)[0]

@@ -16,6 +16,7 @@ from support.soundness import (
     wrapped,
 )
 
+pytestmark = pytest.mark.sweep
 REPORTS = [path for path in SAMPLE_FILES if "summary" not in path.name]
 every_report = pytest.mark.parametrize("path", REPORTS, ids=lambda path: path.name)
 CUTS, SEED = 16, 1

@@ -7,8 +7,10 @@ from textual import events
 
 from edgetui.model import Profile
 from edgetui.parsers import load_each
-from edgetui.tui import Explorer, Session
+from edgetui.tui.app import Explorer
 from edgetui.tui.opening import show_pair
+from edgetui.tui.session import Session
+from edgetui.tui.workspace import Workspace
 
 _BETWEEN_PANES = re.compile("[│║][│║]|[┐╗][┌╔]|[┘╝][└╚]")
 
@@ -100,6 +102,6 @@ async def explorer(*sources, size=(80, 24), split=False, **options):
         session = Session(loaded.profiles, loaded.paths)
     if split:
         show_pair(session, 0, 1)
-    async with Explorer(session, **options).run_test(size=size) as pilot:
+    async with Explorer(Workspace(session, **options)).run_test(size=size) as pilot:
         await pilot.pause()
         yield Screen(pilot)

@@ -13,6 +13,7 @@ from support import REAL_FILES, SAMPLE_FILES, SAMPLES, load_text
 from support.damage import mutate
 from support.explorer import explorer
 
+pytestmark = pytest.mark.sweep
 ROUNDS = int(os.environ.get("EDGETUI_FUZZ_ROUNDS", "1"))
 KEYS = [
     *"1234567djjjklllhgGs[]{}cnNvbbxoOtmMzwa+-()HLJ,.#ify<>pABS||?",
@@ -31,11 +32,11 @@ def profiles_of(path):
 
 async def tour(screen):
     """Open each tab that has data, each of its groupings, and what its first row leads to."""
-    seen, session = {}, screen.app.session
+    seen, session = {}, screen.app.workspace.session
     current = session.current
     for number in "1234567":
         await screen.burst(number)
-        tab = screen.app.navigator.tab
+        tab = screen.app.workspace.navigator.tab
         # Compare can lead to the other profile, or to a split.
         session.current, session.is_split = current, False
         if has_data(session, tab):
@@ -74,7 +75,7 @@ async def test_random_keys_break_nothing_and_every_line_fills_the_width(size, sp
         rng = random.Random(size[0])
         for _ in range(250 * ROUNDS):
             await screen.burst(rng.choice(keys))
-            drawn = screen.app.navigator.pane.draw_boxes(size[0], size[1] - 3)
+            drawn = screen.app.workspace.navigator.pane.draw_boxes(size[0], size[1] - 3)
             assert len(drawn) in (size[1] - 3, size[1] - 4)
             assert {cell_len(line.plain) for line in drawn} == {size[0]}
 

@@ -8,9 +8,11 @@ import pytest
 
 from edgetui.cli.explorer import OpenFiles
 from edgetui.cli.sources import Loading
-from edgetui.tui import Explorer, Session
 from edgetui.tui.actions import ACTIONS, TABS
+from edgetui.tui.app import Explorer
 from edgetui.tui.reloading import Reloader
+from edgetui.tui.session import Session
+from edgetui.tui.workspace import Workspace
 from support import SAMPLES, profile_of
 from support.explorer import Screen, explorer
 from support.graphs import FORKNET, FORKNET_LOG
@@ -28,7 +30,7 @@ async def test_every_pane_takes_its_keys_from_the_table():
         for number in "1234567":
             for key in (number, "enter"):
                 await screen.press(key)
-                for bound in screen.app.navigator.pane.bindings():
+                for bound in screen.app.workspace.navigator.pane.bindings():
                     assert bound.names == ACTIONS[bound.id].keys
 
 
@@ -37,7 +39,7 @@ async def test_the_palette_finds_an_action_by_its_words_and_runs_it():
         await screen.press("2", ":", *"fallb")
         assert screen.cursor_row[:2] == ["c", "Fallbacks"]
         await screen.press("ctrl+u", *"side by", "enter")
-        assert screen.app.session.is_split and screen.app.navigator.stack == []
+        assert screen.app.workspace.session.is_split and screen.app.workspace.navigator.stack == []
 
 
 async def test_the_palette_lists_each_measure_and_the_arrows_choose():
@@ -47,13 +49,15 @@ async def test_the_palette_lists_each_measure_and_the_arrows_choose():
         await screen.press("down")
         assert screen.cursor_row != first
         await screen.press(*" macs", "enter")
-        assert screen.app.session.profile.measure == "macs" and "MACs calc.▼" in screen.text
+        assert (
+            screen.app.workspace.session.profile.measure == "macs" and "MACs calc.▼" in screen.text
+        )
 
 
 async def test_the_palette_closes_on_escape_and_says_when_nothing_matches():
     async with explorer(REPORT) as screen:
         await screen.press(":", "q", "escape")
-        assert screen.app.is_running and screen.app.navigator.stack == []
+        assert screen.app.is_running and screen.app.workspace.navigator.stack == []
         await screen.press(":", *"zzz", "enter")
         assert screen.status == 'No action here has the words "zzz".'
 
@@ -71,7 +75,9 @@ async def test_all_tabs_keep_their_places_and_those_without_data_are_dim():
 async def test_a_digit_in_the_list_opens_the_profile_under_the_cursor():
     async with explorer(*(profile_of({"time_us": n}, name=f"run{n}") for n in (1, 2, 4))) as screen:
         await screen.press("p", "G", "2")
-        assert screen.lines[0].startswith(" run4 ") and screen.app.navigator.tab == "Layers"
+        assert (
+            screen.lines[0].startswith(" run4 ") and screen.app.workspace.navigator.tab == "Layers"
+        )
 
 
 async def test_the_graph_opens_the_cut_plan_whose_lists_sort_and_export(tmp_path, monkeypatch):
@@ -86,7 +92,7 @@ async def test_the_graph_opens_the_cut_plan_whose_lists_sort_and_export(tmp_path
 @asynccontextmanager
 async def started_without_files():
     reloader = Reloader(OpenFiles([], Loading(join=True)))
-    async with Explorer(Session([]), reloader=reloader).run_test(size=(80, 24)) as pilot:
+    async with Explorer(Workspace(Session([]), reloader=reloader)).run_test(size=(80, 24)) as pilot:
         await pilot.pause()
         yield Screen(pilot)
 
@@ -116,7 +122,9 @@ async def test_without_files_the_folder_is_listed_and_a_second_file_opens_beside
         assert screen.status.startswith("Not opened: notes.txt")
         await screen.press("/", *"leaf", "enter", "enter")
         await until_read(screen)
-        assert screen.app.session.is_split and len(screen.app.session.loaded) == 2
+        assert (
+            screen.app.workspace.session.is_split and len(screen.app.workspace.session.loaded) == 2
+        )
         await screen.press("r")
         await until_read(screen)
         assert screen.status == "Nothing has changed."

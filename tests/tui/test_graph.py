@@ -34,7 +34,7 @@ async def test_details_list_real_inputs_and_enter_follows_them():
         await screen.press("enter")
         assert screen.body[0].strip() == "#4 /stage1/Split"
         await screen.press("d")
-        assert screen.app.navigator.tab == "Graph"
+        assert screen.app.workspace.navigator.tab == "Graph"
         assert screen.status.startswith("/stage1/Split")
 
 

@@ -3,8 +3,10 @@ import shutil
 
 from edgetui.cli.explorer import OpenFiles
 from edgetui.cli.sources import Loading
-from edgetui.tui import Explorer, Session
+from edgetui.tui.app import Explorer
 from edgetui.tui.reloading import Reloader
+from edgetui.tui.session import Session
+from edgetui.tui.workspace import Workspace
 from support import BUILDS, SAMPLES
 from support.explorer import Screen, explorer
 
@@ -70,12 +72,12 @@ async def test_the_written_model_opens_as_b(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     files = OpenFiles([str(shutil.copy(BRANCHNET, tmp_path))], Loading(join=True))
     snapshot = files.load()
-    app = Explorer(Session(snapshot.profiles, snapshot.paths), reloader=Reloader(files))
+    app = Explorer(Workspace(Session(snapshot.profiles, snapshot.paths), reloader=Reloader(files)))
     async with app.run_test() as pilot:
         screen = Screen(pilot)
         await screen.press("4", "P", "T", "enter")
         for _ in range(2000):
-            if app.session.is_split:
+            if app.workspace.session.is_split:
                 break
             await asyncio.sleep(0.01)
         await pilot.pause()

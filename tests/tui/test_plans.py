@@ -27,7 +27,7 @@ async def test_the_memory_chart_draws_the_budget_that_the_plan_uses():
 
 async def test_marked_rows_add_up_and_become_a_step():
     async with explorer(f"{SAMPLES / 'rknn_detectors_perf.txt'}::2") as screen:
-        profile = screen.app.session.profile
+        profile = screen.app.workspace.session.profile
         saved_ms = profile.layers["time_us"].top_k(2).sum() / 1000
         await screen.press("2", "space", "space")
         assert f"2 marked, {saved_ms:.2f} ms" in screen.status

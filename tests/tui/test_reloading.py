@@ -5,9 +5,11 @@ from contextlib import asynccontextmanager
 
 from edgetui.cli.explorer import OpenFiles
 from edgetui.cli.sources import Loading
-from edgetui.tui import Explorer, Session
+from edgetui.tui.app import Explorer
 from edgetui.tui.reloading import Reloader, Snapshot
+from edgetui.tui.session import Session
 from edgetui.tui.versions import MAX_EARLIER, update
+from edgetui.tui.workspace import Workspace
 from support import SAMPLES
 from support.explorer import Screen, explorer
 from support.runs import LAYERS, write_trace
@@ -24,7 +26,9 @@ def session_on(source):
 @asynccontextmanager
 async def reloading(source, **options):
     files, session = session_on(source)
-    async with Explorer(session, reloader=Reloader(files), **options).run_test() as pilot:
+    async with Explorer(
+        Workspace(session, reloader=Reloader(files), **options)
+    ).run_test() as pilot:
         yield Screen(pilot)
 
 
@@ -56,11 +60,11 @@ async def test_a_half_written_or_deleted_file_leaves_the_last_good_profile(tmp_p
     path = write_trace(tmp_path / "net.json")
     whole = path.read_text()
     async with reloading(path) as screen:
-        good = screen.app.session.profile
+        good = screen.app.workspace.session.profile
         for damage in (lambda: path.write_text(whole[: len(whole) // 2]), path.unlink, path.touch):
             damage()
             await reload(screen)
-            assert "[stale]" in screen.lines[0] and screen.app.session.profile is good
+            assert "[stale]" in screen.lines[0] and screen.app.workspace.session.profile is good
         path.write_text(whole)
         await reload(screen)
         assert "[stale]" not in screen.lines[0]
@@ -157,13 +161,13 @@ def test_a_file_that_never_stands_still_does_not_hold_up_the_others():
 async def test_watching_waits_on_an_empty_folder(tmp_path):
     files = OpenFiles([str(tmp_path)], Loading(join=True), [str(tmp_path)])
     reloader = Reloader(files, watch=True, awaited=[str(tmp_path)])
-    async with Explorer(Session([], []), reloader=reloader).run_test() as pilot:
+    async with Explorer(Workspace(Session([], []), reloader=reloader)).run_test() as pilot:
         screen = Screen(pilot)
         await screen.press("1", "6", "p", "escape")
         assert "Waiting for a report" in screen.text
         write_trace(tmp_path / "net.json")
         for _ in range(2000):
-            if pilot.app.session.loaded:
+            if pilot.app.workspace.session.loaded:
                 break
             await asyncio.sleep(0.01)
         assert ("net" in screen.text, "Waiting" in screen.text) == (True, False)

@@ -4,8 +4,10 @@ import sys
 from edgetui.cli.rerunning import RunFiles
 from edgetui.cli.running import Command, Runs
 from edgetui.cli.sources import Loading
-from edgetui.tui import Explorer, Session
+from edgetui.tui.app import Explorer
 from edgetui.tui.reloading import Reloader
+from edgetui.tui.session import Session
+from edgetui.tui.workspace import Workspace
 from support.explorer import Screen
 
 BOARD = "import sys; t = open(sys.argv[1]).read(); print(f'name,time_us\\nstem,{t}\\nhead,5') if t else sys.exit('board is gone')"
@@ -18,7 +20,9 @@ async def test_the_run_before_becomes_a_and_a_failure_leaves_the_last_good_one(t
     runs = Runs(command, tmp_path / "kept")
     profiles = runs.next(print)
     session = Session(profiles)
-    async with Explorer(session, reloader=Reloader(RunFiles(runs, profiles))).run_test() as pilot:
+    async with Explorer(
+        Workspace(session, reloader=Reloader(RunFiles(runs, profiles)))
+    ).run_test() as pilot:
         screen = Screen(pilot)
 
         async def run_again(time):

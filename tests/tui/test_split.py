@@ -176,4 +176,4 @@ async def test_a_click_moves_the_keys_to_that_side():
     async with explorer(OLD, NEW, split=True) as screen:
         await screen.press("2")
         await screen.pilot.click(offset=(10, 6))
-        assert screen.app.session.profile is OLD and "head" in screen.cursor_row
+        assert screen.app.workspace.session.profile is OLD and "head" in screen.cursor_row

@@ -1,0 +1,44 @@
+"""Show the first screen, and then load Textual behind it."""
+
+import shutil
+import sys
+
+from rich.console import Console
+from rich.segment import Segments
+from rich.text import Text
+
+from .segments import segments_of
+from .terminal import HeldTerminal, attach_keyboard, exit_on_hangup, on_termination
+from .workspace import Workspace
+
+
+def explore(workspace: Workspace, terminal: HeldTerminal) -> int:
+    """Run the explorer until it is closed."""
+    attach_keyboard()
+    exit_on_hangup()
+    if sys.platform == "win32":
+        driver = None
+    else:
+        terminal.show(_first_screen(workspace))
+        from .handover import driver_after
+
+        driver = driver_after(terminal)
+    from .app import Explorer
+
+    app = Explorer(workspace, driver)
+    on_termination(app.exit_soon)
+    app.run()
+    return app.return_code or 0
+
+
+def _first_screen(workspace: Workspace) -> list[str]:
+    width, height = shutil.get_terminal_size()
+    header, body, status, footer = workspace.draw(width, height)
+    gap = [Text()] * (height - sum(map(len, (header, body, status, footer))))
+    console = Console(force_terminal=True, width=width)
+    lines: list[str] = []
+    for line in (*header, *body, *gap, *status, *footer):
+        with console.capture() as captured:
+            console.print(Segments(segments_of(line, console, ascii_only=workspace.ascii_only)))
+        lines.append(captured.get())
+    return lines

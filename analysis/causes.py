@@ -90,7 +90,7 @@ def title_of(finding: Finding, profile: Profile) -> str:
 
 
 def layers_of(finding: Finding, profile: Profile) -> pl.DataFrame:
-    return measured_layers(profile).filter(pl.col("index").is_in(finding.layers))
+    return measured_layers(profile).filter(finding.is_behind)
 
 
 @per_profile
@@ -123,7 +123,7 @@ def _cost(finding: Finding, profile: Profile) -> float | None:
     if _KINDS[finding.id][0] != "speed" or profile.cost is None:
         return None
     if finding.id == "slow-layers" and profile.cost == "time_us":
-        layers = ranked_layers(profile).filter(pl.col("index").is_in(finding.layers))
+        layers = ranked_layers(profile).filter(finding.is_behind)
         return float(layers["lost_us"].sum())
     return layers_of(finding, profile).select(known_sum(pl.col(profile.cost))).item()
 

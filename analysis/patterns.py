@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from ..model.parallel import with_row_wise_column
+
 MIN_REPEATS = 3
 #: What equal layers of different blocks have in common.
 EQUALS = ("_pattern", "op", "input_shapes", "output_shapes")
@@ -17,15 +19,17 @@ _REPEATED_SHARE = 0.6
 
 def folded_names(names: pl.Series) -> pl.Series:
     """A `*` for each number, but for one at the end: that counts the layers inside a block."""
-    words = names.unique().str.extract_all(r"[A-Za-z]+\d+[./_]").explode().drop_nulls()
-    stems = words.str.head(-1).unique().str.replace(r"\d+$", "").alias("stem").value_counts()
+    frame, name = names.to_frame("name"), pl.col("name")
+    found = with_row_wise_column(frame, name.str.extract_all("[A-Za-z]+[0-9]+[./_]"))["name"]
+    words = found.explode().drop_nulls().unique().str.head(-1).unique()
+    stems = words.str.replace("[0-9]+$", "").alias("stem").value_counts()
     counting = "|".join(stems.filter(pl.col("count") >= _MIN_NUMBERS_OF_A_WORD)["stem"])
     if counting:
-        names = names.str.replace_all(rf"(^|[^A-Za-z])({counting})\d+([./_])", "${1}${2}*${3}")
+        name = name.str.replace_all(f"(^|[^A-Za-z])({counting})[0-9]+([./_])", "${1}${2}*${3}")
     # Two numbers in a row share a separator, so one pass leaves every second.
     for _ in range(2):
-        names = names.str.replace_all(r"([./_])\d+([./_])", "${1}*${2}")
-    return names
+        name = name.str.replace_all("([./_])[0-9]+([./_])", "${1}*${2}")
+    return with_row_wise_column(frame, name)["name"].alias(names.name)
 
 
 def folded_modules(modules: pl.Series) -> pl.Series:

@@ -149,12 +149,17 @@ def command(*arguments: str | Path) -> Figures:
 
 
 def interleaved(cases: Mapping[str, Callable[[], Figures]], runs: int) -> dict[str, Figures]:
+    """The median of each figure, and its least as `least_<figure>`."""
     seen: dict[str, defaultdict[str, list[float]]] = {name: defaultdict(list) for name in cases}
     for _ in range(runs):
         for name, case in cases.items():
             for figure, value in case().items():
                 seen[name][figure].append(value)
-    return {name: {k: statistics.median(v) for k, v in seen[name].items()} for name in cases}
+    return {
+        name: {figure: statistics.median(values) for figure, values in own.items()}
+        | {f"least_{figure}": min(values) for figure, values in own.items()}
+        for name, own in seen.items()
+    }
 
 
 def print_table(*rows: tuple[str, ...]) -> None:
@@ -193,15 +198,19 @@ def start(folder: Path, report: Path, runs: int) -> None:
         "visidata": partial(visidata, csv, SIZES[-1], sorts=False),
     }
     got = interleaved(cases, runs)
-    ratio = partial(ratio_of, got)
+
+    def ratio(ours: str, theirs: str) -> tuple[str, str, str]:
+        by_medians, detail = ratio_of(got, ours, theirs)
+        return by_medians, ratio_of(got, ours, theirs, "least_open_ms")[0], detail
+
     peak, floors = (f"{got[name]['peak_mib']:.0f} MiB" for name in ("memory", "floor"))
     print_table(
-        ("Measure", "Result", "Detail"),
+        ("Measure", "Medians", "Fastest", "Detail"),
         (f"First screen of {report.name}, against the floor", *ratio("first", "floor")),
         ("The Layers tab, with `2` typed at the start", *ratio("layers", "floor")),
         ("100,000 layers, against VisiData", *ratio("large", "visidata")),
         ("The same from a saved file", *ratio("saved", "visidata")),
-        ("Peak memory, after Layers and Groups", peak, f"the floor: {floors}"),
+        ("Peak memory, after Layers and Groups", peak, "", f"the floor: {floors}"),
     )
 
 

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import importlib
 import os
-from collections.abc import Sequence
+import sys
+import threading
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +18,7 @@ from ..tui.terminal import HeldTerminal
 from .sources import (
     Loading,
     by_measure,
+    is_large,
     load_quietly,
     load_with_progress,
     loading_notes,
@@ -26,6 +31,8 @@ if TYPE_CHECKING:
     from ..parsers.catalog import Catalog
     from ..parsers.loader import Cache
     from ..tui.reloading import Snapshot, State
+
+_SWITCH_SECONDS = 0.0001
 
 
 class OpenFiles:
@@ -121,10 +128,11 @@ def open_explorer(
         if not files.are_pipes:
             terminal.keep_keys()
         state = files.state() if watch else None
-        if len(watched) == len(sources):
-            loaded = files.without_empty_folders(load_with_progress(sources, how, files.cache))
-        else:
-            loaded = open_sources(sources, how, warn=False, cache=files.cache)
+        with _importing_pages() if any(map(is_large, sources)) else nullcontext():
+            if len(watched) == len(sources):
+                loaded = files.without_empty_folders(load_with_progress(sources, how, files.cache))
+            else:
+                loaded = open_sources(sources, how, warn=False, cache=files.cache)
         by_measure(loaded.profiles, measure)
         from ..tui.opening import start_on
         from ..tui.reloading import Reloader
@@ -151,6 +159,25 @@ def open_explorer(
             reloader=None if files.are_pipes else reloader,
         )
         return explore(workspace, terminal)
+
+
+@contextmanager
+def _importing_pages() -> Generator[None]:
+    """Polars parses outside Python's lock, so the first screen's modules can load meanwhile."""
+
+    def import_pages() -> None:
+        for module in ("..parsers.loader", "..tui.start", "..tui.panes.overview"):
+            importlib.import_module(module, __package__)
+
+    importer, interval = threading.Thread(target=import_pages), sys.getswitchinterval()
+    # By default, each return from polars would wait 5 ms for the importing thread.
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    importer.start()
+    try:
+        yield
+    finally:
+        importer.join()
+        sys.setswitchinterval(interval)
 
 
 def _first_note(loaded: Loaded, how: Loading) -> str:

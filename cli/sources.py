@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from ..parsers.loader import Cache, Progress
 
 _PATIENCE_SECONDS = 0.4
+_LARGE_BYTES = 2 << 20
 _NAMED_FILES = 5
 
 
@@ -76,8 +77,14 @@ def _with_turns_pooled(profiles: Sequence[Profile]) -> list[Profile]:
     return with_unique_names(found)
 
 
+def is_large(source: str) -> bool:
+    with suppress(OSError, ValueError):
+        return Path(source.partition("::")[0]).stat().st_size >= _LARGE_BYTES
+    return False
+
+
 def load_with_progress(sources: Sequence[str], how: Loading, cache: Cache | None) -> Loaded:
-    with status_line("Reading") as show:
+    with status_line("Reading", is_slow=any(map(is_large, sources))) as show:
 
         def progress(source: str, fraction: float) -> None:
             name = "".join(filter(str.isprintable, Path(source).name))[:35]
@@ -216,8 +223,10 @@ def by_statistic(profiles: Sequence[Profile], statistic: str) -> list[Profile]:
 
 
 @contextmanager
-def status_line(verb: str, *, is_redrawn: bool = True) -> Generator[Callable[[str], None]]:
-    """Show what is going on once that takes long, and wipe the line afterwards."""
+def status_line(
+    verb: str, *, is_redrawn: bool = True, is_slow: bool = False
+) -> Generator[Callable[[str], None]]:
+    """Show what is going on once that takes long, or at once if it will. Wipe the line after."""
     if sys.stderr is None or not sys.stderr.isatty():
         yield lambda text: None
         return
@@ -230,9 +239,9 @@ def status_line(verb: str, *, is_redrawn: bool = True) -> Generator[Callable[[st
         status[0] = f" {text}"
 
     def show() -> None:
-        line = ""
+        line, patience_seconds = "", 0 if is_slow else _PATIENCE_SECONDS
         with suppress(OSError):
-            while not done.wait(0.1 if line else _PATIENCE_SECONDS):
+            while not done.wait(0.1 if line else patience_seconds):
                 seconds = time.monotonic() - started
                 line = f"{verb}{status[0]}, {seconds:.1f} s (Ctrl+C stops)".ljust(len(line))
                 click.echo(f"\r{line}", err=True, nl=False)

@@ -9,7 +9,6 @@ from ..model import STATISTICS, Column, Profile
 from .actions import TABS, Key, bind, bind_quietly
 from .navigator import Navigator
 from .pane import Host
-from .panes.profiles import ProfilesPane
 
 _NEEDS_TWO = "This needs two profiles. F opens another file."
 
@@ -66,8 +65,10 @@ class Commands:
         if listing and (position := listing.position) is not None:
             self._navigator.choose_profile(position)
 
-    def list_profiles(self) -> None:
-        self._host.open(ProfilesPane(self._host, self._navigator.choose_profile))
+    def list_profiles(self, side: int | None = None) -> None:
+        from .panes.profiles import ProfilesPane
+
+        self._host.open(ProfilesPane(self._host, self._navigator.choose_profile, side))
 
     def list_files(self) -> None:
         from .panes.files import FilesPane
@@ -81,7 +82,7 @@ class Commands:
         if len(self._session.loaded) < 2:
             self._host.say(_NEEDS_TWO)
         else:
-            self._host.open(ProfilesPane(self._host, self._navigator.choose_profile, side))
+            self.list_profiles(side)
 
     def _split(self) -> None:
         session, navigator = self._session, self._navigator

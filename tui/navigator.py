@@ -2,10 +2,13 @@
 
 from collections.abc import Generator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING, cast
 
 from .pane import Host, Pane
-from .panes.profiles import ProfilesPane
 from .tabs import build_tab
+
+if TYPE_CHECKING:
+    from .panes.profiles import ProfilesPane
 
 
 class Navigator:
@@ -46,7 +49,7 @@ class Navigator:
         is_unchanged = before == (list(session.profiles), session.current)
         old_stack, self.stack = self.stack, []
         for old in old_stack:
-            is_current = is_unchanged and not isinstance(old, ProfilesPane)
+            is_current = is_unchanged and not old.lists_profiles
             new = old if is_current else old.reopened(session.profile)
             if new is None:
                 break
@@ -55,9 +58,10 @@ class Navigator:
             self.stack.append(new)
 
     @property
-    def profile_list(self) -> ProfilesPane | None:
+    def profile_list(self) -> "ProfilesPane | None":
         """The list of profiles, while it is in view."""
-        return self.stack[-1] if self.stack and isinstance(self.stack[-1], ProfilesPane) else None
+        is_in_view = self.stack and self.stack[-1].lists_profiles
+        return cast("ProfilesPane", self.stack[-1]) if is_in_view else None
 
     @property
     def shows_both(self) -> bool:

@@ -57,6 +57,7 @@ class Pane:
     is_focused = True
     #: 0 or 1 for side A or B of a split.
     side: int | None = None
+    lists_profiles = False
 
     def __init__(self, host: Host) -> None:
         self.host = host

@@ -147,7 +147,7 @@ def severe_findings(profile: Profile, severity: Severity) -> Verdict:
     found = [finding for finding in findings(profile) if finding.severity in levels]
     blame: list[str] = []
     for finding in found:
-        behind = profile.layers.filter(pl.col("index").is_in(finding.layers))
+        behind = profile.layers.filter(finding.is_behind)
         blame.append(f"{finding.severity} {finding.id}: {finding.message}")
         blame += (f"  {line}" for line in worst_layers(behind, cost_column(profile))[:3])
     count = len(found)

@@ -4,8 +4,6 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-import polars as pl
-
 from ...model import Profile
 from ...model.units import counted
 from ..accuracy import knows_accuracy
@@ -72,7 +70,7 @@ def _with_pattern(finding: Finding, profile: Profile) -> Finding:
     """Say so if the same few layers of many equal blocks are behind a finding."""
     if len(finding.layers) < MIN_REPEATS or finding.id in _NOT_OF_BLOCKS:
         return finding
-    layers = profile.layers.filter(pl.col("index").is_in(finding.layers))
+    layers = profile.layers.filter(finding.is_behind)
     patterns = patterns_text(layers, profile.cost)
     return (
         replace(finding, message=f"{finding.message} Most are {patterns}.") if patterns else finding

@@ -1,8 +1,8 @@
 """What a rule returns, and the phrases that rules share."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import polars as pl
@@ -32,6 +32,11 @@ class Finding:
     #: Set where the evidence calls for other advice than usual. A vendor's key is then `id/case`.
     case: str = ""
 
+    @cached_property
+    def is_behind(self) -> pl.Expr:
+        """Whether a row is one of its layers."""
+        return pl.col("index").is_in(pl.lit(pl.Series(self.layers, dtype=pl.Int64)).implode())
+
 
 def indexes(layers: pl.DataFrame) -> tuple[int, ...]:
     """The layers behind some rows, which may be those of a joined accuracy table."""
@@ -55,11 +60,8 @@ def cost_text(profile: Profile, column: str, value: float) -> str:
 
 def top_ops(layers: pl.DataFrame, cost: str | None) -> str:
     """The ops that matter most among some layers, in brackets after a space; or nothing."""
-    amounts = layers[cost] if cost else layers.select(operators(layers)).to_series()
-    weights: defaultdict[str, float] = defaultdict(float)
-    for op, amount in zip(layers["op"].to_list(), amounts.to_list(), strict=True):
-        if op is not None:
-            weights[op] += amount or 0
+    amounts = layers.select("op", amount=pl.col(cost) if cost else operators(layers))
+    weights: dict[str, float] = dict(amounts.drop_nulls("op").group_by("op").sum().iter_rows())
     ops = sorted(weights, key=lambda op: (-weights[op], op))
     if len(ops) > 3:
         return f" ({', '.join(ops[:2])} and {len(ops) - 2} more)"

@@ -47,6 +47,14 @@ def test_the_handover_changes_no_cell(setting):
         assert looks(screen) == before
 
 
+def test_a_large_file_shows_progress_before_polars_has_loaded(tmp_path):
+    (tmp_path / "polars.py").write_text("import time; time.sleep(60)")
+    (tmp_path / "large.txt").write_bytes(b"x\n" * 2_000_000)
+    line = f'echo ready; PYTHONPATH={tmp_path} exec "$@" {tmp_path}/large.txt'
+    with on_terminal(line, ready=b"Reading, 0.0 s") as (process, _):
+        assert process.poll() is None
+
+
 def test_keys_typed_before_the_start_are_kept_in_order():
     with on_terminal(f'echo ready; exec "$@" {REPORT}', ready=b"ready") as (_, master):
         os.write(master, b"2/gather\r\r")

@@ -66,7 +66,7 @@ class FindingPane(LayersPane):
     """A finding with its advice, over the layers behind it; over all if it names none."""
 
     def __init__(self, host: Host, profile: Profile, finding: Finding) -> None:
-        only = pl.col("index").is_in(finding.layers) if finding.layers else None
+        only = finding.is_behind if finding.layers else None
         super().__init__(host, profile, only, title_of(finding, profile))
         self._finding = finding
         if finding.ranked_by:

@@ -14,8 +14,6 @@ from ...views.pages.provenance import file_lines
 from ..actions import Key, bind, merged
 from ..pane import Host, Pane, Partners
 from ..planning import finding_plan_keys
-from .details import LayerPane
-from .layers import FindingPane
 from .page import PagePane
 from .split import SplitPane
 from .two_panes import TwoPanes, one_above_other, side_by_side
@@ -70,6 +68,8 @@ class CausesPane(PagePane):
     def follow(self, link: Link) -> None:
         entry = self.entry
         if entry.cause:
+            from .layers import FindingPane
+
             self.host.open(FindingPane(self.host, self.profile, entry.cause.finding))
         elif entry.id in _TAB_OF_ENTRY:
             self.host.show_tab(_TAB_OF_ENTRY[entry.id])
@@ -114,6 +114,8 @@ class EvidencePane(PagePane):
         profile = self._causes.profile
         if isinstance(link, LayerLink):
             listed = [row.link.index for row in self.rows if isinstance(row.link, LayerLink)]
+            from .details import LayerPane
+
             self.host.open(LayerPane(self.host, profile, listed, listed.index(link.index)))
         else:
             self.host.follow(profile, link)

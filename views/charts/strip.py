@@ -24,7 +24,7 @@ def strip_lines(
     if not profile.traits.run_order or layers.height < _MIN_LAYERS or not (figure or marked):
         return []
     columns = Window.whole(layers.height).columns(min(width, _MAX_CELLS_PER_LAYER * layers.height))
-    is_marked = pl.col("index").is_in(marked)
+    is_marked = pl.col("index").is_in(pl.lit(pl.Series(marked, dtype=pl.Int64)).implode())
     value = 1 - pl.col(figure) if figure == "cosine" else pl.col(figure) if figure else pl.lit(1)
     rows = layers.select(is_marked, all=value.fill_null(0), own=pl.when(is_marked).then(value))
     flags, values, own = (cells.fill_null(0).to_list() for cells in rows)

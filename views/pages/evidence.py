@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import polars as pl
 from rich.text import Text
 
 from ...analysis.accuracy import causes as error_sources
@@ -114,7 +113,7 @@ def _layers(profile: Profile, cause: Cause, width: int, count: int) -> list[Row]
         return inexact_layers(profile, width, count)
     if not finding.layers:
         return []
-    table = finding_table(profile, finding).only(pl.col("index").is_in(finding.layers))
+    table = finding_table(profile, finding).only(finding.is_behind)
     so_far = scale_of(profile, "so_far")
     if cause.topic == "accuracy" and so_far and not finding.ranked_by:
         table = replace(

@@ -89,7 +89,7 @@ def _add_unreadable(found: Tables, rows: pl.DataFrame, spec: Spec) -> None:
         runs = rows.group_by("_run").agg(pl.min("line"), last=pl.max("line")).sort("line")
         inside = doubtful.sort("line").join_asof(runs, on="line")["last"]
         # The first and the last row of a table can be the broken ones too.
-        ends = [*(runs["line"] - 1), *(runs["last"] + 1)]
+        ends: list[int] = [*(runs["line"] - 1), *(runs["last"] + 1)]
         words = rows[RECORD].head(1000).str.count_matches(r"\S+").unique().to_list()
         is_like_row = pl.col("line").is_in(ends) & pl.col(RECORD).str.count_matches(r"\S+").is_in(
             words

@@ -33,7 +33,6 @@ def _table(session: Session) -> Table:
 
 class ProfilesPane(TablePane):
     lists_profiles = True
-
     title = "Profiles"
     enter_label = "Open"
 

@@ -57,7 +57,8 @@ def _latencies(rows: pl.DataFrame, spans: pl.DataFrame) -> list[float]:
     latencies: list[float] = spans["dur"].to_list()
     if "_device_end" in rows:
         on_device = rows.group_by("_run").agg(pl.max("_device_end") - pl.min("_device_start"))
-        for run, time_us in on_device.drop_nulls().iter_rows():
+        times_us: dict[int, float] = dict(on_device.drop_nulls().iter_rows())
+        for run, time_us in times_us.items():
             latencies[run] = max(latencies[run], time_us)
     return latencies
 

@@ -127,8 +127,7 @@ def _with_reasons(comparison: Comparison) -> pl.DataFrame:
         count = f"{swap.layers} {swap.op}" if swap.op else counted(swap.layers, "layer")
         detail = f"{count}: {swap.kernel_a} -> {swap.kernel_b}"
         layers = _explained(layers, is_swapped, "kernel", "kernel swap", detail)
-    # Where only one side has modules, that a module is new says nothing.
-    if comparison.a.has("module") and comparison.b.has("module"):
+    if _have_comparable_modules(comparison):
         layers = _with_large_modules(layers, comparison)
     return layers
 
@@ -143,6 +142,12 @@ def _explained(
         pl.when(is_chosen).then(pl.lit(text)).otherwise(name).alias(name)
         for name, text in texts.items()
     )
+
+
+def _have_comparable_modules(comparison: Comparison) -> bool:
+    """That a module is new says nothing if the other side has none, or its tool names all anew."""
+    a, b = (set(one.layers["module"].drop_nulls()) for one in (comparison.a, comparison.b))
+    return bool(a and b) and (comparison.a.format == comparison.b.format or not a.isdisjoint(b))
 
 
 def _with_large_modules(layers: pl.DataFrame, comparison: Comparison) -> pl.DataFrame:

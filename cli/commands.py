@@ -168,7 +168,7 @@ def _summary(
     return 2 if loaded.errors else 0
 
 
-@edgetui.command()
+@edgetui.command(short_help="Keep profiles whole in one file.")
 @options.files
 @click.option(
     "-o",

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _VIEWERS = ("netron", "model-explorer", "trace")
 
 
-@click.command()
+@click.command(short_help="Write a table, or a file for a graph viewer.")
 @options.files
 @click.option(
     "--view",

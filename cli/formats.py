@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _OF_NO_TOOLCHAIN = {"edgetui": "edgetui's exports", "run": "a run's record", "csv": "any table"}
 
 
-@click.command()
+@click.command(short_help="List the formats, or try a layout of your own.")
 @click.option(
     "--try",
     "trial",

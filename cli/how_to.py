@@ -3,7 +3,7 @@
 import click
 
 
-@click.command("help")
+@click.command("help", short_help="Say how to get a report, or what a finding means.")
 @click.argument("toolchain", required=False, metavar="[TOOLCHAIN | FINDING]")
 def help_command(toolchain: str | None) -> int:
     """Print the lines that make a toolchain's richest report, or a finding's rule."""

@@ -47,7 +47,7 @@ def _shapes(_: click.Context, __: click.Parameter, texts: Sequence[str]) -> dict
 _SECONDS = click.FloatRange(0, 1e6, min_open=True)
 
 
-@click.command("run", cls=_WithCommand)
+@click.command("run", cls=_WithCommand, short_help="Profile a model, or run a command.")
 @click.argument("models", nargs=-1, type=options.SOURCE, metavar="MODEL [MODEL_B] | -- COMMAND...")
 @click.option(
     "--with",

@@ -19,7 +19,7 @@ pytestmark = [
     pytest.mark.skipif(sys.platform != "linux", reason="needs a shell and links"),
 ]
 STAND_INS = {
-    "perf.txt": "rknn_forknet_build.log",
+    "perf.txt": "rknn_detectors_perf.txt",
     "build.log": "rknn_forknet_build.log",
     "model.onnx": "forknet.onnx",
     "model.tflite": "branchnet.tflite",

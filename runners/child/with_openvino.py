@@ -29,7 +29,8 @@ class _Counter(NamedTuple):
 def run(job: Job, folder: Path) -> Outcome:
     core, device = ov.Core(), (job.device or "CPU").upper()
     model = core.read_model(job.model)
-    inputs = list(map(_input, model.inputs))
+    declared = _onnx_dimensions(job.model) if model.is_dynamic() else {}
+    inputs = [_input(port, declared) for port in model.inputs]
     values = list(feeds(inputs, job)[0].values())
     if model.is_dynamic():
         model.reshape({n: ov.PartialShape(list(one.shape)) for n, one in enumerate(values)})
@@ -42,9 +43,11 @@ def run(job: Job, folder: Path) -> Outcome:
     profiled_us: list[float] = []
     while len(tables) < MIN_RUNS:
         compiled = core.compile_model(model, device, settings | {"PERF_COUNT": True})
-        tables += _tables(compiled, values, batch, MIN_RUNS - len(tables), profiled_us)
-        graph = compiled.get_runtime_model()
-        ov.serialize(graph, os.fspath(folder / f"graph-{job.number}.xml"), os.devnull)
+        more = _tables(compiled, values, batch, MIN_RUNS - len(tables), profiled_us)
+        if not tables:
+            graph = compiled.get_runtime_model()
+            ov.serialize(graph, os.fspath(folder / f"graph-{job.number}.xml"), os.devnull)
+        tables += [_named_like((tables or more)[0], table) for table in more]
     report = f"counters-{job.number}.csv"
     # A layer whose mean rounds to 0 is called not run, in some readings and not in others.
     ran = {one.layer[0] for table in tables for one in table if one.layer[1] == _EXECUTED}
@@ -54,8 +57,23 @@ def run(job: Job, folder: Path) -> Outcome:
     return Outcome(report, facts | shared, plain_us, profiled_us)
 
 
-def _input(port: Any) -> Input:
-    shape = [size.get_length() if size.is_static else "" for size in port.get_partial_shape()]
+def _onnx_dimensions(path: str) -> dict[tuple[str, int], str]:
+    """The names of open dimensions, by input and position. OpenVINO does not keep them."""
+    if not path.lower().endswith(".onnx"):
+        return {}
+    graph = import_module("onnx").load(path, load_external_data=False).graph
+    return {
+        (one.name, position): size.dim_param
+        for one in graph.input
+        for position, size in enumerate(one.type.tensor_type.shape.dim)
+    }
+
+
+def _input(port: Any, declared: dict[tuple[str, int], str]) -> Input:
+    shape = [
+        size.get_length() if size.is_static else declared.get((port.get_any_name(), position), "")
+        for position, size in enumerate(port.get_partial_shape())
+    ]
     return Input(port.get_any_name(), shape, str(port.get_element_type().to_dtype()))
 
 
@@ -87,6 +105,21 @@ def _tables(
         if are_means and count / batch > _ROUNDING_SHARE * usual_us:
             break
     return tables
+
+
+def _named_like(first: Sequence[_Counter], table: Sequence[_Counter]) -> list[_Counter]:
+    """A layer that OpenVINO adds has another number in its name after each compiling."""
+    old, new = ([one.layer[0] for one in counters] for counters in (first, table))
+    changed = set(old) ^ set(new)
+    gone = [one for one in first if one.layer[0] in changed]
+    added = [one for one in table if one.layer[0] in changed]
+    if [one.layer[2:] for one in gone] != [one.layer[2:] for one in added]:
+        return list(table)
+    by_name = {one.layer[0]: one for one in table}
+    for was, now in zip(gone, added, strict=True):
+        by_name[was.layer[0]] = now._replace(layer=(was.layer[0], *now.layer[1:]))
+    has_unique_names = len(set(old)) == len(old) == len(new)
+    return [by_name[name] for name in old] if has_unique_names else list(table)
 
 
 def _counter(info: Any) -> _Counter:

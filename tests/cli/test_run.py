@@ -75,17 +75,25 @@ def test_litert_runs_without_xnnpack_too():
     )
 
 
-@needs("onnxruntime")
-def test_an_open_dimension_is_named_until_it_has_a_size(chain):
+@pytest.mark.parametrize(
+    "runtime", [pytest.param(one, marks=needs(one)) for one in ("onnxruntime", "openvino")]
+)
+def test_an_open_dimension_is_named_until_it_has_a_size(chain, runtime):
+    command = ("run", chain, "--with", runtime)
     model = onnx.load(chain)
     for end in (*model.graph.input, *model.graph.output):
         end.type.tensor_type.shape.dim[0].dim_param = "batch"
     onnx.save(model, chain)
-    result = run("run", chain)
+    result = run(*command)
     assert result.code == 2 and '"batch" of its input "t0"' in result.err
-    assert 'no input or open dimension "n"' in run("run", chain, "--shape", "n=1").err
-    assert "cannot be (2,3,24,24)" in run("run", chain, "--shape", "2x3x24x24").err
-    assert only_profile("run", chain, "--shape", "batch=2")["macs"] == 2 * 4 * 16 * 144 * 576
+    assert 'no input or open dimension "n"' in run(*command, "--shape", "n=1").err
+    assert "cannot be (2,3,24,24)" in run(*command, "--shape", "2x3x24x24").err
+    assert only_profile(*command, "--shape", "batch=2")["macs"] == 2 * 4 * 16 * 144 * 576
+
+
+@needs("openvino")
+def test_openvinos_own_layers_stay_one_profile_although_their_names_change():
+    assert only_profile("run", SAMPLES / "keynet_int8.tflite", "--with", "openvino")["runs"] == 12
 
 
 @needs("onnxruntime")

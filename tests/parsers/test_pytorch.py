@@ -43,6 +43,8 @@ def test_it_is_compared_with_a_deployed_model_by_family():
     rows = run("diff", TRACE, deployed, "--by", "family", "--to", "csv").rows
     conv = next(row for row in rows if "conv" in row.values())
     assert float(conv["time_us_a"]) > 0 and float(conv["time_us_b"]) > 0
+    reasons = run("diff", TRACE, deployed).out.partition("Note")[0]
+    assert " pool " in reasons and "AdaptiveAvgPool2d_0" not in reasons
 
 
 def test_a_layer_costs_what_it_launched_and_a_step_lasts_until_the_device_is_done():

@@ -75,7 +75,7 @@ def run_times_us(profile: Profile) -> pl.Series:
     """Each run's latency, or without one its layer sum. Empty if the runs are not listed."""
     samples = samples_of(profile, "time_us")
     if profile.latency_us is not None:
-        is_each_run = len(profile.run_latencies_us) >= profile.runs
+        is_each_run = profile.is_timed_apart or len(profile.run_latencies_us) >= profile.runs
         return pl.Series(profile.run_latencies_us if is_each_run else (), dtype=pl.Float64)
     if samples is None or profile.sample_count < profile.runs:
         return pl.Series(dtype=pl.Float64)

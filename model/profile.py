@@ -188,6 +188,11 @@ class Contents:
         return cells is not None and cells.null_count() < len(cells)
 
     @property
+    def is_timed_apart(self) -> bool:
+        """Whether the latencies are of other runs than the layers, made without the profiler."""
+        return "latency_with_profiler_us" in self.facts
+
+    @property
     def stable_names(self) -> pl.Series:
         """The layers' names, as far as they are the same in every report of one model."""
         names = self.layers["name"]

@@ -42,6 +42,7 @@ def averaged(runs: Sequence[Runs]) -> Runs:
     weighted_us = sum((run.latency_us or 0) * run.runs for run in timed)
     run_latencies_us = _all_latencies(runs)
     is_each_run = len(run_latencies_us) >= sum(run.runs for run in runs)
+    is_each_run |= all(run.is_timed_apart for run in runs)
     whole = replace(
         first,
         layers=first.layers.with_columns(merged),
@@ -101,7 +102,8 @@ def _all_latencies(runs: Sequence[Contents]) -> tuple[float, ...]:
     """One for each sample, or none if a table has none. A mean of many runs is one sample."""
     found: list[float] = []
     for run in runs:
-        if run.samples is not None and len(run.run_latencies_us) == run.sample_count:
+        has_one_each = run.samples is not None and len(run.run_latencies_us) == run.sample_count
+        if has_one_each or run.is_timed_apart:
             found += run.run_latencies_us
         elif run.samples is None and run.latency_us is not None:
             found.append(run.latency_us)

@@ -138,6 +138,7 @@ def test_two_models_take_turns_and_their_folders_give_the_same_verdict(tmp_path)
     assert (diff["verdict"], diff["a"]["name"], diff["b"]["name"]) == ("slower", "small", "large")
     assert as_json("diff", kept / "a", kept / "b")["noise"] == diff["noise"]
     assert len(list((kept / "a").glob("trace-*.json"))) >= 6
+    assert None not in only_profile("summary", kept / "a")["latencies"].values()
 
 
 @needs("onnxruntime")

@@ -170,3 +170,8 @@ async def test_a_and_b_are_picked_in_the_list():
 async def test_the_first_screen_explains_real_pairs(name, picks, phrases):
     async with explorer(*(f"{corpus(name)}::{pick}" for pick in picks), tab="Compare") as screen:
         assert [phrase for phrase in phrases if phrase not in screen.prose] == []
+
+
+async def test_a_narrow_list_of_counted_rows_keeps_their_times():
+    async with explorer(f"{SAMPLES}/ggml_tiny_llama.log::token") as screen:
+        assert screen.rows("(by time)", side=1)[0][-2:] == ["10.39", "ms"]

@@ -135,7 +135,8 @@ def listing(title: Text, table: Table, width: int, why: str) -> list[Row]:
     layout = Layout(table if width >= _ROOM_FOR_BARS else replace(table, bar=None))
     wanted = min(dict(layout.fit(["name"], width))["name"], _NAME_CELLS)
     slots = layout.fit(columns, width)
-    for optional in (name for name in _OPTIONAL_COLUMNS if name in table.lead):
+    optionals = (*_OPTIONAL_COLUMNS, "count") if table.cost else _OPTIONAL_COLUMNS
+    for optional in (name for name in optionals if name in table.lead):
         shown = dict(slots)
         if len(columns) > 2 and (shown["name"] < wanted or not set(columns) <= set(shown)):
             columns = [name for name in columns if name != optional]

@@ -1,7 +1,7 @@
 """The findings as causes: ranked by what they cost, each with its symptoms under it."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import polars as pl
 
@@ -13,7 +13,7 @@ from .findings.finding import cost_text, indexes, top_ops
 from .layers import ranked_layers
 from .measures import measured_layers
 from .rates import reference_rates
-from .totals import count_layers, fallback_units, known_sum
+from .totals import fallback_units, known_sum, operators
 
 Topic = Literal["accuracy", "speed", "memory", "report"]
 
@@ -84,13 +84,14 @@ class Cause:
 
 def title_of(finding: Finding, profile: Profile) -> str:
     """A finding in a few words."""
-    layers = counted(count_layers(layers_of(finding, profile)), "layer")
+    layers = counted(_sum_over(finding, profile, operators(profile.layers)) or 0, "layer")
     units = " and ".join(fallback_units(profile))
     return _CASE_TITLES.get(finding.case, _KINDS[finding.id][1]).format(layers=layers, units=units)
 
 
-def layers_of(finding: Finding, profile: Profile) -> pl.DataFrame:
-    return measured_layers(profile).filter(finding.is_behind)
+def _sum_over(finding: Finding, profile: Profile, figure: pl.Expr) -> Any:
+    """None if no layer of the finding has the figure."""
+    return measured_layers(profile).select(known_sum(figure.filter(finding.is_behind))).item()
 
 
 @per_profile
@@ -125,7 +126,7 @@ def _cost(finding: Finding, profile: Profile) -> float | None:
     if finding.id == "slow-layers" and profile.cost == "time_us":
         layers = ranked_layers(profile).filter(finding.is_behind)
         return float(layers["lost_us"].sum())
-    return layers_of(finding, profile).select(known_sum(pl.col(profile.cost))).item()
+    return _sum_over(finding, profile, pl.col(profile.cost))
 
 
 def _rank(cause: Cause, profile: Profile) -> tuple[bool, int, float, int]:
@@ -157,9 +158,8 @@ def _slow_layers(profile: Profile, found: list[Finding]) -> Finding | None:
     if not rates or not total_us:
         return None
     explaining = (one for one in found if _KINDS[one.id][0] == "speed" and one.severity != "note")
-    explained = [index for one in explaining for index in one.layers]
     slow = ranked_layers(profile).filter(
-        pl.col("lost_us") >= _NOTICEABLE_LOSS * total_us, ~pl.col("index").is_in(explained)
+        pl.col("lost_us") >= _NOTICEABLE_LOSS * total_us, *(~one.is_behind for one in explaining)
     )
     lost_us = float(slow["lost_us"].sum())
     if lost_us < _SLOW_LAYERS_SHARE * total_us:

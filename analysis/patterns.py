@@ -5,6 +5,8 @@ import polars as pl
 from ..model.parallel import with_row_wise_column
 
 MIN_REPEATS = 3
+#: The Overview looks for repeats among at most this many layers. More would delay the first screen.
+MAX_FOLDED = 20_000
 #: What equal layers of different blocks have in common.
 EQUALS = ("_pattern", "op", "input_shapes", "output_shapes")
 #: A number without a separator, as in `layer7`, counts blocks only if it takes this many values.

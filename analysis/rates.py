@@ -21,11 +21,12 @@ def reference_rates(profile: Profile) -> dict[str, float]:
     """GMAC/s by unit, for each unit that runs enough layers to tell."""
     if not (profile.has("macs") and profile.has("time_us")):
         return {}
-    rated = profile.layers.filter(_IS_RATED).select("macs", unit=_UNIT, rate=_RATE)
+    rated = profile.layers.select("macs", unit=_UNIT, rate=pl.when(_IS_RATED).then(_RATE))
     macs = pl.col("macs").cast(pl.Float64)
     reaches_share = macs.cum_sum() >= REFERENCE_SHARE * macs.sum()
     units = (
-        rated.sort("rate", descending=True)
+        rated.drop_nulls("rate")
+        .sort("rate", descending=True)
         .group_by("unit", maintain_order=True)
         .agg(pl.col("rate").filter(reaches_share).first(), layers=pl.len())
     )

@@ -8,7 +8,7 @@ from ...model import Profile
 from ...model.units import counted
 from ..accuracy import knows_accuracy
 from ..cache import per_profile
-from ..patterns import MIN_REPEATS
+from ..patterns import MAX_FOLDED, MIN_REPEATS
 from ..totals import count_layers, knows_placement, uncosted
 from . import accuracy, conversions, kernels, memory, placement, speed
 from .finding import SEVERITIES, Finding, Severity, patterns_text
@@ -68,7 +68,7 @@ def findings(profile: Profile) -> tuple[Finding, ...]:
 
 def _with_pattern(finding: Finding, profile: Profile) -> Finding:
     """Say so if the same few layers of many equal blocks are behind a finding."""
-    if len(finding.layers) < MIN_REPEATS or finding.id in _NOT_OF_BLOCKS:
+    if not MIN_REPEATS <= len(finding.layers) <= MAX_FOLDED or finding.id in _NOT_OF_BLOCKS:
         return finding
     layers = profile.layers.filter(finding.is_behind)
     patterns = patterns_text(layers, profile.cost)

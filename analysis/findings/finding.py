@@ -44,6 +44,7 @@ def indexes(layers: pl.DataFrame) -> tuple[int, ...]:
         layers.get_column("layer_index", default=layers["index"])
         .drop_nulls()
         .unique(maintain_order=True)
+        .to_list()
     )
 
 

@@ -5,6 +5,8 @@ The patterns run in polars, whose regular expressions take linear time on any in
 
 import polars as pl
 
+from ...model.parallel import with_row_wise_column
+
 _ESCAPES = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[()][A-Z0-9]|[=>78])"
 #: Characters that act on a terminal or reorder text instead of showing. Tab and newline are not.
 INVISIBLE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u00ad\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff]"
@@ -102,4 +104,4 @@ def clean(lines: pl.DataFrame, data: bytes) -> pl.DataFrame:
         text = text.str.replace(_GUTTER, "$1$2").str.replace(_PREFIX, "")
     if b"`" in data or b"~" in data:
         text = text.str.replace_all(_FENCE, "")
-    return lines.with_columns(text.str.strip_chars_end(" ")).rechunk()
+    return with_row_wise_column(lines, text.str.strip_chars_end(" ")).rechunk()

@@ -21,8 +21,10 @@ _PROC, _CGROUPS = Path("/proc"), Path("/sys/fs/cgroup")
 
 def memory_for_text(data: bytes) -> int:
     """What reading takes at most, which is when every line is a row."""
-    # What a progress bar wrote over becomes lines too.
-    lines = data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
+    lines = data.count(b"\n")
+    if b"\r" in data:
+        # What a progress bar wrote over becomes lines too.
+        lines += data.count(b"\r") - data.count(b"\r\n")
     size_bytes = _PER_BYTE * len(data) + _PER_LINE * lines
     # Polars reserves much more than it uses, and `ulimit -v` counts that too.
     return size_bytes if _address_space() is None else round(size_bytes * _RESERVED_FACTOR)

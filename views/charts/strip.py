@@ -28,8 +28,8 @@ def strip_lines(
     value = 1 - pl.col(figure) if figure == "cosine" else pl.col(figure) if figure else pl.lit(1)
     rows = layers.select(is_marked, all=value.fill_null(0), own=pl.when(is_marked).then(value))
     flags, values, own = (cells.fill_null(0).to_list() for cells in rows)
-    peak = max(*values, _SMALL_LOSS if figure == "cosine" else 0) or 1
     tallest = [max(values[steps.start : steps.stop]) for steps in columns]
+    peak = max(*tallest, _SMALL_LOSS if figure == "cosine" else 0) or 1
     marks = [any(flags[steps.start : steps.stop]) for steps in columns]
     # A column takes the look of the marked layers only if its height is theirs.
     looks = [

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from ...analysis.accuracy import causes, knows_accuracy, layer_number
 from ...analysis.error_scale import scale_of
-from ...analysis.patterns import EQUALS, with_patterns
+from ...analysis.patterns import EQUALS, MAX_FOLDED, with_patterns
 from ...analysis.rates import reference_rates
 from ...analysis.totals import known_sum
 from ...model import Profile
@@ -20,8 +20,6 @@ from ..tables.table import Table, worst_first
 from .page import LayerLink, Row, heading
 
 _NOTICEABLE_SHARE = 0.01
-#: Looking for repeats among more rows would delay the first screen.
-_MAX_FOLDED = 20_000
 #: In the order in which they give way.
 _OPTIONAL_COLUMNS = ("unit", "share_pct", "index", "op")
 _ROOM_FOR_BARS, _NAME_CELLS = 66, 28
@@ -46,7 +44,7 @@ def top_layers(profile: Profile, width: int, count: int) -> list[Row]:
 def worst_rows(table: Table, profile: Profile, count: int) -> Table:
     """The first rows in the table's order. Equal layers of repeated blocks are one row."""
     sort, rows = table.sort, table.frame
-    if sort and rows.height > _MAX_FOLDED:
+    if sort and rows.height > MAX_FOLDED:
         by, reverse = (sort.column, "index"), (not sort.descending, True)
         rows = rows.top_k(count, by=by, reverse=reverse).sort("index")
     else:
@@ -125,7 +123,7 @@ def inexact_layers(profile: Profile, width: int, count: int) -> list[Row]:
             "index", keep="first", maintain_order=True
         )
     if "output_shapes" in chosen.columns:
-        chosen = with_repeats_folded(table.with_frame(chosen.head(_MAX_FOLDED)), None)
+        chosen = with_repeats_folded(table.with_frame(chosen.head(MAX_FOLDED)), None)
     return listing(title, table.with_frame(chosen.head(count)), width, "accuracy")
 
 

@@ -40,7 +40,8 @@ def pytorch_against_orjson(folder: Path, runs: int) -> None:
 def unused_layouts(folder: Path, runs: int) -> None:
     layouts = folder / "config" / "edgetui" / "layouts"
     layouts.mkdir(parents=True)
-    text = (_LAYOUTS / "mnn.toml").read_text(encoding="utf-8")
+    # Most users will leave the markers out.
+    text = (_LAYOUTS / "mnn.toml").read_text(encoding="utf-8").replace("markers =", "# markers =")
     for number in range(20):
         own = text.replace('name = "mnn"', f'name = "own{number}"')
         (layouts / f"own{number}.toml").write_text(own, encoding="utf-8")

@@ -48,8 +48,8 @@ class Catalog:
         if any(entry.name == spec.name for entry in CODED):
             raise InputError(f'name: "{spec.name}" is taken by a built-in format', str(path))
         origin = f"{BUILT_IN}, as a layout" if is_bundled else str(path)
-        label = spec.label or spec.name
-        entry = Entry(spec.name, label, origin=origin, recipe=spec.recipe, parser=layout)
+        label, markers = spec.label or spec.name, spec.markers.lower().strip()
+        entry = Entry(spec.name, label, "", markers, origin, spec.recipe, layout)
         self._added[entry] = layout
         return entry
 
@@ -86,6 +86,12 @@ class Catalog:
     @property
     def entries(self) -> list[Entry]:
         return [*self.given, *CODED, *self.users, *self.bundled]
+
+    @property
+    def layouts(self) -> list[Entry]:
+        from .layout_reader.layout import LayoutFile
+
+        return [entry for entry in self.entries if isinstance(entry.parser, LayoutFile)]
 
     def named(self, name: str) -> Entry:
         found = [entry for entry in (*self.given, *CODED) if entry.name == name.lower()]

@@ -39,10 +39,9 @@ def detect(doc: Document, catalog: Catalog | None = None) -> list[Entry]:
         _ = doc.json_values
     if doc.data.startswith(_OLD_OFFICE_FILE):
         raise UnknownFormatError("looks like an .xls workbook; save the sheet as CSV and open that")
-    layouts = [one for one in (*catalog.given, *catalog.users, *catalog.bundled) if not one.markers]
-    for problem in filter(None, map(catalog.error_of, layouts)):
+    for problem in filter(None, map(catalog.error_of, catalog.layouts)):
         catalog.report(problem)
-    for entry in (*layouts, LAST_RESORT):
+    for entry in (*catalog.layouts, LAST_RESORT):
         if cause := parser_of(entry).why_not(doc):
             raise UnknownFormatError(cause)
     raise UnknownFormatError(
@@ -62,17 +61,16 @@ def _in_order_of_asking(
     start = doc if doc.starts_as_json else excerpt or doc
     yield start, marked_formats(excerpt or doc)
     yield start, marked_formats(excerpt or doc, catalog.users)
-    yield excerpt or doc, catalog.bundled
+    yield excerpt or doc, marked_formats(excerpt or doc, catalog.bundled)
     if excerpt:
-        yield doc, FORMATS
-        yield doc, marked_formats(doc, catalog.users)
-        yield doc, catalog.bundled
+        for entries in (FORMATS, catalog.users, catalog.bundled):
+            yield doc, marked_formats(doc, entries)
     yield doc, [LAST_RESORT]
 
 
 def added_formats(doc: Document, catalog: Catalog) -> list[Entry]:
     """The layouts and plug-ins that claim a document."""
-    entries = [*catalog.given, *marked_formats(doc, catalog.users), *catalog.bundled]
+    entries = [*catalog.given, *marked_formats(doc, [*catalog.users, *catalog.bundled])]
     return claiming(doc, entries, catalog)
 
 

@@ -79,6 +79,8 @@ def _has_report(block: Document, catalog: Catalog) -> bool:
     require_memory(_PER_SEARCHED_BYTE * len(block.data))
     entries = [catalog.forced] if catalog.forced else marked_formats(block, catalog.entries)
     entries = [entry for entry in entries if entry is not LAST_RESORT or catalog.forced]
+    if not entries:
+        return False
     with bugs_reported():
         if claiming(block, entries, catalog):
             return True

@@ -131,7 +131,11 @@ def _text(texts: pl.Series, column: Column, spec: Spec) -> pl.Expr:
     if column.name == "unit":
         units = {cell.lower(): unit for cell, unit in spec.units.items()}
         return text.str.to_lowercase().replace_strict(units, default=text) if units else text
-    return _as_shapes(text) if column.name.endswith("put_shapes") else text
+    if column.name.endswith("put_shapes"):
+        distinct = texts.drop_nulls().unique().to_frame("text")
+        shapes = distinct.select(_as_shapes(pl.col("text"))).to_series()
+        return text.replace_strict(distinct["text"], shapes, return_dtype=pl.String)
+    return text
 
 
 def _as_shapes(text: pl.Expr) -> pl.Expr:

@@ -43,6 +43,9 @@ class LayoutFile:
 
     def _why_not_read(self, sample: str) -> str | None:
         spec, doc = self.spec, Document(f"{sample.rstrip()}\n".encode())
+        markers = spec.markers.lower().split()
+        if markers and not any(word in sample.lower() for word in markers):
+            return "markers: the sample has none of these words"
         lines = split(doc, spec).frame
         kinds = set(lines["_kind"])
         if spec.columns and "start" not in kinds:

@@ -89,7 +89,8 @@ def _with_csv_cells(doc: Document, table: CsvTable, spec: Spec) -> pl.DataFrame:
         else ("row" if len(row.cells) >= titled and not any(row.cells[width:]) else None)
         for row in table.rows
     ]
-    cells = {name: table.texts(table.find(*listed(own))) for name, own in spec.columns.items()}
+    found = {name: table.find(*listed(titles)) for name, titles in spec.columns.items()}
+    cells = {name: table.texts(at) for name, at in found.items() if at is not None}
     columns = {RECORD: [row.text for row in table.rows], "_kind": kinds, **cells}
     rows = pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String)).with_columns(
         line=pl.Series([row.line for row in table.rows], dtype=pl.Int64)

@@ -51,6 +51,8 @@ class Spec(msgspec.Struct, forbid_unknown_fields=True, dict=True):
     name: Annotated[str, msgspec.Meta(pattern=r"^[a-z][a-z0-9_-]{0,39}$")]
     sample: str | list[str]
     label: Annotated[str, msgspec.Meta(max_length=40)] = ""
+    #: Words, with spaces between. A file without any of them is not searched.
+    markers: str = ""
     row: Patterns = []
     columns: dict[str, str | list[str]] = {}
     optional: list[str] = []

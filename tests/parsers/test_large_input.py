@@ -13,6 +13,7 @@ from edgetui.parsers import long_logs
 from edgetui.parsers.catalog import Catalog
 from edgetui.parsers.formats.rknn import perf_table
 from edgetui.parsers.input import Document, memory
+from edgetui.parsers.layout_reader.layout import LayoutFile
 from edgetui.parsers.tables import read_table, read_tables
 from support.soundness import PREFIXES, cuts_inside_a_line, prefixed, wrapped
 
@@ -66,6 +67,16 @@ def test_a_long_log_is_shortened_and_keeps_its_line_numbers(small_blocks, prefix
     first, second = opened(text)
     assert first.layers["line"].to_list() == [1003, 1004]
     assert (second.total("time_us"), second.layers["line"][0]) == (24, 2009)
+
+
+def test_only_blocks_with_a_layouts_markers_are_searched(small_blocks, monkeypatch):
+    searched = []
+    claims = LayoutFile.claims
+    monkeypatch.setattr(LayoutFile, "claims", lambda *both: searched.append(1) or claims(*both))
+    timings = "Vulkan Timings:\nADD: 2 x 3 us = 6 us\nTotal time: 6 us.\n"
+    (profile,) = opened(NOISE * 3000 + timings + NOISE * 3000)
+    assert (profile.total("time_us"), profile.layers["line"][0]) == (6, 3002)
+    assert len(searched) < 10
 
 
 def test_a_table_that_is_longer_than_a_block_loses_no_row(small_blocks):

@@ -151,6 +151,7 @@ def test_a_map_of_units_a_fallback_and_advice(read):
     [
         ("label = \"Acme\"", "lable = 'x'", "lable: is no key of a layout"),
         ('name = "acme"', "", "name: is missing"),
+        ('label = "Acme"', "markers = 'zeta'", "markers: the sample has none of these words"),
         ('name = "acme"', "name = 'rknn'", 'name: "rknn" is taken'),
         ('name = "acme"', "name = 'A b'", "name: must be one word"),
         ('"sum"', '"avg"', "measures.energy_uj.over_layers: invalid enum value 'avg'"),

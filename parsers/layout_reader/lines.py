@@ -10,6 +10,7 @@ from ...model import RECORD
 from ...model.parallel import with_row_wise_column
 from ..input import Document
 from ..tables import CsvTable, find_header, find_table, header_key
+from ..tables.csv_table import TOTAL
 from .spec import LINE_KEYS, Spec, group_names, listed
 
 
@@ -95,7 +96,19 @@ def _with_csv_cells(doc: Document, table: CsvTable, spec: Spec) -> pl.DataFrame:
     rows = pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String)).with_columns(
         line=pl.Series([row.line for row in table.rows], dtype=pl.Int64)
     )
+    rows = _without_foreign_rows(rows)
     first = header.line.number if header else 0
     above = doc.frame.rename({"text": RECORD}).filter(pl.col("line") <= first)
     above = above.with_columns(_kind=pl.when(pl.col("line") == first).then(pl.lit("start")))
     return pl.concat([above, rows], how="diagonal")
+
+
+def _without_foreign_rows(rows: pl.DataFrame) -> pl.DataFrame:
+    """A row needs a name or an op, and a sum that was added in a spreadsheet is no layer."""
+    name, op = (pl.col(one) if one in rows else pl.lit(None, pl.String) for one in ("name", "op"))
+    first_words = pl.col(RECORD).str.extract(r"^\W*([A-Za-z][A-Za-z ()]*)").str.strip_chars()
+    label = pl.coalesce(name, op, first_words)
+    is_sum = label.str.contains(f"^(?:{TOTAL.pattern})$") & (op.is_null() | (op == label))
+    is_labelled = name.is_not_null() | op.is_not_null()
+    kind = pl.when(is_sum).then(pl.lit("skip")).when(is_labelled).then("_kind")
+    return rows.with_columns(_kind=pl.when(pl.col("_kind") == "row").then(kind).otherwise("_kind"))

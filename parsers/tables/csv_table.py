@@ -20,6 +20,8 @@ from ..input.numbers import NumberStyle
 from .names import header_key
 
 DELIMITERS = (",", ";", "\t", "|", "│")
+#: What people call the row with their sum.
+TOTAL = re.compile(r"(?i)(?:grand )?totals?(?: [a-z ()]{0,30})?:?")
 _MAX_HEADER_CHARS = 20_000
 _MAX_HEADER_TRIES = 200
 _MAX_CELL_LINES = 20

@@ -299,3 +299,22 @@ def test_ascend_does_not_take_equal_blocks_for_runs():
     rows = (f"{task},{name},{name},AI_CORE,10\n" for task, name in enumerate(["Mul", "Add"] * 3))
     profile = load_one("Task ID,Name,Type,Accelerator Core,Duration(us)\n" + "".join(rows))
     assert (profile.runs, profile.total("time_us")) == (1, 60)
+
+
+ASCEND_HEADER = "Id,Op Name,OP Type,Task Type,Task Duration(us)\n"
+ASCEND_ROWS = "1,stem,Conv2D,AI_CORE,400\n2,total,Add,AI_CORE,20\n"
+
+
+@pytest.mark.parametrize(
+    ("above", "below"),
+    [("", "Total,,,,420\n"), ("", ",TOTAL:,,,420\n"), ("", ",,Total,,420\n"), (",,,,-\n", "")],
+)
+def test_a_spreadsheets_sum_or_units_are_no_layer(above, below):
+    (profile,) = load_text(ASCEND_HEADER + above + ASCEND_ROWS + below)
+    assert (profile.layers["time_us"].to_list(), profile.warnings) == ([400, 20], ())
+
+
+def test_a_figure_without_a_name_is_named_and_not_added():
+    (profile,) = load_text(ASCEND_HEADER + ASCEND_ROWS + ",,,,420\n")
+    assert (profile.total("time_us"), profile.partial) == (420, True)
+    assert "line 4" in profile.warnings[0]

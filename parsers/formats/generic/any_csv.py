@@ -21,7 +21,7 @@ from ...faults import Fault, cut_off, figures_missing, note, total_mismatch, unr
 from ...format import Format, Origin, Part
 from ...input import Document, is_not_finite, to_number
 from ...tables import CsvRow, CsvTable, find_header, find_table, free_name, header_key
-from ...tables.csv_table import CsvHeader, find_any_header
+from ...tables.csv_table import TOTAL, CsvHeader, find_any_header
 from .cells import TRUTH, describe, read_column, read_unknown, text_of
 from .headings import UNITS_US, WITH_UNIT, Mapping, has_names, map_columns, why_unusable
 
@@ -29,7 +29,6 @@ Cells = dict[str, Any]
 
 _HINT = r"time|dur|latency|elapsed|cycle|[mnuµμ\ufffd]s\b|sec|cos|snr|sqnr|noise"
 _NO_VALUE = {"-", "--", "n/a", "na", "nan", "null", "none"}
-_TOTAL = re.compile(r"(?i)(?:grand )?totals?(?: [a-z ()]{0,30})?:?")
 _SUMMARY = re.compile(r"(?i)|sum|overall|all|average|avg|mean|median|min|max")
 _STATISTICS: dict[str, Callable[[list[float]], float]] = {
     **dict.fromkeys(("average", "avg", "mean"), fmean),
@@ -104,9 +103,9 @@ def _read(doc: Document) -> list[Part]:
 def _read_run(table: CsvTable, rows: list[CsvRow], mapping: Mapping) -> Part | None:
     read = list(zip(rows, _cells(table, rows, mapping), strict=True))
     good = [(row, cells) for row, cells in read if cells and _says_something(cells)]
-    totals = [cells for _, cells in good if _is_summary(cells, _TOTAL)]
+    totals = [cells for _, cells in good if _is_summary(cells, TOTAL)]
     if totals:
-        good = [(row, cells) for row, cells in good if not _is_summary(cells, _TOTAL)]
+        good = [(row, cells) for row, cells in good if not _is_summary(cells, TOTAL)]
     # Other such words can be a layer's name, so they count only at the foot of the table.
     foot: list[tuple[CsvRow, Cells]] = []
     while len(good) > 2 and _is_summary(good[-1][1], _SUMMARY):

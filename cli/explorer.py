@@ -39,6 +39,7 @@ class OpenFiles:
     """The explorer's way to its sources; see `tui.reloading.Files`."""
 
     busy_word = "Reading"
+    is_slow = False
 
     def __init__(self, sources: Sequence[str], how: Loading, watched: Sequence[str] = ()) -> None:
         """`watched` are those of the sources that are folders, under --watch."""

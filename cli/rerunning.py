@@ -19,6 +19,7 @@ class RunFiles(OpenFiles):
     """Beside the runs, it has the files that the user opens."""
 
     busy_word = "Running"
+    is_slow = True
 
     def __init__(self, runs: Runs, profiles: Sequence[Profile]) -> None:
         super().__init__([], Loading(join=True))

@@ -29,6 +29,10 @@ class Reloaded(Message):
         self.snapshot = snapshot
 
 
+class Reloading(Message):
+    pass
+
+
 class Explorer(App[None], inherit_bindings=False):
     CSS_PATH = "edgetui.tcss"
     TITLE = "edgetui"
@@ -62,7 +66,10 @@ class Explorer(App[None], inherit_bindings=False):
         resumed.subscribe(self, lambda _: self.screen.refresh())
         self._paint()
         if self.workspace.reloader:
-            self.workspace.reloader.start(lambda snapshot: self.post_message(Reloaded(snapshot)))
+            self.workspace.reloader.start(
+                lambda snapshot: self.post_message(Reloaded(snapshot)),
+                lambda: self.post_message(Reloading()),
+            )
 
     def on_unmount(self) -> None:
         if self.workspace.reloader:
@@ -79,6 +86,11 @@ class Explorer(App[None], inherit_bindings=False):
         if not gc.isenabled():
             gc.freeze()
             gc.enable()
+
+    def on_reloading(self) -> None:
+        if self.workspace.reloader:
+            self.workspace.say(self.workspace.reloader.busy_message)
+            self._paint()
 
     def on_reloaded(self, message: Reloaded) -> None:
         self.workspace.snapshot = message.snapshot

@@ -163,4 +163,4 @@ class Commands:
             return
         self.takes_damage = takes_damage
         self._host.reloader.ask()
-        self._host.say(f"{self._host.reloader.files.busy_word}…")
+        self._host.say(self._host.reloader.busy_message)

@@ -24,13 +24,15 @@ class Snapshot(NamedTuple):
     paths: Sequence[Path]
     #: The sources that were asked for with this reading.
     opened: Sequence[str] = ()
-    #: False if watching has led to it, and no key.
-    is_asked: bool = True
+    #: Whether the status line said that it was being read.
+    is_announced: bool = True
 
 
 class Files(Protocol):
     #: What loading them again is called on screen.
     busy_word: str
+    #: Whether that takes so long that it is announced, also when no key has led to it.
+    is_slow: bool
 
     def state(self) -> State:
         """Quick."""
@@ -64,8 +66,12 @@ class Reloader:
         self.is_watching = watch
         self._asked, self._stopped = threading.Event(), False
 
-    def start(self, deliver: Callable[[Snapshot], object]) -> None:
-        threading.Thread(target=self._run, args=(deliver,), daemon=True).start()
+    @property
+    def busy_message(self) -> str:
+        return f"{self.files.busy_word}…"
+
+    def start(self, deliver: Callable[[Snapshot], object], announce: Callable[[], object]) -> None:
+        threading.Thread(target=self._run, args=(deliver, announce), daemon=True).start()
 
     def ask(self, more: Sequence[str] = ()) -> None:
         for source in more:
@@ -76,7 +82,7 @@ class Reloader:
         self._stopped = True
         self._asked.set()
 
-    def _run(self, deliver: Callable[[Snapshot], object]) -> None:
+    def _run(self, deliver: Callable[[Snapshot], object], announce: Callable[[], object]) -> None:
         seen = self._loaded_state
         while True:
             is_asked = self._asked.wait(_LOOK_SECONDS if self.is_watching else None)
@@ -86,7 +92,9 @@ class Reloader:
             before, seen = seen, self.files.state()
             if is_asked or self._has_settled_change(before, seen):
                 self._loaded_state = seen
-                deliver(self._load()._replace(is_asked=is_asked))
+                if self.files.is_slow:
+                    announce()
+                deliver(self._load()._replace(is_announced=is_asked or self.files.is_slow))
 
     def _has_settled_change(self, before: State, seen: State) -> bool:
         """File by file, since a log beside the reports may never stand still."""

@@ -55,7 +55,7 @@ def update(session: Session, snapshot: Snapshot, *, takes_damage: bool = False) 
     session.errors, session.inputs = snapshot.errors, [*{*session.inputs, *snapshot.paths}]
     whole = [n for n in (*added, *changed) if not session.loaded[n].is_cut]
     newcomers = [n for n in whole if n in added or changed[n].is_cut]
-    result = Update("Nothing has changed." if snapshot.is_asked else "")
+    result = Update("Nothing has changed." if snapshot.is_announced else "")
     if viewed in changed:
         result.message = f"Reloaded: {_change(session, changed[viewed], viewed)}"
     elif (

@@ -209,7 +209,7 @@ class Workspace:
         else:
             return
         self._commands.takes_damage = False
-        if result.message or snapshot.is_asked:
+        if result.message or snapshot.is_announced:
             self.say(result.message, error=result.is_bad)
 
     def _with_status(self, line: Text, pane: Pane) -> Text:

@@ -1,4 +1,4 @@
-"""Shorten the names in a column with one ellipsis, so that each keeps its end and stays distinct.
+"""Shorten the names in a column with one ellipsis, so that each stays distinct, mostly by its end.
 
 /model.22/cv2.0/cv2.0.1/conv/Conv    …/cv2.0.1/conv/Conv
 """
@@ -34,7 +34,13 @@ class NameShortener:
             fits = cell_len(first) + 2 <= width
             return f"{first};…" if fits else self._first_parts.shorten(first, width)
         forms = _forms(name, width) if is_too_long else []
-        return "…".join(min(forms, key=self._count_names)) if forms else cut(name, width)
+        if not forms:
+            return cut(name, width)
+        best = min(forms, key=self._count_names)
+        # Where the last part fills the room and is the same in many, the path says more.
+        path = name[: name.rfind("/") + 1]
+        is_path_distinct = cell_len(path) < width and len(_starting_with(self._names, path)) == 1
+        return f"{path}…" if is_path_distinct and self._count_names(best) > 1 else "…".join(best)
 
     def _count_names(self, form: _Form) -> int:
         """How many names this form could stand for."""

@@ -16,8 +16,10 @@ import onnx
 import pytest
 from real_samples.runtime_networks import onnx_chain, tflite_cnn
 
+from edgetui import load
 from edgetui.parsers.manifest import FORMATS
 from edgetui.runners import runtimes
+from edgetui.views.pages.overview import entries, opening_entry
 from support import SAMPLES
 from support.command import EDGETUI, run
 from support.runs import LAYERS, write_trace
@@ -116,6 +118,11 @@ def test_the_reference_leads_to_the_nodes_to_exclude(chain, tmp_path):
         "run", tmp_path / "int8.onnx", "--reference", chain, "-o", tmp_path / "k"
     )
     assert "random inputs" in profile["warnings"][0] and profile["measures"]["sqnr_db"] < 10
+    (kept,) = load(tmp_path / "k")
+    assert (entries(kept)[0].title, opening_entry(kept).cause.topic) == (
+        "The inputs were random",
+        "accuracy",
+    )
     plan = json.loads(run("plan", "precision", tmp_path / "k", "--json").out)
     assert plan["keep"] == ["/b1/Conv", "/b1/Relu", "/b2/Conv", "/b2/Relu"]
     assert [one["text"][:13] for one in plan["snippets"]] == ["nodes_to_excl", "ignored_scope"]

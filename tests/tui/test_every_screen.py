@@ -9,6 +9,8 @@ from rich.cells import cell_len
 from edgetui.model import InputError, NoLayersError
 from edgetui.parsers import load
 from edgetui.tui.tabs import has_data
+from edgetui.views.pages.evidence import evidence_rows
+from edgetui.views.pages.overview import entries
 from support import REAL_FILES, SAMPLE_FILES, SAMPLES, load_text
 from support.damage import mutate
 from support.explorer import explorer
@@ -92,3 +94,11 @@ async def test_whatever_opens_from_a_broken_file_can_be_shown(path):
         for _ in profiles[1:]:
             await screen.burst("1", ">")
             assert "Layers" in await tour(screen)
+
+
+@pytest.mark.parametrize("path", SAMPLE_FILES + REAL_FILES, ids=lambda path: path.name)
+def test_no_line_of_evidence_is_cut(path):
+    for profile in profiles_of(path)[:2]:
+        for entry in entries(profile):
+            lines = [row.text.plain.rstrip() for row in evidence_rows(profile, entry, 39, 19)]
+            assert [line for line in lines if cell_len(line) > 39] == []

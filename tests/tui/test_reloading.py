@@ -145,6 +145,8 @@ def test_a_file_that_never_stands_still_does_not_hold_up_the_others():
     looks = iter(range(10**6))
 
     class Busy:
+        is_slow = False
+
         def state(self):
             return {"app.log": next(looks), "report.csv": "new"}
 
@@ -153,7 +155,7 @@ def test_a_file_that_never_stands_still_does_not_hold_up_the_others():
 
     delivered = threading.Event()
     reloader = Reloader(Busy(), watch=True, state={"app.log": -1, "report.csv": "old"})
-    reloader.start(lambda snapshot: delivered.set())
+    reloader.start(lambda snapshot: delivered.set(), print)
     assert delivered.wait(20)
     reloader.stop()
 

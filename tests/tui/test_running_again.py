@@ -1,13 +1,15 @@
 import asyncio
 import sys
+import threading
 
 from edgetui.cli.rerunning import RunFiles
 from edgetui.cli.running import Command, Runs
 from edgetui.cli.sources import Loading
 from edgetui.tui.app import Explorer
-from edgetui.tui.reloading import Reloader
+from edgetui.tui.reloading import Reloader, Snapshot
 from edgetui.tui.session import Session
 from edgetui.tui.workspace import Workspace
+from support import load_text
 from support.explorer import Screen
 
 BOARD = "import sys; t = open(sys.argv[1]).read(); print(f'name,time_us\\nstem,{t}\\nhead,5') if t else sys.exit('board is gone')"
@@ -39,3 +41,28 @@ async def test_the_run_before_becomes_a_and_a_failure_leaves_the_last_good_one(t
         assert session.profile.total("time_us") == 205
         assert "Stale" in screen.status and "board is gone" in screen.status
     assert sorted(path.name for path in (tmp_path / "kept").iterdir()) == ["2", "time.txt"]
+
+
+async def test_a_run_that_watching_starts_is_announced(tmp_path):
+    may_end = threading.Event()
+
+    class Slow:
+        busy_word, is_slow = "Running", True
+
+        def state(self):
+            return {"model.onnx": "new"}
+
+        def load(self, more=()):
+            may_end.wait(20)
+            return Snapshot(profiles, [], [])
+
+    profiles = load_text("name,time_us\nstem,5\n")
+    reloader = Reloader(Slow(), watch=True, state={"model.onnx": "old"})
+    async with Explorer(Workspace(Session(profiles), reloader=reloader)).run_test() as pilot:
+        screen = Screen(pilot)
+        for word in ("Running", "Nothing has changed"):
+            for _ in range(2000):
+                if word not in screen.status:
+                    await asyncio.sleep(0.01)
+            assert word in screen.status
+            may_end.set()

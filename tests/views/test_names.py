@@ -47,3 +47,9 @@ def test_whole_parts_of_the_path_stay():
 def test_any_name_fits(name):
     shortener = NameShortener([name, "other"])
     assert all(cell_len(shortener.shorten(name, width)) <= width for width in range(12))
+
+
+def test_names_with_one_long_last_part_keep_their_paths():
+    names = [f"/block{n}/depthwise/Relu_output_0_nchwc" for n in (0, 1)]
+    shortened = [NameShortener(names).shorten(name, 26) for name in names]
+    assert shortened == ["/block0/depthwise/…", "/block1/depthwise/…"]

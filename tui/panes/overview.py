@@ -8,7 +8,7 @@ from ...views.cells import wrapped
 from ...views.pages.evidence import evidence_rows
 from ...views.pages.facts import blind_spot_lines, fact_lines, memory_lines, total_lines
 from ...views.pages.headline import main_total
-from ...views.pages.overview import Entry, entries, entry_rows, overview_rows
+from ...views.pages.overview import Entry, entries, entry_rows, opening_entry, overview_rows
 from ...views.pages.page import LayerLink, Link, Row, heading, rows
 from ...views.pages.provenance import file_lines
 from ..actions import Key, bind, merged
@@ -30,7 +30,7 @@ class CausesPane(PagePane):
 
     def __init__(self, host: Host, profile: Profile) -> None:
         super().__init__(host)
-        self.profile, self.selected = profile, entries(profile)[0]
+        self.profile, self.selected = profile, opening_entry(profile)
         self._has_partner = True
 
     @property

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 from rich.text import Text
 
+from ...analysis.error_scale import scale_of
 from ...analysis.measures import measured_layers
 from ...model import Profile
 from .. import style
@@ -25,7 +26,9 @@ def strip_lines(
         return []
     columns = Window.whole(layers.height).columns(min(width, _MAX_CELLS_PER_LAYER * layers.height))
     is_marked = pl.col("index").is_in(pl.lit(pl.Series(marked, dtype=pl.Int64)).implode())
-    value = 1 - pl.col(figure) if figure == "cosine" else pl.col(figure) if figure else pl.lit(1)
+    value = pl.col(figure) if figure else pl.lit(1)
+    if figure == "cosine" and (so_far := scale_of(profile, "so_far")):
+        value = 1 - so_far.as_cosine
     rows = layers.select(is_marked, all=value.fill_null(0), own=pl.when(is_marked).then(value))
     flags, values, own = (cells.fill_null(0).to_list() for cells in rows)
     tallest = [max(values[steps.start : steps.stop]) for steps in columns]

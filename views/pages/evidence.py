@@ -100,7 +100,8 @@ def _strip(
     look: str = "",
 ) -> list[Row]:
     column = figures(profile).get(figure or "")
-    figure = figure if column and (figure == "cosine" or column.better == "lower") else None
+    is_loss = figure == "cosine" and scale_of(profile, "so_far") is not None
+    figure = figure if is_loss or (column and column.better == "lower") else None
     lines = strip_lines(profile, figure, marked, look, width, max(height // 9, 2))
     what = "cosine lost" if figure == "cosine" else figures(profile)[figure].noun if figure else ""
     lines = [heading("In run order", width, what), *lines] if lines else []

@@ -130,7 +130,8 @@ def inexact_layers(profile: Profile, width: int, count: int) -> list[Row]:
 def listing(title: Text, table: Table, width: int, why: str) -> list[Row]:
     """Where it is narrow, the name keeps its room, and the rest gives way to the figure."""
     columns: list[str] = table.filled(table.lead)
-    layout = Layout(table if width >= _ROOM_FOR_BARS else replace(table, bar=None))
+    table = table if width >= _ROOM_FOR_BARS else replace(table, bar=None)
+    layout = Layout(table, has_headings=False)
     wanted = min(dict(layout.fit(["name"], width))["name"], _NAME_CELLS)
     slots = layout.fit(columns, width)
     optionals = (*_OPTIONAL_COLUMNS, "count") if table.cost else _OPTIONAL_COLUMNS

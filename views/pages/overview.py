@@ -43,6 +43,7 @@ def entries(profile: Profile) -> list[Entry]:
     found = [_of_cause(cause, profile) for cause in causes]
     if profile.warnings:
         title = "The file is not whole" if profile.is_cut else "Doubts about the file"
+        title = "The inputs were random" if _warns_of_inputs_only(profile) else title
         found.insert(0, Entry("file", title, severity="warning"))
     lists: list[Entry] = []
     if is_bare(profile):
@@ -56,6 +57,16 @@ def entries(profile: Profile) -> list[Entry]:
     if not (found or lists):
         lists.append(Entry("missing", counted(totals(profile).layers, "layer")))
     return found + lists
+
+
+def opening_entry(profile: Profile) -> Entry:
+    """The first, unless its title says it all."""
+    return entries(profile)[1 if _warns_of_inputs_only(profile) else 0]
+
+
+def _warns_of_inputs_only(profile: Profile) -> bool:
+    is_random = profile.facts.get("inputs") == "random" and knows_accuracy(profile)
+    return is_random and len(profile.warnings) == 1
 
 
 def _of_cause(cause: Cause, profile: Profile) -> Entry:

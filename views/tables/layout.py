@@ -35,11 +35,13 @@ class Slot(NamedTuple):
 class Layout:
     """The widths that a table's values need. They do not change with its filter or order."""
 
-    def __init__(self, table: Table, total: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self, table: Table, total: Mapping[str, Any] | None = None, *, has_headings: bool = True
+    ) -> None:
         """`total` is a further row, for which there must be room too."""
         if table.with_other_side is not None:
             table = table.with_frame(table.with_other_side)
-        self.table, self._total = table, total or {}
+        self.table, self._total, self._has_headings = table, total or {}, has_headings
         #: Room for the mark and the flag, and a gap where the first column is text.
         self.margin = 2 + (not any(table.columns[name].numeric for name in table.lead[:1]))
         self._needed: dict[str, int] = {}
@@ -80,6 +82,10 @@ class Layout:
         widths = {name: self._least(name) for name in shown}
         while (room := width - self.margin - sum(widths.values()) - GAP * (len(widths) - 1)) < 0:
             if len(widths) <= frozen + 1:
+                # A figure is never cut, so the name gives way.
+                name = shown[min(frozen, len(shown)) - 1]
+                if not self.table.columns[name].numeric:
+                    widths[name] = max(widths[name] + room, min(widths[name], _TEXT_WIDTHS[0]))
                 break
             widths.pop(
                 BAR if len(widths) <= frozen + 2 and BAR in widths else next(reversed(widths))
@@ -257,7 +263,7 @@ class Layout:
         if name not in self._needed:
             # One cell beyond the heading leaves room for the sort arrow.
             self._needed[name] = max(
-                cell_len(self.table.heading(name)) + 1,
+                cell_len(self.table.heading(name)) + 1 if self._has_headings else 1,
                 self._widest(name),
                 cell_len(self.text(self._total, name)),
             )

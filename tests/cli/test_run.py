@@ -21,7 +21,7 @@ from edgetui.parsers.manifest import FORMATS
 from edgetui.runners import runtimes
 from edgetui.views.pages.overview import entries, opening_entry
 from support import SAMPLES
-from support.command import EDGETUI, run
+from support.command import EDGETUI, run, stop_ignoring_signals
 from support.runs import LAYERS, write_trace
 from support.terminal import on_terminal, read_until
 
@@ -181,7 +181,8 @@ def test_no_child_outlives_the_command(chain, tmp_path, stop):
     scratch = tmp_path / "scratch"
     scratch.mkdir()
     command = [*EDGETUI, "run", chain, chain, "-o", tmp_path / "kept"]
-    with subprocess.Popen(command, env=os.environ | {"TMPDIR": str(scratch)}) as process:
+    environment = os.environ | {"TMPDIR": str(scratch)}
+    with subprocess.Popen(command, env=environment, preexec_fn=stop_ignoring_signals) as process:
         until(lambda: len(processes_with(f"runners.child.*{scratch}")) == 2)
         process.send_signal(stop)
     until(lambda: not processes_with(f"runners.child.*{scratch}"))

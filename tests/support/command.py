@@ -2,6 +2,7 @@
 
 import csv
 import io
+import signal
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 from typing import NamedTuple
@@ -10,6 +11,12 @@ from unittest.mock import patch
 from edgetui.cli import main
 
 EDGETUI = [sys.executable, "-m", "edgetui.cli"]
+
+
+def stop_ignoring_signals():
+    """Tests in a shell's background job, or under nohup, would pass these on as ignored."""
+    for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
 
 
 class Result(NamedTuple):

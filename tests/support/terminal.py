@@ -6,7 +6,7 @@ import signal
 import subprocess
 from contextlib import contextmanager, suppress
 
-from support.command import EDGETUI
+from support.command import EDGETUI, stop_ignoring_signals
 
 PATIENCE_SECONDS = 60
 
@@ -19,8 +19,7 @@ def on_terminal(shell_line, ready=b"Quit"):
     process = subprocess.Popen(
         ["bash", "-c", script, "bash", *EDGETUI],
         start_new_session=True,
-        # A shell's background job, such as these tests can be, starts with SIGQUIT ignored.
-        preexec_fn=lambda: signal.signal(signal.SIGQUIT, signal.SIG_DFL),
+        preexec_fn=stop_ignoring_signals,
     )
     try:
         read_until(master, ready)

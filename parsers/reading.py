@@ -50,19 +50,29 @@ class Reading:
 
     @property
     def rows(self) -> int:
-        return sum(part.layers.height for part in self.parts)
+        return sum(part.layers.height * _tables_in(part) for part in self.parts)
 
     @property
     def figures(self) -> int:
         """How many numbers and facts were read, beside the positions of the rows."""
-        columns = (cells for part in self.parts for cells in part.layers.drop("index", "line"))
-        in_rows = sum(cells.count() for cells in columns if cells.dtype.is_numeric())
-        return in_rows + sum(len(part.facts) for part in self.parts)
+        return sum(map(_figures_in, self.parts))
 
     @property
     def row_lines(self) -> pl.Series:
         columns = (part.layers["line"] for part in self.parts)
         return pl.concat([pl.Series("line", dtype=pl.Int64), *columns]).drop_nulls()
+
+
+def _tables_in(part: Part) -> int:
+    """Damage can split one part with several runs into several parts, which adds nothing."""
+    return 1 if part.samples is None else part.samples["run"].n_unique()
+
+
+def _figures_in(part: Part) -> int:
+    columns = part.layers.drop("index", "line")
+    in_rows = sum(column.count() for column in columns if column.dtype.is_numeric())
+    beside_rows = (part.facts, part.ram, part.flash, part.pools, part.outputs)
+    return (in_rows + sum(map(len, beside_rows))) * _tables_in(part)
 
 
 def read(doc: Document, catalog: Catalog) -> Reading:
@@ -76,10 +86,12 @@ def read(doc: Document, catalog: Catalog) -> Reading:
 def _read_with_repairs(doc: Document, catalog: Catalog) -> Reading:
     if not doc.starts_as_json:
         require_memory(doc.memory_needed)
-    best = _read_without_prefix(doc, catalog)
+    best = unrepaired = _read_without_prefix(doc, catalog)
     for rejoined in repairs.with_full_lines_rejoined(doc, best.row_lines):
         other = _read_without_prefix(rejoined, catalog)
         if not _is_no_worse(other, best):
+            break
+        if best is not unrepaired and _has_joined_whole_rows(other, best):
             break
         best = other
     unreadable = [line for fault in best.harms for line in fault.unreadable_lines]
@@ -112,6 +124,11 @@ def _is_no_worse(repaired: Reading, current: Reading) -> bool:
     # A repair can bring more of a table to light, and with it a fault that was there all along.
     shows_more = repaired.figures > current.figures and repaired.rows >= current.rows
     return repaired.trouble < current.trouble or shows_more
+
+
+def _has_joined_whole_rows(repaired: Reading, current: Reading) -> bool:
+    has_gained = repaired.trouble < current.trouble or repaired.figures > current.figures
+    return repaired.rows < current.rows and not has_gained
 
 
 def _attempt(doc: Document, catalog: Catalog) -> Reading:

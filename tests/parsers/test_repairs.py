@@ -3,7 +3,8 @@
 import pytest
 
 from edgetui.model import InputError
-from support import MADE, load_one
+from support import MADE, SAMPLES, corpus, load_one, load_text
+from support.soundness import figures, wrapped
 
 ONNX_NAMES = ["onnx::Conv_10", "onnx::Relu_11", "onnx::Conv_12"]
 
@@ -52,3 +53,32 @@ def test_a_unit_from_a_windows_code_page_is_never_seconds(header):
 def test_every_unicode_encoding_gives_the_same(encoding):
     profile = load_one("name,Time (µs)\n名前,5\n".encode(encoding))
     assert profile.layers["name", "time_us"].rows() == [("名前", 5)]
+
+
+@pytest.mark.parametrize("width", [60, 80, 85])
+def test_a_row_that_just_fills_the_terminal_does_not_swallow_the_next(width):
+    text = (SAMPLES / "ggml_tiny_llama.log").read_text()
+    assert figures(load_text(wrapped(text, width))) == figures(load_text(text))
+
+
+@pytest.mark.parametrize(
+    ("name", "width", "layers", "runs"),
+    [
+        ("horizon/ultra_checker_docs_interleaved.txt", 60, 38, 1),
+        ("onnxruntime/qnn_ep_optrace_resnet50.csv", 100, 79, 4),
+    ],
+)
+def test_a_wrapped_real_report_keeps_its_rows_and_runs(name, width, layers, runs):
+    profile = load_one(wrapped(corpus(name).read_text(), width))
+    assert (profile.layers.height, profile.runs) == (layers, runs)
+
+
+def test_two_openvino_rows_in_one_line_are_not_taken_for_one():
+    profile = load_one(
+        "layerName;execStatus;layerType;execType;realTime (ms);cpuTime (ms)\n"
+        "stem;EXECUTED;Convolution;jit_avx2_I8;0.322;0.322\n"
+        "pool;NOT_RUN;Pooling;undef;0.000;0.000relu;NOT_RUN;Relu;undef;0.000;0.000\n"
+        "Total;;;;0.322;0.322\n"
+    )
+    assert profile.layers["name"].to_list() == ["stem"]
+    assert "line 3" in profile.warnings[0]

@@ -64,7 +64,8 @@ def _rows(saved: CsvTable, columns: list[int | None]) -> list[Row | None]:
         csv.rows, *texts, *times, strict=True
     ):
         status = read_status(status or "")
-        if status is None or time_us is None or len(line.cells) <= last_column:
+        has_second_row = any(map(read_status, line.cells[len(csv.header) :]))
+        if status is None or time_us is None or len(line.cells) <= last_column or has_second_row:
             rows.append(None)
         else:
             cells = (name or "", status, op or "", kernel or "", time_us, cpu_time_us)

@@ -89,6 +89,7 @@ def test_export_filters_sorts_and_picks_columns():
     assert result.out == "op,unit\nexSoftmax13,CPU\nGather,CPU\n"
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("form", ["csv", "json", "md", "table"])
 @pytest.mark.parametrize("name", VIEWS)
 def test_every_view_is_written_in_every_form_even_when_empty(name, form):

@@ -77,6 +77,7 @@ def test_litert_runs_without_xnnpack_too():
     )
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     "runtime", [pytest.param(one, marks=needs(one)) for one in ("onnxruntime", "openvino")]
 )
@@ -93,6 +94,7 @@ def test_an_open_dimension_is_named_until_it_has_a_size(chain, runtime):
     assert only_profile(*command, "--shape", "batch=2")["macs"] == 2 * 4 * 16 * 144 * 576
 
 
+@pytest.mark.sweep
 @needs("openvino")
 def test_openvinos_own_layers_stay_one_profile_although_their_names_change():
     assert only_profile("run", SAMPLES / "keynet_int8.tflite", "--with", "openvino")["runs"] == 12
@@ -136,6 +138,7 @@ def test_a_model_has_no_error_against_its_own_copy(tmp_path):
     assert profile["measures"]["sqnr_db"] == 150
 
 
+@pytest.mark.sweep
 @needs("onnxruntime")
 def test_two_models_take_turns_and_their_folders_give_the_same_verdict(tmp_path):
     small, large, kept = (tmp_path / name for name in ("small.onnx", "large.onnx", "kept"))

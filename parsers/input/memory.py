@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...model import TooLargeError
 
-# Measured on the inputs of benchmarks/run.py, and rounded up.
+# Measured on the inputs of benchmarks/commands.py, and rounded up.
 _PER_BYTE, _PER_LINE = 9, 3000
 _RESERVED_FACTOR = 2.5
 _SMALL_BYTES = 32 << 20

@@ -117,12 +117,10 @@ def _sums_by_run(samples: pl.DataFrame) -> pl.DataFrame:
 
 def _outside_samples(profile: Profile) -> pl.DataFrame | None:
     samples = samples_of(profile, "time_us")
-    # Runs without the profiler are other runs than those of the samples.
-    are_same_runs = "latency_with_profiler_us" not in profile.facts
     if (
         samples is None
         or len(profile.run_latencies_us) != profile.sample_count
-        or not are_same_runs
+        or profile.is_timed_apart
     ):
         return None
     latencies = pl.Series(profile.run_latencies_us, dtype=pl.Float64)

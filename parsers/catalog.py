@@ -48,8 +48,14 @@ class Catalog:
         if any(entry.name == spec.name for entry in CODED):
             raise InputError(f'name: "{spec.name}" is taken by a built-in format', str(path))
         origin = f"{BUILT_IN}, as a layout" if is_bundled else str(path)
-        label, markers = spec.label or spec.name, spec.markers.lower().strip()
-        entry = Entry(spec.name, label, "", markers, origin, spec.recipe, layout)
+        entry = Entry(
+            spec.name,
+            label=spec.label or spec.name,
+            markers=spec.markers.lower().strip(),
+            origin=origin,
+            recipe=spec.recipe,
+            parser=layout,
+        )
         self._added[entry] = layout
         return entry
 

@@ -39,9 +39,10 @@ def detect(doc: Document, catalog: Catalog | None = None) -> list[Entry]:
         _ = doc.json_values
     if doc.data.startswith(_OLD_OFFICE_FILE):
         raise UnknownFormatError("looks like an .xls workbook; save the sheet as CSV and open that")
-    for problem in filter(None, map(catalog.error_of, catalog.layouts)):
+    layouts = catalog.layouts
+    for problem in filter(None, map(catalog.error_of, layouts)):
         catalog.report(problem)
-    for entry in (*catalog.layouts, LAST_RESORT):
+    for entry in (*layouts, LAST_RESORT):
         if cause := parser_of(entry).why_not(doc):
             raise UnknownFormatError(cause)
     raise UnknownFormatError(

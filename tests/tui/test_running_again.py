@@ -15,6 +15,13 @@ from support.explorer import Screen
 BOARD = "import sys; t = open(sys.argv[1]).read(); print(f'name,time_us\\nstem,{t}\\nhead,5') if t else sys.exit('board is gone')"
 
 
+async def until(holds):
+    for _ in range(2000):
+        if holds():
+            return
+        await asyncio.sleep(0.01)
+
+
 async def test_the_run_before_becomes_a_and_a_failure_leaves_the_last_good_one(tmp_path):
     state = tmp_path / "time"
     state.write_text("100")
@@ -30,10 +37,7 @@ async def test_the_run_before_becomes_a_and_a_failure_leaves_the_last_good_one(t
         async def run_again(time):
             state.write_text(time)
             await screen.press("r")
-            for _ in range(2000):
-                if "Running" not in screen.status:
-                    return
-                await asyncio.sleep(0.01)
+            await until(lambda: "Running" not in screen.status)
 
         await run_again("200")
         assert [side.total("time_us") for side in session.sides] == [105, 205]
@@ -60,9 +64,8 @@ async def test_a_run_that_watching_starts_is_announced(tmp_path):
     reloader = Reloader(Slow(), watch=True, state={"model.onnx": "old"})
     async with Explorer(Workspace(Session(profiles), reloader=reloader)).run_test() as pilot:
         screen = Screen(pilot)
-        for word in ("Running", "Nothing has changed"):
-            for _ in range(2000):
-                if word not in screen.status:
-                    await asyncio.sleep(0.01)
-            assert word in screen.status
-            may_end.set()
+        await until(lambda: "Running" in screen.status)
+        assert "Running" in screen.status
+        may_end.set()
+        await until(lambda: "Nothing has changed" in screen.status)
+        assert "Nothing has changed" in screen.status

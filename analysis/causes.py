@@ -11,6 +11,7 @@ from .cache import per_profile
 from .findings import SEVERITIES, Finding, findings
 from .findings.finding import cost_text, indexes, top_ops
 from .findings.rules import RULES, Subject, rule
+from .free_ram import free_ram
 from .layers import ranked_layers
 from .measures import measured_layers
 from .rates import is_depthwise, reference_rates, with_fast_twins
@@ -53,6 +54,8 @@ def ranked_causes(profile: Profile) -> tuple[Cause, ...]:
     found = list(findings(profile))
     if slow := slow_layers(by_own_cost(profile)):
         found.append(slow)
+    if free := free_ram(by_own_cost(profile)):
+        found.insert(0, free)
     cause_of = {one.id: cause for one in found if (cause := _cause_of(one, found))}
     causes = [
         Cause(one, _cost(one, profile), tuple(s for s in found if cause_of.get(s.id) is one))

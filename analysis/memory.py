@@ -2,14 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
 
 import polars as pl
 
 from ..model import Pool, Profile
 from ..model.arena_buffers import ESTIMATED_PART
 from ..model.intervals import HeldRange, covered_bytes
-from ..model.units import Writer, in_bytes, in_one_unit, short
 from .cache import per_profile
 
 #: The one word for a part of the RAM or the flash, by what the toolchains call it.
@@ -215,13 +213,3 @@ def _clipped(placed: pl.DataFrame, pool: Pool, pools: tuple[Pool, ...]) -> pl.Da
             end=(end + shift).clip(0, pool.capacity_bytes),
         )
     return blocks.filter(pl.col("start") < pl.col("end"))
-
-
-def size_writer(profile: Profile) -> Writer:
-    """Return a function that writes the sizes of a profile's memories, all in one unit."""
-    if profile.traits.exact_bytes:
-        return in_bytes
-    totals = (sum(profile.ram.values()), sum(profile.flash.values()))
-    if profile.stated.ram_is_of_process:
-        return partial(short, kind="bytes")
-    return in_one_unit([*totals, *(pool.used_bytes for pool in profile.pools)], "bytes")

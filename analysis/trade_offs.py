@@ -5,9 +5,13 @@ from itertools import combinations
 from typing import NamedTuple
 
 from ..model import Kind, Profile
+from ..model.figure import Status, judge
 from . import figures
+from .accuracy import COLLAPSE_COSINE
+from .cache import per_profile
 from .fit import fit_of
 from .totals import totals
+from .view import view_of
 
 FEWEST_BUILDS = 3
 #: Times that are this close count as equal.
@@ -38,16 +42,26 @@ class TradeOff(NamedTuple):
     y: Axis
     #: For each build that is ranked, the position of a best one that beats it, or None.
     beaten_by: dict[int, int | None]
+    ruled_out: frozenset[int]
 
     def is_best(self, position: int) -> bool | None:
-        """None for a build that lacks a figure, or that does not fit its chip."""
+        """None for a build that lacks a figure, or that is ruled out."""
         return self.beaten_by[position] is None if position in self.beaten_by else None
 
+    @property
+    def best(self) -> list[int]:
+        """From the lowest on the first axis to the highest."""
+        best = (at for at, winner in self.beaten_by.items() if winner is None)
+        return sorted(best, key=lambda at: self.x.values[at] or 0)
+
     def praise(self, winner: int, loser: int) -> str:
-        axes = (axis for axis in (self.x, self.y) if axis.lead(winner, loser) > 0)
-        return " and ".join(dict.fromkeys(axis.praise for axis in axes))
+        axes = [axis for axis in (self.x, self.y) if axis.lead(winner, loser) > 0]
+        if [axis.kind for axis in axes] == ["bytes", "bytes"]:
+            return "smaller in both"
+        return " and ".join(axis.praise for axis in axes)
 
 
+@per_profile
 def whole_time_us(profile: Profile) -> float | None:
     """The latency, or else a sum that lacks no layer."""
     figure = figures.inference_time(profile)
@@ -77,10 +91,11 @@ def axis_pairs(profiles: Sequence[Profile]) -> list[tuple[Axis, Axis]]:
     if not any(times):
         speed = Axis("cycles", "cycles", "number", "faster", True, of_totals("cycles"))
     label, is_cost = (scored.score_label or "", scored.score_is_cost) if scored else ("", False)
+    size, less_size = ("flash", "smaller in flash") if have_flash(profiles) else ("size", "smaller")
     axes = [
         speed,
         Axis("ram_bytes", "RAM", "bytes", "smaller in RAM", True, of_totals("ram_bytes")),
-        Axis("flash_bytes", "flash", "bytes", "smaller in flash", True, of_totals("flash_bytes")),
+        Axis("flash_bytes", size, "bytes", less_size, True, of_totals("flash_bytes")),
         Axis("score", label, "number", "better", is_cost, scores),
         Axis("output_cosine", "cosine", "cosine", "more exact", False, of_totals("output_cosine")),
     ]
@@ -88,6 +103,11 @@ def axis_pairs(profiles: Sequence[Profile]) -> list[tuple[Axis, Axis]]:
     pairs = [pair for pair in combinations(varied, 2) if _is_worth_a_chart(*pair)]
     order = {"score": 0, "output_cosine": 1}
     return sorted(pairs, key=lambda pair: order.get(pair[1].name, 2))
+
+
+def have_flash(profiles: Sequence[Profile]) -> bool:
+    """A build for a microcontroller takes flash, and any other is a file of some size."""
+    return any(profile.traits.exact_bytes for profile in profiles)
 
 
 def _is_worth_a_chart(x: Axis, y: Axis) -> bool:
@@ -106,7 +126,13 @@ def trade_off(profiles: Sequence[Profile], choice: int = 0) -> TradeOff | None:
     if not pairs:
         return None
     x, y = pairs[choice % len(pairs)]
-    ranked = [at for at in _placed(x, y) if not is_ruled_out(profiles[at])]
+    # Where the accuracy is on no axis, nothing else would show that it is lost.
+    ruled_out = frozenset(
+        at
+        for at, profile in enumerate(profiles)
+        if is_ruled_out(profile) or (y.name != "output_cosine" and has_ruined_output(profile))
+    )
+    ranked = [at for at in _placed(x, y) if at not in ruled_out]
 
     def beats(one: int, other: int) -> bool:
         leads = x.lead(one, other), y.lead(one, other)
@@ -115,12 +141,28 @@ def trade_off(profiles: Sequence[Profile], choice: int = 0) -> TradeOff | None:
     best = [one for one in ranked if not any(beats(other, one) for other in ranked)]
     # Of several winners, the one that is best on the second axis is named.
     rivals = [*sorted(best, key=lambda at: (y.values[at] or 0) * (1 if y.is_cost else -1)), *ranked]
-    return TradeOff(
-        x, y, {at: next((one for one in rivals if beats(one, at)), None) for at in ranked}
-    )
+    beaten_by = {at: next((one for one in rivals if beats(one, at)), None) for at in ranked}
+    return TradeOff(x, y, beaten_by, ruled_out)
 
 
 def is_ruled_out(profile: Profile) -> bool:
-    """Whether it does not fit its chip, or has an output that is nan or inf."""
+    """Whether it does not fit its chip, is too slow, or has an output that is nan or inf."""
     fit = fit_of(profile)
-    return bool(profile.invalid_outputs) or (fit is not None and fit.fits is False)
+    is_too_large = fit is not None and fit.fits is False
+    return bool(profile.invalid_outputs) or is_too_large or time_status(profile) == "fail"
+
+
+def has_ruined_output(profile: Profile) -> bool:
+    return any(output.cosine < COLLAPSE_COSINE for output in profile.outputs)
+
+
+def time_status(profile: Profile) -> Status | None:
+    """Against the user's limit on the time; None without one."""
+    limit_us = view_of(profile).target.latency_us
+    return None if limit_us is None else judge(figures.inference_time(profile), limit_us)
+
+
+def time_over_budget_us(profile: Profile) -> float | None:
+    if time_status(profile) != "fail":
+        return None
+    return figures.inference_time(profile).least - (view_of(profile).target.latency_us or 0)

@@ -109,9 +109,13 @@ def with_chip(profile: Profile, chip: Chip | None, kernels: str | None = None) -
     """The profile as it stands on this chip. `kernels` take the place of the chip's own."""
     if kernels is not None and kernels not in KERNELS:
         raise UsageError(f'the kernels are one of {", ".join(KERNELS)}, and not "{kernels}"')
-    if Target(chip, kernels) == view_of(profile).target:
+    return with_target(profile, view_of(profile).target._replace(chip=chip, kernels=kernels))
+
+
+def with_target(profile: Profile, target: Target) -> Profile:
+    if target == view_of(profile).target:
         return profile
-    return viewed(profile, replace(view_of(profile), target=Target(chip, kernels)))
+    return viewed(profile, replace(view_of(profile), target=target))
 
 
 def chip_of(profile: Profile) -> Chip | None:

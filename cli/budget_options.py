@@ -27,7 +27,7 @@ BUDGETS = (
         "max_latency_us",
         "time",
         "TIME",
-        "Such as 30ms. Without a latency, the layer sum is used.",
+        "Such as 30ms or 25fps. Without a latency, the layer sum is used.",
     ),
     BudgetOption("max-fallbacks", "max_fallbacks", "id", "N", "Layers that may fall back."),
     BudgetOption(
@@ -133,7 +133,7 @@ def needing_baseline(texts: Mapping[str, str]) -> list[str]:
 
 def _parse(budget: BudgetOption, text: str) -> object:
     from ..model import UsageError
-    from ..model.units import parse_quantity
+    from ..model.units import parse_frame_time, parse_quantity
 
     if budget.name == "fail-on" and text not in ("problem", "warning"):
         raise UsageError(f'--fail-on takes problem or warning, not "{text}"')
@@ -147,6 +147,8 @@ def _parse(budget: BudgetOption, text: str) -> object:
         return text
     if budget.kind == "time" and not text.strip().lower().endswith("s"):
         raise UsageError(f"--{budget.name} needs a unit, such as {text}ms")
+    if budget.name == "max-latency" and text.strip().lower().endswith("fps"):
+        return parse_frame_time(text)
     if budget.kind != "id":
         return parse_quantity(text, budget.kind)
     if not (text.isascii() and text.isdigit() and len(text) < 10):

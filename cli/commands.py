@@ -29,8 +29,8 @@ _ABOUT = """Find out why a model is slow, too big or wrong, from its toolchain's
 It reads RKNN, Horizon, Qualcomm, ST, OpenVINO, PyTorch, plain CSV and more: see edgetui formats.
 
 With files and no command it opens the explorer, which takes --demo, --watch, -r, --model,
---chip, --measure, --stat, --join or --no-join, --format, --layout, --ascii and more: see edgetui
-explore --help.
+--chip, --score, --measure, --stat, --join or --no-join, --format, --layout, --ascii and more: see
+edgetui explore --help.
 """
 _EXAMPLES = """\b
 Examples:
@@ -43,6 +43,8 @@ Examples:
   edgetui perf.txt                           explore a report
   edgetui runs/ --watch                      reload as new reports come
   edgetui fp32.json int8.json                compare two
+  edgetui builds/ --score map.csv            choose among several
+  edgetui model.tflite --chip stm32f411      see whether it fits
   edgetui build.log perf.txt model.onnx      join one build's files
   ssh board cat perf.log | edgetui -         read from a pipe
   edgetui summary perf.txt --json
@@ -108,9 +110,10 @@ def edgetui() -> None:
 @click.option("--watch", is_flag=True, help="Reload when a file changes, or appears in a folder.")
 @options.statistic
 @options.measure
-@options.target
+@options.target_with_budgets
 @options.loading
 @options.ascii_only
+@options.mouse
 def explore(
     files: Sequence[str],
     demo: bool,
@@ -120,6 +123,7 @@ def explore(
     target: "Target | None",
     how: Loading,
     ascii_only: bool,
+    no_mouse: bool,
 ) -> int:
     """Open the explorer; in a pipe, print the summary. The default."""
     from ..sample_logs import DEMO_START, demo_files
@@ -136,7 +140,15 @@ def explore(
 
     start = DEMO_START if demo and not files else None
     return open_explorer(
-        sources, how, statistic, measure, target, start, watch=watch, ascii_only=ascii_only
+        sources,
+        how,
+        statistic,
+        measure,
+        target,
+        start,
+        watch=watch,
+        ascii_only=ascii_only,
+        mouse=not no_mouse,
     )
 
 
@@ -147,7 +159,7 @@ def explore(
 @options.page_form
 @options.as_json
 @options.output
-@options.target
+@options.target_with_budgets
 @options.loading
 @options.ascii_only
 def summary(

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from ..parsers.loading.loader import Cache
     from ..parsers.registry.catalog import Catalog
     from ..tui.reloading import Snapshot, State
+    from ..tui.workspace import Workspace
 
 _SWITCH_SECONDS = 0.0001
 
@@ -120,6 +121,7 @@ def open_explorer(
     *,
     watch: bool,
     ascii_only: bool,
+    mouse: bool = True,
 ) -> int:
     """Without `start`, it opens where there is most to see; without sources, on the folder."""
     watched = [one for one in sources if watch and os.access(one, os.R_OK) and Path(one).is_dir()]
@@ -165,10 +167,10 @@ def open_explorer(
             find_chip=find_chip,
             tab=tab,
             ascii_only=ascii_only,
-            error=_first_note(loaded, how),
             reloader=None if files.are_pipes else reloader,
         )
-        return explore(workspace, terminal)
+        _say_first_note(workspace, loaded, how)
+        return explore(workspace, terminal, mouse=mouse)
 
 
 @contextmanager
@@ -190,7 +192,11 @@ def _importing_pages() -> Generator[None]:
         sys.setswitchinterval(interval)
 
 
-def _first_note(loaded: Loaded, how: Loading) -> str:
-    more = f" (and {len(loaded.errors) - 1} more)" if len(loaded.errors) > 1 else ""
-    notes = [f"Not opened: {error}{more}" for error in loaded.errors[:1]]
-    return next(iter(notes + loading_notes(loaded, how)), "")
+def _say_first_note(workspace: Workspace, loaded: Loaded, how: Loading) -> None:
+    if loaded.errors:
+        more = f" (and {len(loaded.errors) - 1} more)" if len(loaded.errors) > 1 else ""
+        workspace.say(f"Not opened: {loaded.errors[0]}{more}", error=True)
+    elif loaded.score_notes:
+        workspace.warn("The score table " + " and ".join(loaded.score_notes))
+    elif notes := loading_notes(loaded, how):
+        workspace.warn(notes[0])

@@ -42,7 +42,7 @@ _VIEWERS = ("netron", "model-explorer", "trace")
 )
 @options.as_json
 @options.output
-@options.target
+@options.target_with_budgets
 @options.loading
 @options.ascii_only
 def export(

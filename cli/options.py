@@ -11,7 +11,7 @@ from ..parsers import FORMAT_NAMES
 from .sources import Loading
 
 if TYPE_CHECKING:
-    from ..model.chip import Chip
+    from ..model.chip import Chip, Target
 
 VIEWS = (
     *("layers", "ops", "families", "modules", "kernels", "units", "blocks"),
@@ -142,6 +142,7 @@ page_form = click.option(
     help="Output form; md is one page for a pull request. The ending of -o also chooses it.",
 )
 ascii_only = click.option("--ascii", "ascii_only", is_flag=True, help="Draw with ASCII only.")
+mouse = click.option("--no-mouse", is_flag=True, help="Leave the mouse to the terminal.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 query = click.option(
     "--filter", "query", default="", metavar="EXPR", help="Keep matching rows: 'op:conv time>1ms'."
@@ -191,6 +192,36 @@ def target(command: Callable[..., int]) -> Callable[..., int]:
         help=f"For a .tflite: {', '.join(KERNELS)}. Default: the chip's, or else all of them.",
     )
     return add_chip(add_kernels(run))
+
+
+def target_with_budgets(command: Callable[..., int]) -> Callable[..., int]:
+    """`target`, with the limits that rule a build out."""
+
+    @wraps(command)
+    def run(
+        target: "Target | None",
+        max_latency: str | None,
+        max_ram: str | None,
+        max_flash: str | None,
+        **arguments: Any,
+    ) -> int:
+        if max_latency is None and max_ram is None and max_flash is None:
+            return command(target=target, **arguments)
+        from ..model.chip import NO_TARGET
+        from ..model.units import parse_frame_time, parse_size
+
+        target = target or NO_TARGET
+        if max_latency is not None:
+            target = target._replace(latency_us=parse_frame_time(max_latency))
+        sizes = [None if text is None else parse_size(text) for text in (max_ram, max_flash)]
+        return command(target=target.with_budgets(*sizes) if any(sizes) else target, **arguments)
+
+    add_latency = click.option(
+        "--max-latency", metavar="TIME", help="Rule out slower builds: 30ms or 25fps."
+    )
+    add_ram = click.option("--max-ram", metavar="SIZE", help="Rule out builds with more RAM.")
+    add_flash = click.option("--max-flash", metavar="SIZE", help="Rule out builds with more flash.")
+    return target(add_latency(add_ram(add_flash(run))))
 
 
 def loading(command: Callable[..., int]) -> Callable[..., int]:

@@ -85,9 +85,17 @@ def precision(**arguments: Any) -> int:
 
 
 @plan.command()
-@click.option("--ram", metavar="SIZE", help="For the arena and the runtime, such as 40KiB.")
+@click.option(
+    "--max-ram",
+    "--ram",
+    "ram",
+    metavar="SIZE",
+    help="For the arena and the runtime, such as 40KiB.",
+)
 @click.option("--arena", metavar="SIZE", help="For the arena alone.")
-@click.option("--flash", metavar="SIZE", help="For the weights and the runtime.")
+@click.option(
+    "--max-flash", "--flash", "flash", metavar="SIZE", help="For the model and the runtime."
+)
 @click.option(
     "--write", metavar="FILE", help="Write the .tflite model with the best order and offsets."
 )
@@ -106,22 +114,21 @@ def fit(
     says what the smaller one costs.
     """
     if ram is not None and arena is not None:
-        raise click.UsageError("Give --ram or --arena, and not both.")
+        raise click.UsageError("Give --max-ram or --arena, and not both.")
     if (
         write
         and arguments["output"]
         and Path(write).resolve() == Path(arguments["output"]).resolve()
     ):
         raise click.UsageError("--write and --output need two different files.")
-    from ..model.chip import NO_TARGET, Chip, Target
+    from ..model.chip import NO_TARGET
     from ..model.units import parse_size
 
     ram_bytes, arena_bytes, flash_bytes = (
         None if text is None else parse_size(text) for text in (ram, arena, flash)
     )
     if ram_bytes or flash_bytes:
-        chip, kernels = target or NO_TARGET
-        target = Target((chip or Chip()).with_budgets(ram_bytes, flash_bytes), kernels)
+        target = (target or NO_TARGET).with_budgets(ram_bytes, flash_bytes)
     job = _Job(**arguments, target=target, pick=_largest_build)
     from ..analysis.plans import plan_fit
 
@@ -155,7 +162,7 @@ class _OrderedSteps(click.Command):
 
 
 @plan.command(cls=_OrderedSteps)
-@click.option("--target", "goal", metavar="GOAL", help="Such as 30fps or 20ms.")
+@click.option("--max-latency", "--target", "goal", metavar="TIME", help="Such as 20ms or 30fps.")
 @click.option("--remove", multiple=True, metavar="FILTER", help="Remove these layers.")
 @click.option(
     "--scale", multiple=True, nargs=2, metavar="FILTER FACTOR", help="Multiply their times."

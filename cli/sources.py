@@ -7,7 +7,6 @@ import threading
 import time
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -47,7 +46,7 @@ def load_quietly(
 ) -> Loaded:
     from ..parsers import load_each
 
-    loaded = load_each(
+    return load_each(
         sources,
         how.format,
         progress,
@@ -57,15 +56,9 @@ def load_quietly(
         clock_hz=how.clock_hz,
         headings=how.headings,
         layouts=how.layouts,
+        score=how.score,
         cache=cache,
     )
-    if not (how.score and loaded.profiles):
-        return loaded
-    from ..parsers.loading.scores import with_scores
-
-    profiles, notes = with_scores(loaded.profiles, how.score)
-    paths = [*loaded.paths, Path(how.score.partition("::")[0])]
-    return replace(loaded, profiles=profiles, score_notes=notes, paths=paths)
 
 
 def is_large(source: str) -> bool:
@@ -137,7 +130,7 @@ def loading_notes(loaded: Loaded, how: Loading) -> list[str]:
 
     why = "links to folders are not followed" if how.recursive else "-r reads subfolders"
     return [
-        *loaded.score_notes,
+        *(f"{(how.score or '').partition('::')[0]}: warning: {one}" for one in loaded.score_notes),
         *(f"warning: not used: {error}" for error in loaded.unusable_formats),
         *(
             f"{folder}: {counted(count, 'subfolder')} not read; {why}"
@@ -194,13 +187,13 @@ def by_measure(profiles: Sequence[Profile], word: str | None) -> list[Profile]:
 
 
 def on_target(profiles: Sequence[Profile], target: Target | None) -> list[Profile]:
-    from ..analysis.view import with_chip
+    from ..analysis.view import with_target
 
     if target is None:
         return list(profiles)
     if target.kernels and not any(one.model and one.traits.arena_constant for one in profiles):
         tell("warning: --kernels is for a .tflite model, and there is none here")
-    return [with_chip(profile, *target) for profile in profiles]
+    return [with_target(profile, target) for profile in profiles]
 
 
 def by_statistic(profiles: Sequence[Profile], statistic: str) -> list[Profile]:

@@ -60,10 +60,16 @@ class Target(NamedTuple):
     chip: Chip | None = None
     #: In place of the chip's own.
     kernels: str | None = None
+    #: The longest that an inference may take.
+    latency_us: float | None = None
 
     @property
     def named_kernels(self) -> str | None:
         return self.kernels or (self.chip.kernels if self.chip else None)
+
+    def with_budgets(self, ram_bytes: int | None, flash_bytes: int | None) -> "Target":
+        """A budget is a chip without a name, or takes the place of the chip's own size."""
+        return self._replace(chip=(self.chip or Chip()).with_budgets(ram_bytes, flash_bytes))
 
 
 NO_TARGET = Target()

@@ -22,6 +22,8 @@ _SCALES: dict[Kind, dict[str, float]] = {
     "count": {**_COUNTS},
     "number": {**_COUNTS, "%": 1},
 }
+#: A microcontroller's memories are named in KiB, also where they have several MiB.
+_MOST_IN_KIB = 10 << 20
 _EXAMPLES = {"time": "30ms or 500us", "bytes": "64KiB or 2MB", "percent": "5%"}
 _QUANTITY = re.compile(r"([+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]{1,2})?) ?(\D*)")
 
@@ -91,14 +93,16 @@ def parse_factor(text: str) -> float:
 
 
 def short(value: float, kind: Kind) -> str:
-    """A rounded value for a table cell: `8.15 ms`, `35,008 B`, `13.9%`, `1.20 M`."""
+    """A rounded value for a table cell: `8.15 ms`, `34.2 KiB`, `13.9%`, `1.20 M`."""
     size = abs(value)
     if size >= 1e15:
         return f"{value:.2e}{_unit(kind)}"
     if kind == "time" and size >= 1000:
         return _fixed(value, 2, 10**3) + " ms" if size < 1e6 else _fixed(value, 2, 10**6) + " s"
-    if kind == "bytes" and size >= 1e7:
+    if kind == "bytes" and size >= _MOST_IN_KIB:
         return _fixed(value, 1, 1 << 20) + " MiB"
+    if kind == "bytes" and size >= 1 << 10:
+        return _fixed(value, 1 if size < 100 << 10 else 0, 1 << 10).removesuffix(".0") + " KiB"
     if kind in ("count", "number") and size >= 1e6:
         return _fixed(value, 2, 10**6) + " M" if size < 1e9 else _fixed(value, 2, 10**9) + " G"
     if kind == "percent":
@@ -124,6 +128,8 @@ def in_one_unit(values: Iterable[float], kind: Kind) -> Writer:
             return "0"
         text = _fixed(value, decimals, divisor)
         if value and not text.strip("0."):
+            if kind == "bytes":
+                return short(value, kind)
             text = f"{'-' if value < 0 else ''}<{10**-decimals:.{decimals}f}"
         return text + unit
 
@@ -137,8 +143,10 @@ def _scale(sizes: list[float], kind: Kind) -> tuple[int, int, str]:
         return 10**6, 2 if smallest >= 1e5 else 3, " s"
     if kind == "time" and largest >= 1000:
         return 10**3, 3 if smallest < 100 and largest < 5000 else 2, " ms"
-    if kind == "bytes" and largest >= 1 << 20:
+    if kind == "bytes" and largest >= _MOST_IN_KIB:
         return 1 << 20, 2, " MiB"
+    if kind == "bytes" and largest >= 1 << 10:
+        return 1 << 10, 1 if smallest < 100 << 10 else 0, " KiB"
     if kind in ("count", "number") and largest >= 1e9:
         return 10**9, 3 if smallest < 1e8 else 2, " G"
     if kind in ("count", "number") and largest >= 1e6:
@@ -147,6 +155,14 @@ def _scale(sizes: list[float], kind: Kind) -> tuple[int, int, str]:
         return 1, 0, _unit(kind)
     decimals = 1 if largest >= 100 else 2 if largest >= 10 else 3 if largest >= 1 else 4
     return 1, min(decimals, 2) if kind == "time" else decimals, _unit(kind)
+
+
+def hex_text(address: float) -> str:
+    return f"{int(address):#x}".upper().replace("X", "x")
+
+
+def size_text(size: float) -> str:
+    return short(size, "bytes")
 
 
 def in_bytes(size: float) -> str:

@@ -31,8 +31,11 @@ def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def _keys() -> str:
-    actions = (action for name, action in ACTIONS.items() if name not in TABS)
-    return _table(("Key", "Does"), ((f"`{one.keys}`", one.help) for one in actions))
+    actions = [action for name, action in ACTIONS.items() if name not in TABS]
+    keys = [(f"`{one.keys}`", one.help) for one in actions if one.keys]
+    keyless = ", ".join(one.label for one in actions if not one.keys)
+    table = _table(("Key", "Does"), [(f"`1` to `{len(TABS)}`", "show a tab"), *keys])
+    return f"{table}\n\nThese have no key, and are in the palette: {keyless}."
 
 
 def _commands(group: click.Group, above: str = "") -> Iterator[tuple[str, click.Command]]:

@@ -1,6 +1,7 @@
 """Every action of the explorer. The keys, the footer, the help and the palette come from here.
 
-No key belongs to two actions. A pane says which actions it has, by binding each to a function.
+A key belongs to one action, and an action without a key is found in the palette. A pane says which
+actions it has, by binding each to a function.
 """
 
 from collections.abc import Callable
@@ -26,74 +27,72 @@ MOVES = {
     "last": Action("G end", "Last", "the last row"),
 }
 ACTIONS = MOVES | {
-    "left": Action("left h", "Left", "the column to the left"),
-    "right": Action("right l", "Right", "the column to the right"),
+    "left": Action("left h", "Left", "move the cursor left, in the columns or in a timeline"),
+    "right": Action("right l", "Right", "move the cursor right"),
     "open": Action("enter", "Open", "open the row"),
     "back": Action("escape backspace", "Back", "clear the filter, or go back; never quits"),
     "other-pane": Action("tab shift+tab", "Other pane", "move to the other pane"),
     # Tables.
     "sort": Action("s", "Sort", "sort by the underlined column; again reverses"),
-    "sort-up": Action("[", "Sort up", "sort ascending"),
-    "sort-down": Action("]", "Sort down", "sort descending"),
-    "column-left": Action("{", "Column left", "underline the column to the left"),
-    "column-right": Action("}", "Column right", "underline the column to the right"),
     "filter": Action("/", "Filter", "filter as you type"),
     "fallbacks": Action("c", "Fallbacks", "only fallbacks, or all rows again"),
-    "next": Action("n", "Next", "the next fallback"),
-    "previous": Action("N", "Previous", "the previous fallback"),
-    "mark": Action("space", "Mark", "mark the row, to add up, plan or export"),
+    "next": Action("n", "Next", "the next fallback, match or open row"),
+    "previous": Action("N", "Previous", "the previous one"),
+    "mark": Action("space", "Mark", "mark the row, to add up, compare, plan or export"),
     "columns": Action("v", "Columns", "choose columns"),
-    "all": Action("a", "All", "show all"),
-    "undo": Action("u", "Undo", "undo"),
-    "panel": Action("i", "Panel", "hide or show the panel at the right"),
-    "next-table": Action("b .", "Table", "the next table"),
-    "previous-table": Action(",", "Previous table", "the previous table"),
-    "copy": Action("y", "Copy", "copy the row to the clipboard"),
-    "export": Action("e", "Export", "export the view, or the marked rows"),
+    "next-table": Action("b", "Table", "the next table of this screen"),
+    "copy": Action("y", "Copy", "copy the row or the text to paste"),
+    "export": Action("e", "Export", "export what is shown, or the marked rows"),
     # Trees and charts.
-    "fold": Action("o", "Fold", "fold the module, or open it"),
-    "fold-all": Action("O", "Fold all", "fold all modules, or open all"),
-    "fold-numbers": Action("#", "Repeats", "add up repeated blocks, or show each again"),
-    "more": Action("+ =", "Zoom", "zoom in"),
-    "less": Action("-", "Zoom out", "zoom out"),
-    "pan-left": Action("( shift+left", "Pan left", "move the chart to the left"),
-    "pan-right": Action(") shift+right", "Pan right", "move the chart to the right"),
-    "jump": Action("t", "Peak", "jump to the place that matters most"),
-    "chart": Action("M", "Chart", "another kind of chart"),
-    "enlarge": Action("z", "Enlarge", "give the map the whole height"),
-    "pools": Action("w", "Pools", "list the pools, with RAM and flash by part"),
-    "layer": Action("L", "Layer", "details of the layer at the chart's cursor"),
-    "sibling": Action("J", "Next edge", "after following an edge, the next one beside it"),
-    "locate": Action("d", "Show", "show it in the graph or the memory map"),
+    "more": Action("+ =", "Zoom", "more detail: zoom in, or unfold the module"),
+    "less": Action("-", "Zoom out", "less detail: zoom out, or fold the module"),
+    "jump": Action("t", "Worst", "go to the worst place in the chart"),
+    "chart": Action("M", "Chart", "the next chart of this screen"),
+    "to-input": Action("[", "Input", "follow an edge to an input"),
+    "to-output": Action("]", "Output", "follow an edge to an output"),
     # Answers.
     "plan": Action("P", "Plan", "plan what to change"),
-    "write-model": Action("T", "Write model", "write the smaller .tflite model, and open it as B"),
-    "budget": Action("$", "Chip", "name a chip, or set a budget"),
-    "facts": Action("f", "Facts", "totals, device, versions, and what the report lacks"),
-    "history": Action("H", "History", "all versions of this model, by layer or module"),
+    "budget": Action("$", "Budget", "name a chip, or set a limit on RAM, flash or time"),
+    "facts": Action("f", "Facts", "exact totals, device, versions, and what the report lacks"),
     # Profiles.
     "split": Action("|", "Split", "two profiles side by side, or one again"),
-    "side-a": Action("A", "Pick A", "choose the profile of side A"),
-    "side-b": Action("B", "Pick B", "choose the profile of side B"),
-    "swap": Action("x", "Swap", "swap A and B"),
     "measure": Action("m", "Measure", "the next measure: time, cycles, MACs, RAM and so on"),
-    "statistic": Action("S", "Stat", "mean, median, min or p90 of the runs"),
-    "profiles": Action("p", "Profiles", "list the profiles"),
-    "previous-profile": Action("<", "Previous profile", "the previous profile, on this side"),
-    "next-profile": Action(">", "Next profile", "the next profile, on this side"),
+    "profiles": Action("p", "Builds", "list the builds"),
     "open-file": Action("F", "Open file", "open another file"),
-    "save": Action("W", "Save", "save the profiles whole, as an .edgetui file"),
     "reload": Action("r", "Reload", "read the files again"),
-    "reload-damaged": Action("R", "Reload damaged", "read them again, also if one is now damaged"),
     **{tab: Action(str(n), tab, f"the {tab} tab") for n, tab in enumerate(TABS, 1)},
-    "palette": Action(":", "Commands", "find any action by its name"),
+    "redraw": Action("ctrl+l", "Redraw", "draw the screen again"),
+    "palette": Action(":", "More", "find any action by its name"),
     "help": Action("?", "Help", "the keys, the columns and the filters"),
     "quit": Action("q", "Quit", "quit; so does Ctrl+C, and Ctrl+Z suspends"),
+    # Only in the palette.
+    "all-columns": Action("", "All columns", "show all columns"),
+    "reset-columns": Action("", "Reset columns", "let the width choose the columns"),
+    "panel": Action("", "Panel", "hide or show the panel at the right"),
+    "fold-all": Action("", "Fold all", "fold all modules, or unfold all"),
+    "all-buffers": Action("", "All buffers", "list all buffers, or only the live ones"),
+    "pools": Action("", "Pools", "list the pools, with RAM and flash by part"),
+    "layer": Action("", "Layer details", "details of the layer at the chart's cursor"),
+    "locate": Action("", "Locate", "show it in the graph or the memory timeline"),
+    "export-timeline": Action("", "Export timeline", "export the live bytes at each step"),
+    "export-buffers": Action("", "Export buffers", "export the buffers of all pools"),
+    "undo": Action("", "Undo", "take back the last step of the plan"),
+    "write-model": Action("", "Write model", "write the smaller .tflite model, and open it as B"),
+    "side-a": Action("", "Pick A", "choose the profile of side A"),
+    "side-b": Action("", "Pick B", "choose the profile of side B"),
+    "swap": Action("", "Swap", "swap A and B"),
+    "previous-profile": Action("", "Previous profile", "the previous profile, on this side"),
+    "next-profile": Action("", "Next profile", "the next profile, on this side"),
+    "save": Action("", "Save", "save the profiles whole, as an .edgetui file"),
+    "reload-damaged": Action("", "Reload damaged", "read the files again, also damaged ones"),
 }
 
 
 class Key(NamedTuple):
-    """An action with its function. One without an id answers a question, such as `y` for yes."""
+    """An action with its function.
+
+    One without an id answers a question, such as `y` for yes, or is a choice in the palette.
+    """
 
     names: str
     run: Callable[[], object]
@@ -106,7 +105,12 @@ class Key(NamedTuple):
 def bind(id: str, run: Callable[[], object], label: str = "", help: str = "") -> Key:
     """An action for the footer. A pane can say more exactly what it does there."""
     action = ACTIONS[id]
-    return Key(action.keys, run, label or action.label, help or action.help, id)
+    return Key(action.keys, run, label or action.label, help or action.help, id, bool(action.keys))
+
+
+def choice(label: str, run: Callable[[], object], help: str = "") -> Key:
+    """One of several like entries of the palette, such as a measure."""
+    return Key("", run, label, help, in_footer=False)
 
 
 def bind_quietly(id: str, run: Callable[[], object], label: str = "", help: str = "") -> Key:
@@ -139,6 +143,7 @@ _WORDS = {
     "escape": "Esc",
     "space": "Space",
     "tab": "Tab",
+    "ctrl+l": "Ctrl+L",
     "left": "h",
     "right": "l",
 }

@@ -15,6 +15,7 @@ from textual.signal import Signal
 from .lines import Lines
 from .pane import Question
 from .reloading import Snapshot
+from .terminal import WIPE_SCREEN
 from .workspace import Screenful, Workspace
 
 if TYPE_CHECKING:
@@ -129,6 +130,8 @@ class Explorer(App[None], inherit_bindings=False):
         name = "enter" if name == "ctrl+j" else name
         if name in ("ctrl+c", "ctrl+q"):
             workspace.close()
+        elif name == "ctrl+l":
+            workspace.redraw()
         elif name == "ctrl+z":
             self.action_suspend_process()
         elif question and name in ("enter", "escape"):
@@ -151,6 +154,12 @@ class Explorer(App[None], inherit_bindings=False):
         if question:
             self._prompt.pose(question)
 
+    def _redraw(self) -> None:
+        """Another program's text can stand beyond the part of the terminal that is drawn on."""
+        if self._driver:
+            self._driver.write(WIPE_SCREEN)
+        self.screen.refresh()
+
     def _paint(self) -> None:
         workspace = self.workspace
         if workspace.is_closed:
@@ -159,6 +168,9 @@ class Explorer(App[None], inherit_bindings=False):
         if workspace.copied is not None:
             self.copy_to_clipboard(workspace.copied)
             workspace.copied = None
+        if workspace.needs_redraw:
+            workspace.needs_redraw = False
+            self._redraw()
         if workspace.question is not self._posed:
             self._pose(workspace.question)
         for part, lines in zip(self._parts, workspace.draw(*self.size), strict=True):

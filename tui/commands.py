@@ -4,11 +4,13 @@ from functools import partial
 
 from ..analysis import measures
 from ..analysis.reasons import explained_measure
-from ..analysis.view import as_measured, has_statistic, ranking_measure, view_of
+from ..analysis.view import as_measured, has_statistic, ranking_measure
 from ..model import STATISTICS, Column, Profile
-from .actions import TABS, Key, bind, bind_quietly
+from .actions import TABS, Key, bind, bind_quietly, choice
 from .navigator import Navigator
+from .opening import show_pair
 from .pane import Host
+from .questions import ask_budget
 
 _NEEDS_TWO = "This needs two profiles. F opens another file."
 
@@ -25,42 +27,52 @@ class Commands:
             return []
         is_on_tab = not navigator.stack
         is_several, can_split = len(session.loaded) > 1, navigator.tab != "Compare"
+        has_measures = len(self._measures()) > 1 and navigator.tab not in ("Memory", "Accuracy")
+        split = bind("split", self._split, "Whole" if session.is_split else "")
         shown = [
-            (
-                bind("split", self._split, "Whole" if session.is_split else ""),
-                is_several and can_split,
-            ),
-            (
-                bind("measure", self._next_measure),
-                len(self._measures()) > 1 and navigator.tab not in ("Memory", "Accuracy"),
-            ),
-            (bind("swap", self._swap), is_several and not can_split),
-            (bind("statistic", self._next_statistic), session.profile.has("time_median_us")),
+            (split, is_several and can_split),
+            (bind("measure", self._next_measure), has_measures),
             (bind("profiles", self.list_profiles), is_several),
         ]
         return [
             *(key._replace(in_footer=is_on_tab and is_useful) for key, is_useful in shown),
-            bind_quietly("side-a", partial(self._list_for_side, 0)),
-            bind_quietly("side-b", partial(self._list_for_side, 1)),
-            bind_quietly("previous-profile", partial(navigator.step_profile, -1)),
-            bind_quietly("next-profile", partial(navigator.step_profile, 1)),
+            bind_quietly("budget", partial(ask_budget, self._host)),
+            bind_quietly("facts", self._show_facts),
             bind_quietly("open-file", self.list_files),
-            bind_quietly("save", self._save),
             bind_quietly("reload", self._reload),
-            bind_quietly("reload-damaged", partial(self._reload, takes_damage=True)),
             *(bind_quietly(tab, partial(self.show_tab, tab)) for tab in TABS),
+            bind("side-a", partial(self._list_for_side, 0)),
+            bind("side-b", partial(self._list_for_side, 1)),
+            bind("swap", self._swap),
+            bind("previous-profile", partial(navigator.step_profile, -1)),
+            bind("next-profile", partial(navigator.step_profile, 1)),
+            bind("save", self._save),
+            bind("reload-damaged", partial(self._reload, takes_damage=True)),
         ]
 
-    def measure_keys(self) -> list[Key]:
-        """For the palette: each measure by its name."""
-        return [
-            Key("", partial(self._choose_measure, one), f"Measure: {one.label}", one.meaning)
-            for one in (self._measures() if self._session.loaded else ())
+    def choices(self) -> list[Key]:
+        """For the palette: each measure and each statistic by its name."""
+        if not self._session.loaded:
+            return []
+        measures = [
+            choice(f"Measure: {one.label}", partial(self._choose_measure, one), one.meaning)
+            for one in self._measures()
         ]
+        statistics = [
+            choice(
+                f"Statistic: {one}", partial(self._choose_statistic, one), "of each layer's runs"
+            )
+            for one in STATISTICS
+            if all(has_statistic(profile, one) for profile in self._shown)
+        ]
+        return measures + (statistics if len(statistics) > 1 else [])
 
     def show_tab(self, tab: str) -> None:
         """From the list of profiles, the tab shows the one that the cursor is on."""
         listing = self._navigator.profile_list
+        if listing and tab == "Compare" and (pair := listing.pair):
+            show_pair(self._session, *pair)
+            listing = None
         self._navigator.show(tab)
         if listing and (position := listing.position) is not None:
             self._navigator.choose_profile(position)
@@ -92,7 +104,9 @@ class Commands:
         if listing := navigator.profile_list:
             session.is_split = False
             session.current = session.current if listing.position is None else listing.position
-        if session.is_split and navigator.tab != "Compare":
+        if listing and (pair := listing.pair):
+            show_pair(session, *pair)
+        elif session.is_split and navigator.tab != "Compare":
             session.is_split = False
         else:
             session.split()
@@ -103,7 +117,7 @@ class Commands:
         if len(session.loaded) < 2:
             self._host.say(_NEEDS_TWO)
         elif not self._navigator.shows_both:
-            self._host.say("| shows A and B side by side, and then x swaps them.")
+            self._host.say("Only a split has sides to swap. | shows A and B side by side.")
         else:
             session.picked = (session.pair[1], session.pair[0])
             self._navigator.show(self._navigator.tab)
@@ -140,19 +154,18 @@ class Commands:
         words = (f"[{one.label}]" if one == chosen else one.label for one in self._measures())
         self._host.say(f"Measure: {'  '.join(words)}")
 
-    def _next_statistic(self) -> None:
-        session, shown = self._session, self._shown
-        offered = [one for one in STATISTICS if all(has_statistic(p, one) for p in shown)]
-        if len(offered) == 1:
-            self._host.say(
-                "A median or a minimum needs several runs, and here is one figure per layer."
-            )
-            return
+    def _choose_statistic(self, statistic: str) -> None:
         with self._navigator.keeping_place():
-            session.statistic = offered[
-                (offered.index(view_of(shown[0]).statistic) + 1) % len(offered)
-            ]
-        self._host.say(f"Times are each layer's {session.statistic}.")
+            self._session.statistic = statistic
+        self._host.say(f"Times are each layer's {statistic}.")
+
+    def _show_facts(self) -> None:
+        from .panes.facts import FactsPane
+
+        listing = self._navigator.profile_list
+        position = listing.position if listing else None
+        profile = self._session.profiles[self._session.current if position is None else position]
+        self._host.open(FactsPane(self._host, profile))
 
     def _save(self) -> None:
         from .exporting import save_session

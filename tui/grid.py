@@ -12,7 +12,7 @@ from ..model.names import printable
 from ..views import Sort, Table, arrange, style
 from ..views.cells import wrapped
 from ..views.tables.layout import BAR, GAP, Slot, TableDrawing
-from ..views.tables.query import check_filter, filter_members
+from ..views.tables.query import check_filter, filter_members, named_columns
 from ..views.tables.sides import beside_other
 from ..views.tables.suggestions import why_no_match
 from .scrollbar import with_scrollbar
@@ -47,6 +47,7 @@ class Grid:
         self._numbered = table.frame.with_row_index("_row")
         self.rows = self._regrouped = self._numbered
         self._slots: list[Slot] = []
+        self._filtered_columns: list[str] = []
         self._drawn: dict[tuple[int, str, str], Text] = {}
         self.rearrange()
 
@@ -58,6 +59,7 @@ class Grid:
         except UsageError as error:
             # The filter of the other side can name a column that this one lacks.
             self.rows, self._refusal = self._numbered.clear(), str(error)
+        self._filtered_columns = named_columns(self.table, self.query)
         self._drawn.clear()
         if not (follow and row and self.find(pl.col("_row") == row["_row"])):
             self.cursor = self.top = 0
@@ -138,7 +140,13 @@ class Grid:
         return self.columns_at(self._size[0])
 
     def columns_at(self, width: int) -> list[str]:
-        return self.chosen or self._layout.default_columns(width - 1)
+        """Unless the user has chosen them, those that the filter names are among them."""
+        if self.chosen:
+            return self.chosen
+        usual = self._layout.default_columns(width - 1)
+        place = self._layout.frozen(usual)
+        added = [name for name in self._filtered_columns if name not in usual]
+        return [*usual[:place], *added, *usual[place:]]
 
     @property
     def column(self) -> str:
@@ -174,14 +182,13 @@ class Grid:
         self.cursor = found[(position - (direction < 0)) % len(found) if direction else 0]
         return True
 
-    def sort_by_column(self, descending: bool | None = None) -> None:
-        """Without a direction: numbers from the largest, text from A, and then the reverse."""
-        column = self.table.columns[self.column]
-        if descending is None and self.sort and self.sort.column == column.name:
+    def sort_by(self, name: str) -> None:
+        """Numbers from the worst, text from A, and the next time in reverse."""
+        column, self._column = self.table.columns[name], name
+        descending = column.kind not in ("text", "id") and column.better == "lower"
+        if self.sort and self.sort.column == name:
             descending = self.sort.by_size or not self.sort.descending
-        elif descending is None:
-            descending = column.kind not in ("text", "id") and column.better == "lower"
-        self.sort = Sort(column.name, descending)
+        self.sort = Sort(name, descending)
         self.rearrange()
 
     def toggle_mark(self) -> None:
@@ -207,8 +214,7 @@ class Grid:
         edge = self._layout.margin
         for name, width in self._slots:
             if edge <= x < edge + width + GAP and name != BAR:
-                self._column = name
-                self.sort_by_column()
+                self.sort_by(name)
             edge += width + GAP
         return False
 

@@ -2,7 +2,6 @@
 
 from rich.text import Text
 
-from ..model.units import counted
 from ..views import style
 from ..views.names import shortened
 from ..views.pages.headline import headline, pair_headline
@@ -29,10 +28,12 @@ class Header:
                 Text(),
             ]
         chosen = None if navigator.profile_list else TABS.index(navigator.tab)
-        self._words = [f"{number} {tab}" for number, tab in enumerate(TABS, 1)]
-        if choice_line(self._words, None).cell_len > width:
-            self._words = [word if n == chosen else word[0] for n, word in enumerate(self._words)]
         dim = [n for n, tab in enumerate(TABS) if not has_data(session, tab)]
+        # Not every terminal can dim a word, so a tab without data also stands in parentheses.
+        self._words = [f"({tab})" if n in dim else f"{n + 1} {tab}" for n, tab in enumerate(TABS)]
+        if choice_line(self._words, None).cell_len > width:
+            brief = ["·" if n in dim else str(n + 1) for n in range(len(TABS))]
+            self._words = [self._words[n] if n == chosen else brief[n] for n in range(len(TABS))]
         title = self._title(width)
         title.truncate(width, overflow="ellipsis")
         return [title, choice_line(self._words, chosen, dim)]
@@ -43,8 +44,8 @@ class Header:
 
     def _title(self, width: int) -> Text:
         session, navigator = self._session, self._navigator
-        if navigator.profile_list:
-            return Text.assemble(" ", (counted(len(session.loaded), "profile"), _NAME))
+        if listing := navigator.profile_list:
+            return Text.assemble(" ", listing.headline(width - 2))
         positions = session.pair if navigator.shows_both else [session.current]
         # Every tab shows that figures may be incomplete; the Overview says why.
         warned = " [warning]" if any(session.loaded[n].warnings for n in positions) else ""

@@ -82,6 +82,10 @@ class Pane:
     def bindings(self) -> list[Key]:
         return []
 
+    def choices(self) -> list[Key]:
+        """Further entries of the palette, such as one for each column."""
+        return []
+
     def explained_columns(self) -> Sequence[Column]:
         """The columns whose meanings the help gives."""
         return ()

@@ -6,13 +6,13 @@ from functools import partial
 from ..analysis import Finding
 from ..analysis.causes import title_of
 from ..analysis.findings.rules import RULES
-from ..analysis.view import as_measured, chip_of, with_chip
+from ..analysis.view import as_measured, chip_of, with_target
 from ..model import Profile
 from ..model.units import counted, parse_factor
 from ..views.cells import cut
 from .actions import Key, bind
 from .pane import Host, Question
-from .questions import ask_chip, ask_value
+from .questions import ask_budget, ask_value
 
 
 def plan_key(action: Callable[[], object], help: str = "what to change") -> Key:
@@ -24,12 +24,12 @@ def open_plan(host: Host, profile: Profile, kind: str) -> None:
     from .panes.plan import PlanPane
 
     def show() -> None:
-        host.open(PlanPane(host, with_chip(profile, *host.session.target), kind))
+        host.open(PlanPane(host, with_target(profile, host.session.target), kind))
 
     has_budget = chip_of(profile) or on_chip_bytes(profile)
     has_changes = profile.traits.arena_constant or profile.traits.less_ram_option
     if kind == "fit" and not (has_budget or has_changes):
-        ask_chip(host, show)
+        ask_budget(host, show)
     else:
         show()
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..analysis import Comparison, compare, with_chip, with_measure, with_statistic
-from ..analysis.view import by_one_statistic
+from ..analysis import Comparison, compare, with_measure, with_statistic
+from ..analysis.view import by_one_statistic, with_target
 from ..model import FileError, Profile, UsageError
 from ..model.chip import NO_TARGET, Target
 
@@ -19,7 +19,7 @@ _Choice = tuple[Profile, str, str | None, Target]
 
 
 def _as_chosen(profile: Profile, statistic: str, measure: str | None, target: Target) -> Profile:
-    profile = with_chip(profile, *target)
+    profile = with_target(profile, target)
     if measure:
         with suppress(UsageError):
             profile = with_measure(profile, measure)
@@ -58,7 +58,6 @@ class Session:
     target: Target = NO_TARGET
     #: Where a file that is being opened as side B is to be shown.
     tab_for_side_b: str = "Overview"
-    target_us: float | None = None
     #: The steps of each profile's speed plan.
     speed_steps: dict[Profile, list["Step"]] = field(default_factory=dict[Profile, list["Step"]])
     _shown: dict[_Choice, Profile] = field(default_factory=dict[_Choice, Profile])

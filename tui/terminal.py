@@ -2,6 +2,7 @@
 
 import os
 import select
+import shutil
 import signal
 import sys
 import threading
@@ -15,7 +16,9 @@ if sys.platform != "win32":
 
 ENTER_SCREEN, _LEAVE_SCREEN = "\x1b[?1049h", "\x1b[?1049l"
 _HIDE_CURSOR, _SHOW_CURSOR = "\x1b[?25l", "\x1b[?25h"
+WIPE_SCREEN = "\x1b[0m\x1b[2J"
 _BY_SIGNAL = 128
+_USUAL_SIZE = (80, 24)
 
 
 class HeldTerminal:
@@ -51,12 +54,18 @@ class HeldTerminal:
         self.keep_keys()
         placed = "".join(f"\x1b[{row};1H{line}" for row, line in enumerate(lines, 1))
         self.is_shown = True
-        _write(f"{ENTER_SCREEN}{_HIDE_CURSOR}\x1b[2J{placed}")
+        _write(f"{ENTER_SCREEN}{_HIDE_CURSOR}{WIPE_SCREEN}{placed}")
 
 
 def _write(text: str) -> None:
     sys.stdout.write(text)
     sys.stdout.flush()
+
+
+def terminal_size() -> tuple[int, int]:
+    """A serial console often gives its size as zero."""
+    width, height = shutil.get_terminal_size()
+    return width or _USUAL_SIZE[0], height or _USUAL_SIZE[1]
 
 
 def attach_keyboard() -> None:

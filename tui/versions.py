@@ -87,7 +87,7 @@ def _why_stale(old: Profile, new: Profile | None, snapshot: Snapshot) -> str | N
     if new is None:
         return f"{Path(old.source).name} is gone, or no longer holds this profile"
     if new.is_cut and not old.is_cut:
-        return f"{Path(old.source).name} is now cut off or damaged; R opens it as it is"
+        return f"{Path(old.source).name} is now cut off or damaged; : Reload damaged opens it"
     return None
 
 

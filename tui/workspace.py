@@ -47,7 +47,6 @@ class Workspace:
         find_chip: Callable[[str], Chip] = _no_chip,
         tab: str = "Overview",
         ascii_only: bool = False,
-        error: str = "",
         reloader: Reloader | None = None,
     ) -> None:
         """`tab` can also be `Profiles`."""
@@ -70,7 +69,9 @@ class Workspace:
         #: Text that is still to be sent to the clipboard.
         self.copied: str | None = None
         self.is_closed = False
-        self._message = Text(error, style.BAD)
+        #: Whether the terminal is to be wiped and painted anew.
+        self.needs_redraw = False
+        self._message = Text()
         self._offer: tuple[str, Sequence[Key]] | None = None
 
     def draw(self, width: int, height: int) -> Screenful:
@@ -120,6 +121,9 @@ class Workspace:
     def close(self) -> None:
         self.is_closed = True
 
+    def redraw(self) -> None:
+        self.needs_redraw = True
+
     # What panes may ask for; see pane.Host.
 
     def open(self, pane: Pane) -> None:
@@ -150,6 +154,9 @@ class Workspace:
     def say(self, message: str, *, error: bool = False) -> None:
         self._message = Text(printable(message), style.BAD if error else style.GOOD)
 
+    def warn(self, message: str) -> None:
+        self._message = Text(printable(message), style.CAUTION)
+
     def ask(self, question: Question) -> None:
         self.question = question
 
@@ -165,15 +172,17 @@ class Workspace:
     def _last_keys(self) -> list[Key]:
         return [
             bind("back", self.navigator.pane.escape),
-            bind("palette", self._palette, "More"),
+            bind("palette", self._palette),
             bind("help", self._help),
             bind("quit", self.close),
+            bind("redraw", self.redraw),
         ]
 
     def _palette(self) -> None:
         from .panes.palette import PalettePane
 
-        palette = PalettePane(self, self._keys() + self._commands.measure_keys())
+        choices = self.navigator.pane.active.choices() + self._commands.choices()
+        palette = PalettePane(self, self._keys() + choices)
         self.open(palette)
         self.ask(palette.question())
 
@@ -190,9 +199,9 @@ class Workspace:
             return Footer(
                 self._offer[1], [cancel], width, signs=not self.ascii_only, lead=self._offer[0]
             )
-        back, palette, ask_help, leave = self._last_keys()
+        back, palette, ask_help, leave, _ = self._last_keys()
         own = [key for key in navigator.pane.bindings() if key.in_footer]
-        export = [key for key in own if key.id == "export"]
+        export = [key for key in own if key.id in ("mark", "export")]
         everywhere = [key for key in self._commands.bindings() if key.in_footer]
         keys = merged(own[:_LEADING_KEYS], export, everywhere, own)
         # Without a profile, the list of files is the bottom of the stack.

@@ -13,6 +13,7 @@ from ..model import Column
 from ..model.units import short, signed
 
 _LEVELS = " ▁▂▃▄▅▆▇█"
+_LEAST_CELLS = 0.2
 
 
 def cell_text(value: Any, column: Column, *, delta: bool = False) -> str:
@@ -62,7 +63,16 @@ def bar(fraction: float, width: int) -> str:
 def diverging_bar(fraction: float, width: int) -> tuple[str, str]:
     """The two halves of a bar that grows left for a fall and right for a rise."""
     half = (width - 1) // 2
+    # Beside the largest change, a tiny one would look larger than it is.
+    fraction = fraction if abs(fraction) * half >= _LEAST_CELLS else 0
     return bar(-fraction, half)[::-1].replace("╸", "╺"), bar(fraction, width - 1 - half)
+
+
+def span_bar(start: float, stop: float, width: int) -> tuple[str, str, str]:
+    """A stretch between two fractions of a track: what lies before it, itself, and what after."""
+    first = min(int(start * width), width - 1)
+    length = max(round(stop * width) - first, 1)
+    return "·" * first, "━" * length, "·" * (width - first - length)
 
 
 def column_cell(fraction: float, row: int, height: int) -> str:

@@ -20,13 +20,16 @@ def framed(
     focus_colour: str = "",
     aside: Text | str = "",
     foot: Text | str = "",
+    is_joined: bool = False,
 ) -> list[Text]:
     """Exactly `width` by `height`. `aside` stands at the right of the title, if there is room.
 
-    Of several panes, the one that has the keys has a double border in its colour.
+    Of several panes, the one that has the keys has a double border in its colour. A box that
+    `is_joined` stands under another, in place of that one's lower border.
     """
     across, down, *corners = _DOUBLE if focus_colour else _LIGHT
     look, inside = focus_colour or style.QUIET, width - 2
+    corners = ["├", "┤", *corners[2:]] if is_joined else corners
     label = spaced(title)
     label.stylize_before(style.HEADING)
     body = [*lines[: height - 2], *[Text()] * (height - 2 - len(lines))]
@@ -61,11 +64,8 @@ def with_labels(line: Text, left: Text, right: Text) -> Text:
 
 
 def written_over(border: Text, line: Text) -> Text:
-    """A line of the inside on the lower border, which shows through the line's indent."""
-    indent = max(len(line) - len(line.plain.lstrip()) - 1, 0)
-    label = Text.assemble(line[indent:], " ")
-    label.truncate(len(border) - 2 - indent)
-    return Text.assemble(border[: 1 + indent], label, border[1 + indent + label.cell_len :])
+    """A line of the inside on the lower border."""
+    return Text.assemble(border[:1], line, border[1 + line.cell_len :])
 
 
 def indented(lines: Sequence[Text]) -> list[Text]:

@@ -50,14 +50,17 @@ class Smallest:
 
 
 @lru_cache(maxsize=8)
-def smallest(arena: Arena, others: tuple[Arena, ...] = ()) -> Smallest:
-    """`others` are the same model with other kernels. No layout is larger for any of them."""
-    own = _search(arena)
+def smallest(arena: Arena, others: tuple[Arena, ...] = (), effort: float = 1) -> Smallest:
+    """`others` are the same model with other kernels. No layout is larger for any of them.
+
+    `effort` is the part of its usual steps that each search may take.
+    """
+    own = _search(arena, effort)
     distinct = {one.subgraphs: one for one in others if one.subgraphs != arena.subgraphs}
     if not distinct:
         return own
     arenas = [arena, *distinct.values()]
-    found = [own, *map(_search, distinct.values())]
+    found = [own, *(_search(one, effort) for one in distinct.values())]
     as_written = _as_written(arena)
     limits = [as_written.head_bytes(one) for one in arenas]
 
@@ -80,17 +83,17 @@ def _as_written(arena: Arena) -> Layout:
 
 
 @lru_cache(maxsize=8)
-def _search(arena: Arena) -> Smallest:
+def _search(arena: Arena, effort: float) -> Smallest:
     as_written = Schedule(arena)
     now = as_written.planned_bytes(arena.stored_offsets)
-    search = OrderSearch(arena)
+    search = OrderSearch(arena, effort)
     lowest, floor = search.lowest_peak()
     ordered, is_order_exact = search.smallest_plan([as_written, lowest], floor)
-    size, offsets = packed(as_written)
+    size, offsets = packed(as_written, effort)
     best = with_offsets = Layout(as_written.order, offsets)
     for schedule in {one.order: one for one in (ordered, lowest)}.values():
         if schedule.order != as_written.order and schedule.peak_bytes < size:
-            other_size, other_offsets = packed(schedule)
+            other_size, other_offsets = packed(schedule, effort)
             if other_size < size:
                 best, size = Layout(schedule.order, other_offsets), other_size
     if size >= now:

@@ -10,14 +10,14 @@ _MAX_WORK = 1_500_000
 _MAX_TRIES = 2000
 
 
-def packed(schedule: Schedule) -> tuple[int, tuple[int, ...]]:
+def packed(schedule: Schedule, effort: float = 1) -> tuple[int, tuple[int, ...]]:
     """The smallest arena that was found, and the offset to store for each tensor."""
     peak = schedule.peak_bytes
     best = _as_stored(schedule, schedule.planned())
     size = schedule.planned_bytes(best)
     if size <= peak:
         return size, best
-    for offsets in _plans(schedule, peak):
+    for offsets in _plans(schedule, peak, effort):
         if schedule.used_bytes(offsets) < size:
             stored = _as_stored(schedule, offsets)
             if (planned := schedule.planned_bytes(stored)) < size:
@@ -36,7 +36,7 @@ def _as_stored(schedule: Schedule, offsets: Sequence[int]) -> tuple[int, ...]:
     return tuple(stored)
 
 
-def _plans(schedule: Schedule, peak_bytes: int) -> Iterator[list[int]]:
+def _plans(schedule: Schedule, peak_bytes: int, effort: float) -> Iterator[list[int]]:
     """Any plan comes from placing the buffers in some sequence, so this searches the sequences."""
     buffers, neighbours = schedule.buffers, schedule.neighbours
     every = range(len(buffers))
@@ -53,7 +53,7 @@ def _plans(schedule: Schedule, peak_bytes: int) -> Iterator[list[int]]:
     plan = min(plans, key=lambda offsets: _excess(schedule, offsets, peak_bytes))
     excess = _excess(schedule, plan, peak_bytes)
     work = len(buffers) + sum(map(len, neighbours))
-    for _ in range(min(_MAX_WORK // work, _MAX_TRIES)):
+    for _ in range(int(min(_MAX_WORK // work, _MAX_TRIES) * effort)):
         ranks = [float(offset) for offset in plan]
         over = [at for at in every if plan[at] + buffers[at].size_bytes > peak_bytes]
         if not over:

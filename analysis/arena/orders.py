@@ -35,7 +35,8 @@ class _State(NamedTuple):
 
 
 class OrderSearch:
-    def __init__(self, arena: Arena) -> None:
+    def __init__(self, arena: Arena, effort: float = 1) -> None:
+        self._steps, self._planned = int(_MAX_STEPS * effort), int(_MAX_PLANNED * effort)
         self._arena, main = arena, arena.main
         self._earlier = _must_run_before(arena)
         self._earlier_bits = [sum(1 << at for at in earlier) for earlier in self._earlier]
@@ -70,7 +71,7 @@ class OrderSearch:
     def lowest_peak(self) -> tuple[Schedule, int]:
         """The order with the lowest live peak that was found, and a peak that none is below."""
         as_written = Schedule(self._arena)
-        limit, steps_left, is_exact = as_written.peak_bytes, _MAX_STEPS, True
+        limit, steps_left, is_exact = as_written.peak_bytes, self._steps, True
         states = [self._start] if self._least_bytes < limit else []
         for levels_left in range(len(self._earlier), 0, -1):
             # Of two ways to run the same operators, only the one with the lower peak matters.
@@ -95,8 +96,8 @@ class OrderSearch:
         """The order for which the greedy plan is smallest, and whether that is certain."""
         best = min(known, key=Schedule.planned_bytes)
         size = best.planned_bytes()
-        plans_left = _MAX_PLANNED // max(len(best.order), 1) // 2 + 1
-        waiting, steps_left, tries = [self._start], _MAX_STEPS // 2, plans_left
+        plans_left = self._planned // max(len(best.order), 1) // 2 + 1
+        waiting, steps_left, tries = [self._start], self._steps // 2, plans_left
         while waiting and size > floor_bytes:
             if steps_left <= 0 or not plans_left:
                 best = self._after_random_moves(best, floor_bytes, tries)

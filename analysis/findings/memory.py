@@ -4,13 +4,12 @@ import polars as pl
 
 from ...model import Profile
 from ...model.shapes import elements, first_shape
-from ...model.units import counted, in_bytes, plain
+from ...model.units import counted, in_bytes, size_text
 from ..figures import arena_size_to_set
 from ..memory import (
     live_ram,
     peak_buffers,
     ram_timelines,
-    size_writer,
     step_label,
     steps,
 )
@@ -46,7 +45,7 @@ def arena_too_small(profile: Profile) -> Finding | None:
 
 
 @rule(
-    title="The RAM peak",
+    title="Peak of the activations",
     subject="memory",
     rank=270,
     fires_when="the report has a memory plan, and padding does not set the peak: the "
@@ -66,16 +65,15 @@ def ram_peak(profile: Profile) -> Finding | None:
     peaks = [step_label(profile, step) for step, size in enumerate(sizes) if size == peak]
     where = " and ".join(peaks) if len(peaks) <= 2 else f"{peaks[0]} and {len(peaks) - 1} others"
     live = peak_buffers(profile)
-    size = size_writer(profile)
     held = f"{counted(live.height, 'buffer')} {'is' if live.height == 1 else 'are'} live there"
     if live.height > 1:
-        held += f", of which the largest takes {size(live['size_bytes'][0])}"
+        held += f", of which the largest takes {size_text(live['size_bytes'][0])}"
     if live["size_bytes"].sum() > peak:
         held += "; some share their bytes"
     near = at.filter(pl.Series(sizes) >= NEAR_PEAK * peak)
     return Finding(
         "note",
-        f"The activations peak at {size(peak)} in {where}. {held}. "
+        f"The activations peak at {size_text(peak)} in {where}. {held}. "
         f"{counted(near.height, 'layer')} {'is' if near.height == 1 else 'are'} at "
         f"{NEAR_PEAK:.0%} of the peak or more.",
         tuple(near["index"]),
@@ -118,7 +116,6 @@ def layout_padding(profile: Profile) -> Finding | None:
     rest = max((sizes[one] for one in others), default=0)
     if not rest or peak < MIN_PEAK_FACTOR * rest:
         return None
-    write = size_writer(profile)
     worst = culprits.row(0, named=True)
     count = elements(first_shape(worst["shape"])) or 0
     more = (
@@ -127,8 +124,8 @@ def layout_padding(profile: Profile) -> Finding | None:
     return Finding(
         "warning",
         f"Padding sets the RAM peak: {worst['name'][:80]} {worst['shape']} holds {count:,} values "
-        f"in {write(worst['size_bytes'])}{more}. The {counted(len(affected), 'layer')} "
-        f"with such buffers need {write(peak)}, {peak / rest:.0f} times as much as "
+        f"in {size_text(worst['size_bytes'])}{more}. The {counted(len(affected), 'layer')} "
+        f"with such buffers need {size_text(peak)}, {peak / rest:.0f} times as much as "
         "the rest.",
         tuple(steps(profile)["index"].gather(affected)),
         "End the model before these layers, or give their tensors shapes with more channels.",
@@ -157,7 +154,7 @@ def external_memory(profile: Profile) -> Finding | None:
         return None
     blocks = pl.concat([timeline.blocks for timeline in spills]).filter(pl.col("kind") != "weight")
     users = {*blocks["producer"], *blocks["consumers"].explode()} - {None}
-    where = " and ".join(f"{plain(t.peak_bytes, 'bytes')} in {t.pool.name}" for t in spills)
+    where = " and ".join(f"{size_text(t.peak_bytes)} in {t.pool.name}" for t in spills)
     message = (
         f"Activations spill to off-chip RAM, up to {where}, which likely slows the "
         f"{counted(len(users), 'layer')} that read or write them."
@@ -192,18 +189,18 @@ def _too_large_for_the_banks(profile: Profile) -> str:
         "size_bytes", "buffer", descending=(True, False)
     )
     name, size, dtype = largest["name", "size_bytes", "dtype"].row(0)
-    buffer = f"{(name or 'A buffer')[:80]} takes {in_bytes(size)}"
+    buffer = f"{(name or 'A buffer')[:80]} takes {size_text(size)}"
     buffer += f" in {dtype}" if dtype else ""
     if size > (sum(sizes) if can_span else max(sizes)):
         if can_span:
-            return f"{buffer}, and all banks on the chip have {in_bytes(sum(sizes))}."
-        return f"{buffer}, and no bank on the chip has more than {in_bytes(max(sizes))}."
+            return f"{buffer}, and all banks on the chip have {size_text(sum(sizes))}."
+        return f"{buffer}, and no bank on the chip has more than {size_text(max(sizes))}."
     live = live_ram(profile)
     if max(live) <= sum(sizes):
         return ""
     at_peak = peak_buffers(profile).row(0, named=True)
     return (
-        f"{step_label(profile, live.index(max(live)))} needs {in_bytes(max(live))} at once, and "
-        f"all banks on the chip have {in_bytes(sum(sizes))}. Its largest buffer is "
-        f"{(at_peak['name'] or 'unnamed')[:80]}, of {in_bytes(at_peak['size_bytes'])}."
+        f"{step_label(profile, live.index(max(live)))} needs {size_text(max(live))} at once, and "
+        f"all banks on the chip have {size_text(sum(sizes))}. Its largest buffer is "
+        f"{(at_peak['name'] or 'unnamed')[:80]}, of {size_text(at_peak['size_bytes'])}."
     )

@@ -97,6 +97,7 @@ def load(
     clock_hz: float | None = None,
     headings: Mapping[str, str] | None = None,
     layouts: Sequence[FilePath] = (),
+    score: str | None = None,
 ) -> list[Profile]:
     """Return every profile in the sources, or raise InputError for the first bad one.
 
@@ -105,7 +106,8 @@ def load(
     tables of one build become one profile, unless `join` is false. With `recursive`, the
     folders in a folder are read too. `clock_hz` is the rate of a report's ticks. `headings`
     says which heading of a plain table has which column, as in `{"time_ms": "Duration"}`.
-    `layouts` are TOML files that describe further formats.
+    `layouts` are TOML files that describe further formats. `score` is a table with a figure for
+    each build, as `TABLE` or `TABLE::HEADING`.
     """
     loaded = load_each(
         sources,
@@ -116,6 +118,7 @@ def load(
         clock_hz=clock_hz,
         headings=headings,
         layouts=layouts,
+        score=score,
     )
     if loaded.errors:
         raise loaded.errors[0]
@@ -133,6 +136,7 @@ def load_each(
     clock_hz: float | None = None,
     headings: Mapping[str, str] | None = None,
     layouts: Sequence[FilePath] = (),
+    score: str | None = None,
     cache: Cache | None = None,
 ) -> Loaded:
     """Like `load`, but a bad source does not keep the others from opening."""
@@ -161,6 +165,11 @@ def load_each(
     for argument, files in zip(arguments, groups, strict=True):
         _collect(argument, files, loaded)
     loaded.profiles = names.with_unique_names(loaded.profiles)
+    if score and loaded.profiles:
+        from .scores import with_scores
+
+        loaded.profiles, loaded.score_notes = with_scores(loaded.profiles, score)
+        loaded.paths.append(Path(score.partition("::")[0]))
     return loaded
 
 

@@ -33,7 +33,8 @@ class _Table(NamedTuple):
 def with_scores(profiles: Sequence[Profile], spec: str) -> tuple[list[Profile], list[str]]:
     """`spec` is TABLE, TABLE::HEADING or, where lower is better, TABLE::-HEADING.
 
-    Also returns a note on each side's names that have no match. Raises InputError.
+    Also returns the names of each side that have no match, as ends of sentences about the table.
+    Raises InputError.
     """
     path, _, wanted = (spec, "", "") if os.path.lexists(spec) else spec.partition("::")
     names = {_key(profile.name) for profile in profiles}
@@ -49,7 +50,7 @@ def with_scores(profiles: Sequence[Profile], spec: str) -> tuple[list[Profile], 
         f"has no {heading} for": [one.name for one in scored if one.stated.score is None],
         "matches no build with": [row[0] for row in table.rows if _key(row[0]) not in names],
     }
-    notes = [f"{path}: warning: {what} {_listed(own)}" for what, own in unmatched.items() if own]
+    notes = [f"{what} {_listed(own)}" for what, own in unmatched.items() if own]
     return scored, notes
 
 

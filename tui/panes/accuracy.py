@@ -70,14 +70,8 @@ class AccuracyPane(SwitchingPane):
         return super().partner_of(row, partners)
 
     def own_keys(self) -> list[Key]:
-        label = "First collapse" if first_collapse(self._profile) else "Lowest"
         keys = [
-            bind(
-                "jump",
-                self._to_collapse,
-                label,
-                "go to the first collapse, or else the lowest cosine",
-            ),
+            bind("jump", self._to_collapse, help="go to the first collapse, or the lowest cosine"),
             bind("more", lambda: self._zoom(0.5)),
             bind_quietly("less", lambda: self._zoom(2)),
         ]

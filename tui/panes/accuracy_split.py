@@ -60,9 +60,7 @@ class AccuracySplit(SplitPane):
         if found is None:
             return keys
         side = self._sides[self.focus]
-        jump = bind(
-            "jump", lambda: side.go_to(found.row_index), "Parting", "go to where the curves part"
-        )
+        jump = bind("jump", lambda: side.go_to(found.row_index), help="go to where the curves part")
         return [jump if key.id == "jump" else key for key in keys]
 
     def click_boxes(self, x: int, y: int, *, double: bool) -> None:

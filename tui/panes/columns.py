@@ -46,11 +46,11 @@ class ColumnsPane(Pane):
     def bindings(self) -> list[Key]:
         names = self._grid.rows["name"].to_list()
         return [
-            bind("mark", self._toggle, "Show/hide", "show or hide the column"),
+            bind("mark", self._toggle, help="mark the column, to show it"),
             bind("open", self.host.back, "Done", "back to the table"),
             bind_quietly("columns", self.host.back, help="back to the table"),
-            bind("all", lambda: self._choose(names), help="show all columns"),
-            bind("undo", lambda: self._choose(None), "Reset", "let the width choose again"),
+            bind("all-columns", lambda: self._choose(names)),
+            bind("reset-columns", lambda: self._choose(None)),
             *moving_keys(self._grid.move, self._grid.page),
         ]
 

@@ -18,7 +18,7 @@ from ...views.pages.pair_details import MATCH_WORDS
 from ...views.tables.history import history_table, version_lines
 from ...views.tables.reasons import reasons_table
 from ...views.writers.reports import Report, diff_report, table_report
-from ..actions import Key, bind
+from ..actions import Key
 from ..exporting import export_report
 from ..pane import Host
 from .details import PairPane
@@ -76,8 +76,7 @@ class ComparePane(SwitchingPane):
         return [*self._intros[width], Text()]
 
     def own_keys(self) -> list[Key]:
-        history = [bind("history", self._to_history)] if len(self._versions) > 2 else []
-        return [self.enter_key(), *super().own_keys(), *history]
+        return [self.enter_key(), *super().own_keys()]
 
     def export(self) -> None:
         """The page for a pull request. As .csv or .json, the table."""
@@ -98,10 +97,6 @@ class ComparePane(SwitchingPane):
 
         export_report(self.host, "the comparison", self.subject, "diff.md", report)
 
-    def _to_history(self) -> None:
-        words = [word for word in _HISTORIES if word in self.words]
-        self.switch(words[-1] if self.shown != words[-1] else words[0])
-
     def status(self) -> tuple[Text, str]:
         """What the cursor's row has no room for, in words."""
         (line, hint), row = super().status(), self.grid.current
@@ -120,7 +115,7 @@ class ComparePane(SwitchingPane):
     def enter(self, row: dict[str, Any]) -> None:
         host, comparison = self.host, self.comparison
         if self.shown in _HISTORIES:
-            host.say("To compare two of these versions, pick them with A and B.")
+            host.say("To compare two of these versions, press p, mark both and press 6.")
         elif self.shown == "layer":
             host.open(
                 PairPane(host, comparison, self.grid.rows["pair"].to_list(), self.grid.cursor)

@@ -12,7 +12,7 @@ from ...views.pages.page import LayerLink, Link, Row
 from ...views.pages.pair_details import pair_details
 from ...views.tables.layers import layer_columns
 from ...views.tables.memory import BUFFER_COLUMNS
-from ..actions import Key, bind, bind_quietly
+from ..actions import Key, bind
 from ..pane import Host, Pane
 from .page import PagePane
 
@@ -43,8 +43,8 @@ class DetailsPane(PagePane):
 
     def bindings(self) -> list[Key]:
         steps = [
-            bind("left", lambda: self._step(-1), "Previous/next", "the previous row of the list"),
-            bind_quietly("right", lambda: self._step(1), "Next", "the next row of the list"),
+            bind("next", lambda: self._step(1), help="the next row of the list"),
+            bind("previous", lambda: self._step(-1), help="the previous row of the list"),
         ]
         return (steps if len(self._numbers) > 1 else []) + super().bindings()
 
@@ -90,7 +90,10 @@ class LayerPane(DetailsPane):
 
         is_current = self._profile.name == self.host.session.profile.name
         is_shown = self._profile.edges is not None and is_current
-        return [*super().bindings(), *([bind("locate", show, "Graph")] if is_shown else [])]
+        return [
+            *super().bindings(),
+            *([bind("locate", show, "Show in the graph")] if is_shown else []),
+        ]
 
     def explained_columns(self) -> Sequence[Column]:
         return _filled_columns(self._profile)
@@ -116,7 +119,10 @@ class BufferPane(DetailsPane):
         is_shown = (
             bool(timelines(self._profile)) and self._profile.name == self.host.session.profile.name
         )
-        return [*([bind("locate", show, "Map")] if is_shown else []), *super().bindings()]
+        return [
+            *([bind("locate", show, "Show in the timeline")] if is_shown else []),
+            *super().bindings(),
+        ]
 
     def explained_columns(self) -> Sequence[Column]:
         return list(BUFFER_COLUMNS.values())

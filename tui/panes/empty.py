@@ -14,7 +14,7 @@ from ...views.pages.outputs import output_lines
 from ...views.pages.page import Row, rows
 from ..actions import Key, bind
 from ..pane import Host
-from ..questions import ask_chip
+from ..questions import ask_budget
 from .page import PagePane
 
 #: For each tab: what is missing, the topic of the toolchain's advice, and the advice without one.
@@ -44,7 +44,7 @@ class EmptyPane(PagePane):
 
     def bindings(self) -> list[Key]:
         has_totals = self.title == "Memory" and (self._profile.ram or self._profile.flash)
-        budget = [bind("budget", lambda: ask_chip(self.host))] if has_totals else []
+        budget = [bind("budget", lambda: ask_budget(self.host))] if has_totals else []
         return budget + super().bindings()
 
     def _paragraphs(self) -> list[Text | str]:

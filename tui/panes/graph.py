@@ -108,20 +108,22 @@ class GraphPane(Pane):
             return line, f"/{cut(self._query, 20)}, Esc clears"
         if jump := self._last_jump:
             place = f"{jump.word} {jump.targets.index(self._index) + 1} of {len(jump.targets)}"
-            return line, f"{place}: {'J next, ' if len(jump.targets) > 1 else ''}Esc back"
+            return line, f"{place}: {'n next, ' if len(jump.targets) > 1 else ''}Esc back"
         return line, "Esc goes back" if self._jumps else text
 
     def bindings(self) -> list[Key]:
-        grid, wanted, host = self.grid, "match" if self._query else "fallback", self.host
+        grid, host = self.grid, self.host
+        wanted = "match" if self._query else "edge" if self._has_siblings else "fallback"
         next_mark = bind("next", lambda: self._next(1), f"Next {wanted}", f"the next {wanted}")
+        is_folded = bool(self._current["_fold"])
+        unfold = bind("more", self._unfold, "Unfold", "unfold this row")
+        fold = bind("less", self._fold, "Fold", "fold the module around this row")
         return [
-            bind("left", self._to_input, "Follow", "follow an edge to an input"),
-            bind_quietly("right", self._to_output, "Follow on", "follow an edge to an output"),
-            bind_quietly("sibling", self._to_sibling),
-            bind("fold", self._toggle, "Open" if self._current["_fold"] else "Fold"),
-            bind_quietly("less", self._fold, "Fold", "fold the module around this row"),
-            bind_quietly("more", self._unfold, "Open", "open this row"),
-            bind("filter", self._ask_query, "Find", "find layers, with the words of a filter"),
+            bind("to-input", self._to_input),
+            bind("to-output", self._to_output),
+            unfold._replace(in_footer=is_folded),
+            fold._replace(in_footer=not is_folded),
+            bind("filter", self._ask_query, help="find the layers that match a filter"),
             next_mark._replace(in_footer=self._has_marks),
             bind_quietly("previous", lambda: self._next(-1), help=f"the previous {wanted}"),
             bind("open", self._enter, "Details", "the layer's details, or open the module"),
@@ -156,12 +158,17 @@ class GraphPane(Pane):
 
     @property
     def _has_marks(self) -> bool:
-        return bool(self._query) or self._profile.layers["fallback"].any()
+        return bool(self._query) or self._has_siblings or self._profile.layers["fallback"].any()
 
     @property
     def _last_jump(self) -> _Jump | None:
         """The last step along an edge, while the cursor is still where it led."""
         return self._jumps[-1] if self._jumps and self._index in self._jumps[-1].targets else None
+
+    @property
+    def _has_siblings(self) -> bool:
+        """Whether the last step along an edge could have led elsewhere too."""
+        return self._last_jump is not None and len(self._last_jump.targets) > 1
 
     def _node(self, row: int) -> Text:
         lanes, rows, cursor = self._rows.lanes, self.grid.rows, self.grid.cursor
@@ -210,22 +217,12 @@ class GraphPane(Pane):
         self._jumps.append(_Jump(self._index, word, targets))
         self.show_layer(targets[0])
 
-    def _to_sibling(self) -> None:
-        if jump := self._last_jump:
-            self.show_layer(jump.targets[(jump.targets.index(self._index) + 1) % len(jump.targets)])
-
     def _enter(self) -> None:
         if self._current["_fold"]:
             self._unfold()
         else:
             indexes = dataflow_order(self._profile)
             self.host.open(details_of(self, self._profile, indexes, indexes.index(self._index)))
-
-    def _toggle(self) -> None:
-        if self._current["_fold"]:
-            self._unfold()
-        else:
-            self._fold()
 
     def _fold(self) -> None:
         """Fold the innermost module that holds more than this row."""
@@ -270,7 +267,7 @@ class GraphPane(Pane):
         self.grid.top = self.grid.cursor - line
 
     def _ask_query(self) -> None:
-        self.host.ask(Question("Find:", self._find, self._query, "attn   op:conv   time>1ms"))
+        self.host.ask(Question("Filter:", self._find, self._query, "attn   op:conv   time>1ms"))
 
     def _find(self, query: str) -> None:
         try:
@@ -283,6 +280,10 @@ class GraphPane(Pane):
             self._next(1)
 
     def _next(self, direction: int) -> None:
+        if (jump := self._last_jump) and self._has_siblings and not self._query:
+            position = jump.targets.index(self._index) + direction
+            self.show_layer(jump.targets[position % len(jump.targets)])
+            return
         wanted = parse_filter(self.grid.table, self._query) if self._query else pl.col("fallback")
         if not self.grid.find(wanted, direction):
             self.host.say("No row matches." if self._query else "No row is marked as a fallback.")

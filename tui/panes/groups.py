@@ -24,7 +24,7 @@ from ...views.tables.groups import (
 )
 from ...views.tables.layers import layers_table
 from ...views.tables.query import filter_members, parse_filter
-from ..actions import Key, bind, bind_quietly
+from ..actions import Key, bind
 from ..pane import Host, Pane, Partners
 from ..planning import offer_speed_step, plan_key
 from .layers import LayersPane
@@ -109,20 +109,14 @@ class GroupsPane(SwitchingPane):
         return pl.col("parent").is_null() | pl.col("parent").is_in(list(self._open))
 
     def own_keys(self) -> list[Key]:
-        keys = super().own_keys()
-        if "block" in self.words:
-            other = "module" if self.shown == "block" else "block"
-            keys.append(bind("fold-numbers", lambda: self.switch(other)))
-        if self.grid.table.tree:
-            keys += [
-                bind("fold", self._toggle, "Open/close"),
-                bind_quietly("fold-all", self._toggle_all),
-                bind_quietly("more", lambda: self._toggle(to_open=True), "Open", "open the module"),
-                bind_quietly(
-                    "less", lambda: self._toggle(to_open=False), "Fold", "fold the module"
-                ),
-            ]
-        return keys
+        if not self.grid.table.tree:
+            return super().own_keys()
+        return [
+            *super().own_keys(),
+            bind("more", lambda: self._toggle(to_open=True), "Unfold", "unfold the module"),
+            bind("less", lambda: self._toggle(to_open=False), "Fold", "fold the module"),
+            bind("fold-all", self._toggle_all),
+        ]
 
     def plan_keys(self) -> list[Key]:
         def plan() -> None:
@@ -164,7 +158,7 @@ class GroupsPane(SwitchingPane):
         chosen = parse_filter(self._layers, self.grid.member_query)
         return self._is_in(self._profile, row[self._column]) & chosen
 
-    def _toggle(self, to_open: bool | None = None) -> None:
+    def _toggle(self, *, to_open: bool) -> None:
         row = self.grid.current
         if row and to_open != (row["module"] in self._open):
             inside = {name for name in self._open if name.startswith(f"{row['module']}/")}

@@ -26,8 +26,9 @@ _FILTERS = (
     ("unit:cpu", "in Groups, a term about layers chooses the layers to add up"),
 )
 _SIGNS = (
-    ("!", "in a table: a fallback, which is a layer on a slower unit than the accelerator"),
-    ("!! !", "on the Overview: a problem; a warning"),
+    ("!", "a fallback, which is a layer on a slower unit than the accelerator"),
+    ("✗ △", "a problem; a warning"),
+    ("● ○", "among builds: a best trade-off; one that another build beats"),
     ("~ est.", "a compiler's estimate, not a measurement"),
     ("^ calc.", "calculated from shapes or ticks, where the report has no figure"),
     (
@@ -49,12 +50,15 @@ class HelpPane(PagePane):
     ) -> None:
         super().__init__(host)
         self._here, self._everywhere = _described(here), _described(everywhere)
+        self._keyless = [key.label for key in (*here, *everywhere) if not key.names]
         self._columns = [(one.heading, one.meaning) for one in columns if one.meaning]
 
     def build(self, width: int, height: int) -> list[Row]:
         part = width // 2 - 2 if width >= _TWO_COLUMNS else width
         here = _section("Keys here", self._here, part)
         everywhere = _section("Everywhere", (*_MOVING, *self._everywhere), part)
+        keyless = ", ".join(dict.fromkeys(self._keyless))
+        everywhere += _section("Without a key", [(":", keyless)] if keyless else [], part)
         columns = _section("Columns", self._columns, part)
         rest = _section("Filters", _FILTERS, part) + _section("Signs", _SIGNS, part)
         if part < width:

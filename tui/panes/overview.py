@@ -7,29 +7,21 @@ from ...model import Profile
 from ...views import style
 from ...views.cells import wrapped
 from ...views.pages.evidence import evidence_rows
-from ...views.pages.facts import (
-    blind_spot_lines,
-    fact_lines,
-    left_out_lines,
-    memory_lines,
-    total_lines,
-)
 from ...views.pages.headline import main_total
 from ...views.pages.overview import Entry, entries, entry_rows, opening_entry, overview_rows
 from ...views.pages.page import LayerLink, Link, Row, heading, rows
-from ...views.pages.provenance import file_lines
 from ..actions import Key, bind, merged
 from ..pane import Host, Pane, Partners
-from ..planning import finding_plan_keys
-from .page import PagePane
+from ..planning import finding_plan_keys, open_plan, plan_key
+from ..questions import ask_budget
+from .facts import FactsPane
+from .page import MAX_PAGE_WIDTH, PagePane
 from .split import SplitPane
 from .two_panes import TwoPanes, one_above_other, side_by_side
 
 _NARROW, _MIN_LIST_WIDTH, _MAX_LIST_WIDTH = 72, 37, 64
-#: Longer lines of prose are hard to read.
-_MAX_PAGE_WIDTH = 120
 _TALL, _MESSAGE_LINES = 22, 9
-_TAB_OF_ENTRY = {"costliest": "Layers", "inexact": "Accuracy"}
+_TAB_OF_ENTRY = {"costliest": "Layers", "inexact": "Accuracy", "memory": "Memory"}
 
 
 class CausesPane(PagePane):
@@ -59,8 +51,13 @@ class CausesPane(PagePane):
 
     def entry_keys(self) -> list[Key]:
         cause, host = self.entry.cause, self.host
+        memory_keys = (
+            bind("budget", lambda: ask_budget(host)),
+            plan_key(lambda: open_plan(host, self.profile, "fit"), "what must shrink to fit"),
+        )
         return [
             *(finding_plan_keys(host, self.profile, cause.finding) if cause else ()),
+            *(memory_keys if self.entry.id == "memory" else ()),
             bind("facts", lambda: host.open(FactsPane(host, self.profile))),
             bind(
                 "export", self._export, help="write the summary as Markdown; as .csv, the findings"
@@ -77,7 +74,9 @@ class CausesPane(PagePane):
 
     def follow(self, link: Link) -> None:
         entry = self.entry
-        if entry.cause:
+        if entry.id == "free-ram":
+            open_plan(self.host, self.profile, "fit")
+        elif entry.cause:
             from .layers import FindingPane
 
             self.host.open(FindingPane(self.host, self.profile, entry.cause.finding))
@@ -115,7 +114,7 @@ class EvidencePane(PagePane):
         return self._entry
 
     def build(self, width: int, height: int) -> list[Row]:
-        return evidence_rows(self._causes.profile, self._entry, min(width, _MAX_PAGE_WIDTH), height)
+        return evidence_rows(self._causes.profile, self._entry, min(width, MAX_PAGE_WIDTH), height)
 
     def bindings(self) -> list[Key]:
         return merged(super().bindings(), self._causes.entry_keys())
@@ -206,30 +205,3 @@ def split(host: Host) -> Pane:
     comparison = host.session.comparison
     a, b = comparison.a, comparison.b
     return OverviewSplit(host, comparison, [SidePane(host, a, b), SidePane(host, b, a)])
-
-
-class FactsPane(PagePane):
-    title = "Facts"
-
-    def __init__(self, host: Host, profile: Profile) -> None:
-        super().__init__(host)
-        self._profile = profile
-
-    def build(self, width: int, height: int) -> list[Row]:
-        profile, width = self._profile, min(width, _MAX_PAGE_WIDTH)
-        memory = memory_lines(profile, width)
-        sections = (
-            total_lines(profile, width),
-            [heading("Memory", width), *memory] if memory else [],
-            fact_lines(profile, width),
-            file_lines(profile, width),
-            left_out_lines(profile, width),
-            blind_spot_lines(profile, width),
-        )
-        return rows(line for section in sections if section for line in (Text(), *section))[1:]
-
-    def bindings(self) -> list[Key]:
-        return [bind("facts", self.host.back, "Close"), *super().bindings()]
-
-    def reopened(self, profile: Profile) -> Pane:
-        return FactsPane(self.host, profile)

@@ -9,6 +9,9 @@ from ..actions import Key, bind, moving_keys
 from ..pane import Host, Pane
 from ..scrollbar import with_scrollbar
 
+#: Longer lines of prose are hard to read.
+MAX_PAGE_WIDTH = 120
+
 
 class PagePane(Pane):
     #: In a list, the chosen line has a cursor like that of a table.

@@ -10,7 +10,7 @@ from ..actions import MOVES, Key, key_name, moving_keys
 from ..pane import Host, Pane, Question
 from ..scrollbar import with_scrollbar
 
-_KEY_CELLS, _LABEL_CELLS = 6, 22
+_KEY_CELLS, _LABEL_CELLS = 7, 26
 
 
 class PalettePane(Pane):
@@ -18,7 +18,9 @@ class PalettePane(Pane):
 
     def __init__(self, host: Host, keys: Sequence[Key]) -> None:
         super().__init__(host)
-        self._all = [key for key in keys if key.id not in (*MOVES, "palette")]
+        listed = (key for key in keys if key.id not in (*MOVES, "palette"))
+        # What has no key can be found only here, so it comes first.
+        self._all = sorted(listed, key=lambda key: (bool(key.names), not key.id))
         self._found: list[Key] = self._all
         self._cursor, self._top, self._height = 0, 0, 1
 

@@ -17,17 +17,18 @@ from ...analysis.plans import (
 from ...analysis.plans.fit_changes import best_plan
 from ...analysis.view import as_measured, by_own_cost
 from ...model import Profile
-from ...model.units import counted, parse_frame_time
+from ...model.units import counted
 from ...views import Table
 from ...views.pages.page import Link, Row
 from ...views.pages.plans import plan_json, plan_page, plan_snippets
+from ...views.pages.plans.fit import WRITE_MODEL
 from ...views.tables.plans import plan_tables
 from ...views.writers.reports import Report, as_plain_text
 from ..actions import Key, bind, merged
 from ..clipboard import copy
 from ..exporting import export_report, write_smaller_model
 from ..pane import Host, Pane
-from ..questions import ask_chip, ask_value
+from ..questions import ask_budget
 from .details import LayerPane
 from .page import PagePane
 from .switching import SwitchingPane
@@ -43,7 +44,7 @@ class PlanPage(PagePane):
         self._made: tuple[object, Plan] | None = None
 
     def state(self) -> object:
-        return self.host.session.target_us, len(self._steps)
+        return self.host.session.target.latency_us, len(self._steps)
 
     @property
     def plan(self) -> Plan:
@@ -62,8 +63,9 @@ class PlanPage(PagePane):
     def bindings(self) -> list[Key]:
         keys = [
             bind("copy", self._copy, help="copy the text to paste, or else the whole plan"),
-            bind("export", self._save, "Save", "save the plan as text, or as .json"),
+            bind("export", self._save, help="export the plan as text, or as .json"),
         ]
+        self.enter_label = "Write model" if self.selected == WRITE_MODEL else "Open"
         moving = super().bindings()
         return (
             keys
@@ -72,18 +74,22 @@ class PlanPage(PagePane):
         )
 
     def target_keys(self) -> list[Key]:
-        if self._kind == "fit":
-            best = best_plan(self._profile)
-            write = bind("write-model", lambda: write_smaller_model(self.host, self._profile))
-            budget = bind("budget", lambda: ask_chip(self.host))
-            return [write, budget] if best and best.gains else [budget]
-        if self._kind != "speed":
+        budget = bind("budget", lambda: ask_budget(self.host))
+        if self._kind == "speed":
+            return [budget, bind("undo", self._steps.pop)] if self._steps else [budget]
+        if self._kind != "fit":
             return []
-        undo = [bind("undo", self._steps.pop, help="undo the last step")] if self._steps else []
-        return [bind("budget", self._ask_target, "Target", "set the target time or rate"), *undo]
+        best = best_plan(self._profile)
+        return [budget, bind("write-model", self._write_model)] if best and best.gains else [budget]
+
+    def _write_model(self) -> None:
+        write_smaller_model(self.host, self._profile)
 
     def follow(self, link: Link) -> None:
-        self.host.follow(self._profile, link)
+        if link == WRITE_MODEL:
+            self._write_model()
+        else:
+            self.host.follow(self._profile, link)
 
     @property
     def _steps(self) -> list[Step]:
@@ -96,7 +102,7 @@ class PlanPage(PagePane):
         if self._kind == "precision":
             return plan_precision(profile)
         if self._kind == "speed":
-            return plan_speed(profile, self._steps, session.target_us, session.loaded)
+            return plan_speed(profile, self._steps, session.target.latency_us, session.loaded)
         return plan_fit(profile, session.loaded)
 
     def _report(self, form: str) -> Report:
@@ -112,12 +118,6 @@ class PlanPage(PagePane):
     def _save(self) -> None:
         ending = f"{self._kind}.txt"
         export_report(self.host, "the plan", self._profile.name, ending, self._report)
-
-    def _ask_target(self) -> None:
-        def accept(target_us: float | None) -> None:
-            self.host.session.target_us = target_us
-
-        ask_value(self.host, "Target:", "30fps or 20ms", parse_frame_time, accept)
 
 
 class PlanLists(SwitchingPane):

@@ -1,6 +1,8 @@
-"""The list of profiles: which are worth their cost or need a look, and where A and B are picked."""
+"""The list of builds: which are worth their cost or need a look, and where A and B are picked."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -8,106 +10,148 @@ from rich.text import Text
 
 from ...analysis import pooled
 from ...analysis.causes import ranked_causes
-from ...analysis.trade_offs import TradeOff, axis_pairs, is_ruled_out, mixes_times, trade_off
+from ...analysis.trade_offs import TradeOff, axis_pairs, trade_off
 from ...model import Profile, UsageError
-from ...model.units import counted
 from ...views import Table, style
 from ...views.cells import wrapped
-from ...views.charts.trade_off import SIGNS, trade_off_lines
+from ...views.charts.build_bars import build_bar_lines
+from ...views.charts.trade_off import trade_off_lines
+from ...views.frame import framed, indented
+from ...views.pages.builds import axes_title, builds_headline, chart_remark
+from ...views.pages.page import heading
 from ...views.pages.summary import finding_lines
-from ...views.tables.profiles import profiles_table
-from ..actions import Key, bind, bind_quietly
+from ...views.tables.layers import cost_words
+from ...views.tables.profiles import weighed_table, worst_finding
+from ..actions import Key, bind, bind_quietly, choice
 from ..pane import Host, Pane
+from ..questions import ask_budget
 from ..session import Session
 from .table import TablePane
 
-_DETAIL_LINES = 3
-_MIN_CHART_LINES, _MAX_CHART_LINES, _SEEN_ROWS = 7, 26, 6
+#: The chart's upper border, the table's two, its headings, and two lines on the cursor's build.
+_OTHER_LINES = 6
+_MIN_CHART_LINES, _MAX_CHART_LINES, _SEEN_ROWS, _MIN_BARS = 6, 18, 6, 3
 
 
-def _table(session: Session, axes: int = 0) -> Table:
-    table = profiles_table(session.profiles, session.errors, axes)
+def _table(session: Session, trade: TradeOff | None) -> Table:
+    """The best trade-offs come first, and the builds that are ruled out last."""
+    table = weighed_table(session.profiles, session.errors, trade)
     states = dict.fromkeys(session.stale, "stale")
     states |= {position: "earlier" for one in session.earlier.values() for position in one}
-    status = (pl.col("number") - 1).replace_strict(
-        states, default=pl.col("status"), return_dtype=pl.String
+    state = (pl.col("number") - 1).replace_strict(states, default=None, return_dtype=pl.String)
+    frame = table.frame.with_columns(
+        status=state.fill_null(pl.col("status")),
+        _show_name=pl.when(state == "stale")
+        .then(pl.col("name") + " (stale)")
+        .otherwise("_show_name"),
     )
-    return table.with_frame(table.frame.with_columns(status=status))
-
-
-def _caption(trade: TradeOff | None, profiles: Sequence[Profile]) -> Text:
-    if trade is None:
-        return Text()
-    best = sum(winner is None for winner in trade.beaten_by.values())
-    title = (
-        f"{trade.y.label[:1].upper()}{trade.y.label[1:]}"
-        if trade.y.name != "score"
-        else trade.y.label
-    )
-    caption = Text.assemble((f"{title} against {trade.x.label}", style.HEADING), "  ")
-    if trade.x.name == "inference_us" and mixes_times(profiles):
-        caption.append("some times are only sums of layers  ", style.CAUTION)
-    caption.append(f"{SIGNS[True]} {counted(best, 'best trade-off')}", style.GOOD)
-    if any(map(is_ruled_out, profiles)):
-        caption.append(f"  {SIGNS[None]} ruled out", style.QUIET)
-    return caption
+    if trade:
+        order = "is_best_trade_off", "_problem", trade.x.name
+        frame = frame.sort(
+            order, descending=(True, False, False), nulls_last=True, maintain_order=True
+        )
+    return table.with_frame(frame)
 
 
 class ProfilesPane(TablePane):
     lists_profiles = True
-    title = "Profiles"
     enter_label = "Open"
 
     def __init__(
         self, host: Host, choose: Callable[[int, int | None], None], side: int | None = None
     ) -> None:
         """With a `side`, Enter makes the profile that side."""
-        super().__init__(host, _table(host.session), "edgetui")
+        session = host.session
+        self._pairs, self._axes = axis_pairs(session.profiles), 0
+        self._trade = trade_off(session.profiles)
+        super().__init__(host, _table(session, self._trade), "edgetui")
         self._choose, self._for_side = choose, side
         self._picked: set[int] = set()
-        self._axes, self._trade = 0, trade_off(host.session.profiles)
-        self._caption = _caption(self._trade, host.session.profiles)
-        self._has_axes = len(axis_pairs(host.session.profiles)) > 1
-        self._label_sides()
-        self.grid.cursor = host.session.current if side is None else host.session.pair[side]
+        self._table_y = 0
+        if side is not None or session.current:
+            self._go_to(session.current if side is None else session.pair[side])
         if side is not None:
-            self.title, self.enter_label = f"Choose side {'AB'[side]}", "Choose"
+            self.enter_label = "Choose"
 
     @property
     def position(self) -> int | None:
         """Of the profile that the cursor is on. None once sides were picked, which then count."""
-        row = self.grid.current
-        return row["number"] - 1 if row and row["number"] and not self._picked else None
+        return None if self._picked else self._cursor_position
+
+    @property
+    def pair(self) -> tuple[int, int] | None:
+        """The two marked builds, or the one and the cursor's."""
+        marked = self._positions(self.grid.marked_rows())
+        if len(marked) == 1 and self._cursor_position not in (None, *marked):
+            marked.append(self._cursor_position or 0)
+        return (marked[0], marked[1]) if len(marked) == 2 else None
+
+    def headline(self, width: int) -> Text:
+        return builds_headline(self.host.session.profiles, self._trade, width)
 
     def reopened(self, profile: Profile) -> Pane:
         return ProfilesPane(self.host, self._choose, self._for_side)
 
-    def draw(self, width: int, height: int) -> list[Text]:
-        detail = self._detail(width - 2)[:_DETAIL_LINES] if height > 10 else []
-        if self._trade and height > _MIN_CHART_LINES + _SEEN_ROWS:
-            lines = super().draw(width, height - _DETAIL_LINES)
-            return [*lines, *(Text.assemble(" ", line) for line in detail)][:height]
-        lines = super().draw(width, height - _DETAIL_LINES - 1 if detail else height)
-        return [*lines, Text(), *(Text.assemble(" ", line) for line in detail)][:height]
+    def take_over(self, old: Pane) -> None:
+        if isinstance(old, ProfilesPane) and 0 < old._axes < len(self._pairs):
+            self._set_axes(old._axes)
+        super().take_over(old)
 
-    def above(self, width: int, height: int) -> list[Text]:
-        trade, profiles, row = self._trade, self.host.session.profiles, self.grid.current
-        room = height - 2 - min(self.grid.rows.height, max(_SEEN_ROWS, height // 3))
-        if trade is None or room < _MIN_CHART_LINES:
+    def draw_boxes(self, width: int, height: int) -> list[Text]:
+        rows = min(self.grid.table.frame.height, max(_SEEN_ROWS, height // 3))
+        chart = self._chart_box(width, min(height - rows - _OTHER_LINES, _MAX_CHART_LINES))
+        self._table_y, table_height = len(chart), height - len(chart)
+        title = "Builds"
+        if self._for_side is not None:
+            title = f"Choose side {'AB'[self._for_side]}"
+        lines = self.draw(width - 2, table_height - 2)
+        return chart + framed(title, lines, width, table_height, is_joined=bool(chart))
+
+    def _chart_box(self, width: int, height: int) -> list[Text]:
+        """Without its lower border. With no two figures to weigh, it shows the costs."""
+        trade, profiles = self._trade, self.host.session.profiles
+        if height < _MIN_CHART_LINES:
             return []
-        cursor = row["number"] - 1 if row and row["number"] else None
-        names = [profile.name for profile in profiles]
-        chart = trade_off_lines(trade, names, cursor, width, min(room, _MAX_CHART_LINES))
-        return [self._caption, *chart]
+        if trade:
+            names = [profile.name for profile in profiles]
+            lines = trade_off_lines(trade, names, self._cursor_position, width - 4, height)
+            title, aside = axes_title(trade.x, trade.y), chart_remark(trade, profiles)
+        else:
+            title, lines = self._bars(width - 4, height)
+            aside = Text("--score TABLE adds their accuracy", style.QUIET)
+        box = framed(title, indented(lines), width, len(lines) + 2, aside=aside)
+        return box[:-1] if lines else []
 
-    def _set_axes(self, axes: int) -> None:
-        self._axes, self._trade = axes, trade_off(self.host.session.profiles, axes)
-        self._caption = _caption(self._trade, self.host.session.profiles)
-        row = self.grid.current
-        self.set_table(_table(self.host.session, axes))
-        self._label_sides()
-        if row and row["number"]:
-            self.grid.find(pl.col("number") == row["number"])
+    def _bars(self, width: int, height: int) -> tuple[str, list[Text]]:
+        """The title and the bars of the builds around the cursor that have the usual cost."""
+        profiles, grid = self.host.session.profiles, self.grid
+        start = max(min(grid.cursor - height // 2, grid.rows.height - height + 1), 0)
+        near = [profiles[at] for at in self._positions(grid.rows.slice(start, height - 1))]
+        costs = Counter(one.cost for one in near if one.cost and one.has("op"))
+        if not costs or costs.most_common(1)[0][1] < _MIN_BARS:
+            return "", []
+        builds = [one for one in near if one.cost == costs.most_common(1)[0][0] and one.has("op")]
+        chosen = None if self._cursor_position is None else profiles[self._cursor_position]
+        what = cost_words(builds[0])
+        return f"{what[0].upper()}{what[1:]} by op family", build_bar_lines(builds, chosen, width)
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        table_height = max(min(self.grid.table.frame.height + 1, height - 2), min(height, 4))
+        lines = super().draw(width, table_height)
+        lines += [Text()] * (table_height - len(lines))
+        room = height - table_height
+        detail = self._detail(width - 2)
+        title, bars = self._bars(width - 2, room - 6) if self._trade and room > 9 else ("", [])
+        below = [Text(), heading(title, width - 2), *bars] if bars else []
+        if room - len(below) > 3:
+            below += [Text(), heading(self.row_name, width - 2)]
+        below += detail
+        if len(below) > room > 0:
+            below[room - 1] = Text.assemble(below[room - 1][: width - 4], " …")
+        return lines + indented(below[:room])
+
+    def click_boxes(self, x: int, y: int, *, double: bool) -> None:
+        super().click_boxes(x, y - self._table_y, double=double)
 
     def enter(self, row: dict[str, Any]) -> None:
         if row["number"] is None:
@@ -116,62 +160,75 @@ class ProfilesPane(TablePane):
             self._choose(row["number"] - 1, self._for_side)
 
     def own_keys(self) -> list[Key]:
-        picks = [
-            bind(
-                "side-a",
-                lambda: self._pick(0),
-                help="make this profile, or the marked runs, side A",
-            ),
-            bind(
-                "side-b", lambda: self._pick(1), help="make it side B; with both picked, they open"
-            ),
-        ]
-        is_several = len(self.host.session.loaded) > 1
-        close = bind_quietly("profiles", self.host.back, help="close this list")
         help = "weigh the builds by two other figures"
-        axes = bind("next-table", lambda: self._set_axes(self._axes + 1), "Axes", help)
+        axes = bind("chart", lambda: self._set_axes(self._axes + 1), "Axes", help)
+        picks = [
+            bind("side-a", partial(self._pick, 0), help="make this build, or the marked runs, A"),
+            bind("side-b", partial(self._pick, 1), help="make it B; with both picked, they open"),
+        ]
         return [
             self.enter_key(),
-            *([axes] if self._has_axes else ()),
-            *(picks if is_several else ()),
-            close,
+            *([axes] if len(self._pairs) > 1 else ()),
+            bind("budget", lambda: ask_budget(self.host)),
+            *(picks if len(self.host.session.loaded) > 1 else ()),
+            bind_quietly("profiles", self.host.back, help="close this list"),
         ]
 
+    def choices(self) -> list[Key]:
+        axes = [
+            choice(f"Axes: {axes_title(*pair)}", partial(self._set_axes, number))
+            for number, pair in enumerate(self._pairs)
+        ]
+        return axes + super().choices()
+
     def bindings(self) -> list[Key]:
-        # Here `!` marks a problem, so the keys for fallbacks would mislead.
         keys = super().bindings()
         return [key for key in keys if key.id not in ("fallbacks", "next", "previous")]
 
     def status(self) -> tuple[Text, str]:
         line, hint = super().status()
-        return line, hint or "1 to 7 open it on that tab"
+        if self.pair:
+            return line, "| shows both, 6 compares"
+        return line, hint or "to compare two, mark them"
+
+    @property
+    def _cursor_position(self) -> int | None:
+        row = self.grid.current
+        return row["number"] - 1 if row and row["number"] else None
+
+    @staticmethod
+    def _positions(rows: pl.DataFrame) -> list[int]:
+        return [number - 1 for number in rows["number"].drop_nulls()]
+
+    def _go_to(self, position: int | None) -> None:
+        if position is not None:
+            self.grid.find(pl.col("number") == position + 1)
+
+    def _set_axes(self, axes: int) -> None:
+        session, position = self.host.session, self._cursor_position
+        self._axes, self._trade = axes % max(len(self._pairs), 1), trade_off(session.profiles, axes)
+        self.set_table(_table(session, self._trade))
+        self._go_to(position)
 
     def _detail(self, width: int) -> list[Text]:
-        """The cursor's worst finding, or what is wrong with its file."""
-        row, session = self.grid.current, self.host.session
-        if row is None:
-            return []
+        """The cursor's findings from the worst, or what is wrong with its file."""
+        row, session, position = self.grid.current, self.host.session, self._cursor_position
         tag = Text.assemble(("FILE    ", style.SEVERITY["warning"]))
-        if row["number"] is None:
-            return wrapped(f"{row['_show_source']}: {row['finding']}", width, tag)
-        position: int = row["number"] - 1
+        if row is None or position is None:
+            return wrapped(f"{row['_show_source']}: {row['finding']}", width, tag) if row else []
         profile = session.profiles[position]
         if fault := session.stale.get(position) or (profile.is_cut and "; ".join(profile.warnings)):
             return wrapped(fault, width, tag)
-        lines: list[Text] = []
-        if self._trade and (winner := self._trade.beaten_by.get(position)) is not None:
-            praise = self._trade.praise(winner, position)
-            lines = wrapped(f"{session.profiles[winner].name} is {praise}.", width)
-        return lines + [
-            line
-            for cause in ranked_causes(profile)[:1]
-            for line in finding_lines(cause.finding, width, advice=False)
-        ]
+        worst = worst_finding(profile)
+        others = [cause.finding for cause in ranked_causes(profile) if cause.finding != worst]
+        found = [worst, *others] if worst else others
+        return [line for one in found for line in finding_lines(one, width, advice=False)]
 
     def _pick(self, side: int) -> None:
         session, grid = self.host.session, self.grid
-        rows = grid.marked_rows() if grid.marked else grid.rows[grid.cursor : grid.cursor + 1]
-        positions: list[int] = [number - 1 for number in rows["number"].drop_nulls()]
+        positions = self._positions(
+            grid.marked_rows() if grid.marked else grid.rows.slice(grid.cursor, 1)
+        )
         if len(positions) > 1:
             try:
                 positions = [session.add(pooled([session.loaded[n] for n in positions]))]
@@ -183,13 +240,6 @@ class ProfilesPane(TablePane):
         if positions:
             session.pick(side, positions[0])
             self._picked.add(side)
-            self._label_sides()
+            self.host.say(f"{session.loaded[positions[0]].name} is side {'AB'[side]}.")
         if len(self._picked) == 2:
             self._choose(session.pair[1], 1)
-
-    def _label_sides(self) -> None:
-        session = self.host.session
-        if len(session.loaded) > 1:
-            sides = {position + 1: side for position, side in zip(session.pair, "AB", strict=True)}
-            side = pl.col("number").replace_strict(sides, default=" ")
-            self.grid.update(pl.format("{} {}", side, "number").alias("_show_number"))

@@ -1,11 +1,12 @@
 """A pane with several tables of the same thing, which `b` steps through."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 
 from rich.text import Text
 
 from ...views import Table
-from ..actions import Key, bind, bind_quietly
+from ..actions import Key, bind, choice
 from ..choices import choice_at, choice_line
 from ..pane import Host, Pane, Partners
 from .table import TablePane
@@ -40,11 +41,12 @@ class SwitchingPane(TablePane):
 
     def own_keys(self) -> list[Key]:
         help = f"the next table: {', '.join(self.words)}"
-        keys = [
-            bind("next-table", lambda: self._step(1), self.switch_label, help),
-            bind_quietly("previous-table", lambda: self._step(-1)),
-        ]
-        return keys if len(self.words) > 1 else []
+        key = bind("next-table", self._step, self.switch_label, help)
+        return [key] if len(self.words) > 1 else []
+
+    def choices(self) -> list[Key]:
+        tables = [choice(f"Table: {word}", partial(self.switch, word)) for word in self.words]
+        return (tables if len(tables) > 1 else []) + super().choices()
 
     def take_over(self, old: Pane) -> None:
         if self._shows_table_of(old):
@@ -72,5 +74,5 @@ class SwitchingPane(TablePane):
         self.shown = word
         self.set_table(self._tables[word]())
 
-    def _step(self, step: int) -> None:
-        self.switch(self.words[(self.words.index(self.shown) + step) % len(self.words)])
+    def _step(self) -> None:
+        self.switch(self.words[(self.words.index(self.shown) + 1) % len(self.words)])

@@ -1,6 +1,7 @@
 """What every pane with a table can do: sort, filter, choose columns, mark, copy and export."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -14,7 +15,7 @@ from ...views.frame import framed, indented
 from ...views.tables.query import check_filter
 from ...views.tables.sides import Rows
 from ...views.writers.rows import to_csv
-from ..actions import Key, bind, bind_quietly, merged, moving_keys
+from ..actions import Key, bind, bind_quietly, choice, merged, moving_keys
 from ..grid import Grid
 from ..pane import Host, Pane, Partners, Question
 from .columns import ColumnsPane
@@ -84,7 +85,7 @@ class TablePane(Pane):
             bind_quietly("previous", lambda: self._next_fallback(-1)),
         ]
         usual = [
-            bind("sort", grid.sort_by_column),
+            bind("sort", lambda: grid.sort_by(grid.column)),
             bind("filter", self._ask_filter),
             *(key._replace(in_footer=key.in_footer and has_fallbacks) for key in fallbacks),
             *([self.enter_key()] if self.enter_label else ()),
@@ -92,15 +93,23 @@ class TablePane(Pane):
             bind("export", self.export),
             bind("columns", lambda: self.host.open(ColumnsPane(self.host, grid))),
             *([bind("panel", self._toggle_aside)] if self._is_wide else ()),
-            bind_quietly("sort-up", lambda: grid.sort_by_column(False)),
-            bind_quietly("sort-down", lambda: grid.sort_by_column(True)),
-            bind_quietly("mark", grid.toggle_mark),
+            bind("mark", grid.toggle_mark),
             bind_quietly("copy", self._copy),
-            *(bind_quietly(id, lambda: grid.move_column(-1)) for id in ("left", "column-left")),
-            *(bind_quietly(id, lambda: grid.move_column(1)) for id in ("right", "column-right")),
+            bind_quietly("left", lambda: grid.move_column(-1)),
+            bind_quietly("right", lambda: grid.move_column(1)),
             *moving_keys(grid.move, grid.page),
         ]
         return merged(self.own_keys(), usual)
+
+    def choices(self) -> list[Key]:
+        return [
+            choice(
+                f"Sort by {one.heading or one.name}",
+                partial(self.grid.sort_by, one.name),
+                one.meaning,
+            )
+            for one in self.explained_columns()
+        ]
 
     def plan_keys(self) -> list[Key]:
         return []
@@ -134,7 +143,7 @@ class TablePane(Pane):
             return line, "Esc clears"
         return (
             line,
-            f"{counted(grid.out_of_sight, 'more column')} (}})" if grid.out_of_sight else "",
+            f"{counted(grid.out_of_sight, 'more column')} (→)" if grid.out_of_sight else "",
         )
 
     def counts(self) -> str:

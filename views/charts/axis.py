@@ -47,18 +47,10 @@ def cursor_column(columns: list[range], cursor: int) -> int | None:
     return under[len(under) // 2] if under else None
 
 
-def round_up(value: float) -> int:
-    """The next of 1, 2, 5, 10, 20 and so on."""
-    magnitude = 10 ** (len(str(int(value))) - 1)
-    return next(step * magnitude for step in (1, 2, 5, 10) if step * magnitude >= value)
-
-
-def round_top(size_bytes: int, *, is_binary: bool) -> int:
-    """The top of an axis: a little over a size, with two digits; in MiB if it is written so."""
-    unit = (1 << 20) / 100 if is_binary and size_bytes >= 1 << 20 else 1
-    amount = math.ceil(size_bytes / unit)
-    step = 10 ** max(len(str(amount)) - 2, 0)
-    return math.ceil(math.ceil(amount / step) * step * unit)
+def round_step(least: float, steps: Sequence[float] = (1, 2, 2.5, 5, 10)) -> float:
+    """The first of these steps, times a power of ten, that is not under `least`."""
+    magnitude = 10 ** math.floor(math.log10(least))
+    return next(step * magnitude for step in steps if step * magnitude >= least)
 
 
 def axis_line(
@@ -66,7 +58,8 @@ def axis_line(
 ) -> Text:
     """Labels at least `spacing` apart, at the steps whose numbers are round."""
     shown = numbers[columns[0].start : columns[-1].stop]
-    every = round_up((max(shown) - min(shown) + 1) * spacing / len(columns))
+    least = (max(shown) - min(shown) + 1) * spacing / len(columns)
+    every = round_step(max(least, 1), (1, 2, 5, 10))
     text, last = "", None
     for position, steps in enumerate(columns):
         step = next((one for one in steps if numbers[one] % every == 0), None)
@@ -76,13 +69,3 @@ def axis_line(
         if position + cell_len(name) <= len(columns):
             text = pad(text, position) + name + " "
     return Text(text.rstrip(), style.QUIET)
-
-
-def pointer_line(column: int | None, caption: Text, width: int) -> Text:
-    """`▲` under a column, with a caption on whichever side has room."""
-    if column is None:
-        return caption
-    pointer = Text("▲", f"bold {style.CAUTION}")
-    if caption.cell_len + 1 <= column and column + 2 + caption.cell_len > width:
-        return Text.assemble(" " * (column - caption.cell_len - 1), caption, " ", pointer)
-    return Text.assemble(" " * column, pointer, " ", caption)

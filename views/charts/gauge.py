@@ -7,15 +7,16 @@ from rich.text import Text
 
 from ...analysis import figures
 from ...analysis.fit import Held, fit_of
-from ...analysis.memory import in_our_words, ram_account, separate_ram, size_writer
+from ...analysis.memory import in_our_words, ram_account, separate_ram
 from ...model import Profile
 from ...model.figure import Figure
+from ...model.units import size_text
 from .. import style
-from ..cells import flowed
+from ..cells import flowed, wrapped
 
-_LOOKS = (("▆", style.ACCENT), ("●", "magenta"), ("◆", style.GOOD), ("▲", "blue"), ("○", ""))
+_LOOKS = (("▆", style.ACCENT), ("●", "magenta"), ("◆", style.GOOD), ("▲", "color(69)"), ("○", ""))
 _HOLES = ("·", style.ACCENT)
-_LABEL_CELLS, _MAX_BAR_CELLS, _MIN_BAR_CELLS = 6, 48, 12
+_LABEL_CELLS, _MAX_BAR_CELLS = 6, 60
 
 
 class _Gauge(NamedTuple):
@@ -32,7 +33,7 @@ class _Gauge(NamedTuple):
 
 
 def gauge_lines(profile: Profile, width: int) -> list[Text]:
-    """A gauge takes one line if its legend has room beside the bar, and else two."""
+    """For each memory its total, and under that the bar and its legend."""
     is_estimate = "ram_bytes" in profile.traits.estimates and not profile.traits.separate_ram
     flash, fit = in_our_words(profile.flash) or _weights_alone(profile), fit_of(profile)
     lacks = [bool(one and one.lacks_runtime) for one in (profile.ram_bounds, profile.flash_bounds)]
@@ -42,37 +43,25 @@ def gauge_lines(profile: Profile, width: int) -> list[Text]:
         _Gauge("Other", separate_ram(profile), Figure(None, ""), None),
         _Gauge("Flash", flash, figures.flash(profile), fit and fit.flash, lacks[1]),
     )
-    write = size_writer(profile)
     shown = [gauge for gauge in gauges if any(gauge.parts.values())]
-    totals = [_sign(one) + write(sum(one.parts.values())) for one in shown]
-    lines: list[Text] = []
-    for gauge, total in zip(shown, totals, strict=True):
-        lead = Text.assemble(
-            (gauge.label.ljust(_LABEL_CELLS), style.HEADING),
-            total.rjust(max(map(len, totals))),
-            " ",
-        )
-        parts = _parts_with_looks(gauge.parts)
-        legend = [
-            Text.assemble(look, (f" {name} ", style.QUIET), write(size).split()[0])
-            for name, size, look in parts
-        ]
-        if len(parts) == 1 and gauge.budget_bytes is None:
-            what = parts[0][0] + (figures.NO_RUNTIME if gauge.lacks_runtime else "")
-            lines.append(Text.assemble(lead, (what, style.QUIET)))
-            continue
-        legend += [Text("without the runtime", style.QUIET)] if gauge.lacks_runtime else []
-        verdict, room = _verdict(gauge, profile), width - lead.cell_len
-        beside = Text("  ").join([*([verdict] if verdict else []), *legend])
-        if room - beside.cell_len - 2 >= _MIN_BAR_CELLS:
-            cells = min(room - beside.cell_len - 2, _MAX_BAR_CELLS)
-            lines.append(Text.assemble(lead, _bar(parts, gauge.budget_bytes, cells), "  ", beside))
-            continue
-        cells = max(min(room - verdict.cell_len - 2, _MAX_BAR_CELLS), 1)
-        lines.append(Text.assemble(lead, _bar(parts, gauge.budget_bytes, cells), "  ", verdict))
-        indent = " " * _LABEL_CELLS
-        lines += (Text.assemble(indent, one) for one in flowed(legend, width - len(indent), "  "))
-    return lines
+    return [line for gauge in shown for line in _lines(gauge, width)]
+
+
+def _lines(gauge: _Gauge, width: int) -> list[Text]:
+    total = _sign(gauge) + size_text(sum(gauge.parts.values()))
+    lead = Text.assemble((gauge.label.ljust(_LABEL_CELLS) + total, style.HEADING), _verdict(gauge))
+    parts, indent = _parts_with_looks(gauge.parts), " " * _LABEL_CELLS
+    if len(parts) == 1 and gauge.budget_bytes is None:
+        what = parts[0][0] + (figures.NO_RUNTIME if gauge.lacks_runtime else "")
+        return wrapped(Text(what, style.QUIET), width, Text.assemble(lead, " "))
+    legend = [
+        Text.assemble(look, (f" {name} ", style.QUIET), size_text(size))
+        for name, size, look in parts
+    ]
+    legend += [Text("without the runtime", style.QUIET)] if gauge.lacks_runtime else []
+    bar = _bar(parts, gauge.budget_bytes, min(width - _LABEL_CELLS, _MAX_BAR_CELLS))
+    below = [bar, *flowed(legend, width - _LABEL_CELLS, "  ")]
+    return [*wrapped(lead, width), *(Text.assemble(indent, line) for line in below)]
 
 
 def _weights_alone(profile: Profile) -> dict[str, int]:
@@ -98,17 +87,17 @@ def _parts_with_looks(parts: dict[str, int]) -> list[_Part]:
     return found
 
 
-def _verdict(gauge: _Gauge, profile: Profile) -> Text:
-    held, write = gauge.held, size_writer(profile)
+def _verdict(gauge: _Gauge) -> Text:
+    held = gauge.held
     if held is None or gauge.budget_bytes is None:
         return Text()
-    budget = Text(f"│ of {write(held.limit_bytes)}: ", style.QUIET)
+    budget = Text(f" of {size_text(held.limit_bytes)}: ", style.QUIET)
     if held.status == "unknown":
         return Text.assemble(budget, (held.hint, style.CAUTION))
     if held.status == "fail":
-        cause = f"{write(-held.spare_bytes)} over" if held.spare_bytes < 0 else held.hint
+        cause = f"{size_text(-held.spare_bytes)} over" if held.spare_bytes < 0 else held.hint
         return Text.assemble(budget, (cause, f"bold {style.BAD}"))
-    return Text.assemble(budget, (f"{write(held.spare_bytes)} spare", style.GOOD))
+    return Text.assemble(budget, (f"{size_text(held.spare_bytes)} spare", style.GOOD))
 
 
 def _bar(parts: Sequence[_Part], budget_bytes: int | None, width: int) -> Text:

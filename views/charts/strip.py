@@ -1,4 +1,4 @@
-"""The whole network from first layer to last, with `!` under some of the layers."""
+"""The whole network from first layer to last, with a mark under some of the layers."""
 
 from collections.abc import Sequence
 
@@ -20,7 +20,10 @@ _SMALL_LOSS = 0.1
 def strip_lines(
     profile: Profile, figure: str | None, marked: Sequence[int], look: str, width: int, height: int
 ) -> list[Text]:
-    """Bars of a column; for `cosine`, of what is lost. `look` is that of the marked layers."""
+    """Bars of a column; for `cosine`, of what is lost. `look` is that of the marked layers.
+
+    They get a `!` only if they are fallbacks.
+    """
     layers = measured_layers(profile)
     if not profile.traits.run_order or layers.height < _MIN_LAYERS or not (figure or marked):
         return []
@@ -50,5 +53,6 @@ def strip_lines(
         for row in range(height)
     ]
     if any(marks) and not all(marks):
-        lines.append(Text("".join("!" if mark else " " for mark in marks), look))
+        sign = "!" if layers.select(pl.col("fallback").filter(is_marked).all()).item() else "▲"
+        lines.append(Text("".join(sign if mark else " " for mark in marks), look))
     return lines

@@ -1,95 +1,142 @@
 """Builds as points between two axes, each with its name where there is room."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+import math
+from collections.abc import Sequence
 
 from rich.cells import cell_len
 from rich.text import Text
 
 from ...analysis.trade_offs import Axis, TradeOff
-from ...model.units import in_one_unit, short
 from .. import style
 from ..names import NameShortener
+from .axis import round_step
 
-SIGNS = {True: "●", False: "○", None: "╳"}
-_LOOKS = {True: f"bold {style.GOOD}", False: "", None: style.QUIET}
-_NAME_CELLS, _TICK_CELLS, _MARGIN = 26, 18, 0.04
-
+BEST, BEATEN, RULED_OUT = "●", "○", style.SIGNS["problem"]
+_LOOKS = {BEST: f"bold {style.GOOD}", BEATEN: "", RULED_OUT: style.BAD}
+_NAME_CELLS, _TICK_CELLS, _MARGIN = (26, 14), 11, 0.04
+#: From this ratio of the largest to the smallest, most points would crowd into one corner.
+_LOG_RATIO = 30
+_UNITS = {
+    "time": ((10**6, " s"), (10**3, " ms"), (1, " us")),
+    "bytes": ((1 << 20, " MiB"), (1 << 10, " KiB"), (1, " B")),
+    "number": ((10**9, " G"), (10**6, " M"), (1, "")),
+}
 _Cell = tuple[str, str]
+_BLANK: _Cell = (" ", "")
+
+
+def sign_of(trade: TradeOff, position: int) -> str | None:
+    """None for a build that lacks a figure."""
+    if position in trade.ruled_out:
+        return RULED_OUT
+    return {True: BEST, False: BEATEN, None: None}[trade.is_best(position)]
 
 
 class _Scale:
-    def __init__(self, axis: Axis, cells: int) -> None:
-        known = [value for value in axis.values if value is not None]
-        self.low, self.high, self._cells = min(known), max(known), cells
-        self.write: Callable[[float], str] = in_one_unit(known, axis.kind)
-        if axis.kind == "bytes":
-            self.write = partial(short, kind="bytes")
-        elif axis.name == "score":
-            self.write = "{:.4g}".format
+    def __init__(self, axis: Axis, values: Sequence[float], cells: int) -> None:
+        self._low, self._high, self._cells = min(values), max(values), cells
+        self._is_log = (
+            axis.name != "score" and 0 < _LOG_RATIO * self._low < self._high and axis.is_cost
+        )
+        units = _UNITS.get(axis.kind, ((1, ""),))
+        suited = (
+            one for one in units if self._high >= (10 if axis.kind == "bytes" else 2) * one[0]
+        )
+        self._unit, self._unit_name = next(suited, units[-1])
 
     def place(self, value: float) -> int:
-        return round((value - self.low) / (self.high - self.low) * (self._cells - 1))
+        if self._low == self._high:
+            return self._cells // 2
+        if self._is_log:
+            return round(math.log(value / self._low, self._high / self._low) * (self._cells - 1))
+        return round((value - self._low) / (self._high - self._low) * (self._cells - 1))
 
-    def value(self, place: int) -> float:
-        return self.low + (self.high - self.low) * place / max(self._cells - 1, 1)
+    def ticks(self, count: int) -> dict[int, str]:
+        """At most about so many round values, by their places."""
+        low, high = self._low / self._unit, self._high / self._unit
+        if low == high:
+            values = [low]
+        elif self._is_log:
+            powers = range(math.floor(math.log10(low)), math.floor(math.log10(high)) + 1)
+            steps = (1, 3) if 2 * math.log10(high / low) <= count else (1,)
+            values = [step * 10.0**power for power in powers for step in steps]
+        else:
+            step = round_step((high - low) / max(count, 2))
+            values = [n * step for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
+        inside = [value for value in values if low <= value <= high]
+        return {
+            self.place(value * self._unit): f"{value:,.6g}{self._unit_name}"
+            for value in (inside if len(inside) > 1 else (low, high))
+        }
 
 
 def trade_off_lines(
     trade: TradeOff, names: Sequence[str], cursor: int | None, width: int, height: int
 ) -> list[Text]:
     """`cursor` is the position of the build to highlight."""
-    down = _Scale(trade.y, height - 2)
-    ticks = {row: down.write(down.value(row)) for row in {0, (height - 3) // 2, height - 3}}
-    gutter = max(map(len, ticks.values()))
-    columns = width - gutter - 2
-    margin = max(round(columns * _MARGIN), 1)
-    across = _Scale(trade.x, columns - 2 * margin)
-    rows: list[list[_Cell]] = [[(" ", "")] * columns for _ in range(height - 2)]
-    points = {
-        at: (down.place(y), margin + across.place(x))
+    values = {
+        at: (x, y)
         for at, (x, y) in enumerate(zip(trade.x.values, trade.y.values, strict=True))
         if x is not None and y is not None
     }
-    # What comes first here gets the room.
-    order = sorted(points, key=lambda at: (at != cursor, not trade.is_best(at)))
-    looks = {at: style.SELECTED if at == cursor else _LOOKS[trade.is_best(at)] for at in order}
-    for at in reversed(order):
-        row, column = points[at]
-        rows[row][column] = SIGNS[trade.is_best(at)], looks[at]
-    shortener = NameShortener(names)
+    down = _Scale(trade.y, [y for _, y in values.values()], height - 1)
+    ticks = down.ticks(height * 3 // 5)
+    gutter = max(map(len, ticks.values()))
+    columns = width - gutter - 2
+    margin = max(round(columns * _MARGIN), 1)
+    across = _Scale(trade.x, [x for x, _ in values.values()], columns - 2 * margin)
+    rows = [[_BLANK] * columns for _ in range(height - 1)]
+    points = {at: (down.place(y), margin + across.place(x)) for at, (x, y) in values.items()}
+    signs = {at: sign_of(trade, at) or BEATEN for at in points}
+    # What comes first here gets the room. Those that it covers are counted after its name.
+    order = sorted(points, key=lambda at: (at != cursor, signs[at] != BEST))
+    looks = {at: style.SELECTED if at == cursor else _LOOKS[signs[at]] for at in order}
+    on_top: dict[tuple[int, int], int] = {}
     for at in order:
-        row, column = points[at]
-        if not any(points[other] == points[at] for other in order[: order.index(at)]):
-            _write_beside(rows[row], column, shortener.shorten(names[at], _NAME_CELLS), looks[at])
+        on_top.setdefault(points[at], at)
+    for (row, column), at in on_top.items():
+        rows[row][column] = signs[at], looks[at]
+    shortener = NameShortener(names)
+    for point, at in on_top.items():
+        hidden = sum(one == point for one in points.values()) - 1
+        forms = [
+            shortener.shorten(names[at], cells) + (f" +{hidden}" if hidden else "")
+            for cells in _NAME_CELLS
+        ]
+        _write_beside(rows, point, forms, looks[at])
     lines = [
         Text.assemble(
             (f"{ticks.get(n, ''):>{gutter}} {'┤' if n in ticks else '│'}", style.QUIET), *rows[n]
         )
         for n in reversed(range(len(rows)))
     ]
-    return [*lines, *_bottom_axis(across, gutter + 1, margin, columns)]
+    axis = _bottom_axis(across.ticks(columns // _TICK_CELLS), margin, columns)
+    return [*lines, Text(f"{'':{gutter}} └{axis}", style.QUIET)]
 
 
-def _write_beside(row: list[_Cell], column: int, name: str, look: str) -> None:
-    size = cell_len(name)
-    for start in (column + 2, column - 1 - size):
-        is_inside = start >= 0 and start + size <= len(row)
-        if is_inside and all(
-            cell == (" ", "") for cell in row[max(start - 1, 0) : start + size + 1]
-        ):
-            row[start : start + size] = [(name, look), *[("", look)] * (size - 1)]
-            return
+def _write_beside(
+    rows: list[list[_Cell]], point: tuple[int, int], forms: Sequence[str], look: str
+) -> None:
+    """The first form that has room: to the right or the left, or else above or below."""
+    row, column = point
+    for name in forms:
+        size = cell_len(name)
+        places = [(row, column + 2, name), (row, column - 1 - size, name)]
+        places += ((row + 1, column, f"┌{name}"), (row - 1, column, f"└{name}"))
+        places += ((row + 1, column - size, f"{name}┐"), (row - 1, column - size, f"{name}┘"))
+        for y, start, text in places:
+            stop = start + cell_len(text)
+            if not (0 <= y < len(rows) and start >= 0 and stop <= len(rows[y])):
+                continue
+            if all(cell == _BLANK for cell in rows[y][max(start - 1, 0) : stop + 1]):
+                rows[y][start:stop] = [(text, look), *[("", look)] * (stop - start - 1)]
+                return
 
 
-def _bottom_axis(scale: _Scale, indent: int, margin: int, columns: int) -> list[Text]:
-    last = columns - 2 * margin - 1
-    steps = max(last // _TICK_CELLS, 1)
-    places = [last * step // steps for step in range(steps + 1)]
-    line = "".join("┴" if n - margin in places else "─" for n in range(columns))
-    labels = ""
-    for place in places:
-        text = scale.write(scale.value(place))
-        start = min(indent + 1 + margin + place - len(text) // 2, indent + 1 + columns - len(text))
-        labels = f"{labels} ".ljust(start) + text
-    return [Text(" " * indent + "└" + line, style.QUIET), Text(labels, style.QUIET)]
+def _bottom_axis(ticks: dict[int, str], margin: int, columns: int) -> str:
+    """Each label follows its tick, on the line."""
+    line = ""
+    for place, label in ticks.items():
+        if len(line) <= margin + place <= columns - len(label) - 1:
+            line = line.ljust(margin + place, "─") + f"┴{label}"
+    return line.ljust(columns, "─")

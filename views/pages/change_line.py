@@ -6,7 +6,7 @@ from ...analysis.noise import noise_between
 from ...analysis.view import ranking_measure, view_of
 from ...model import Profile
 from ...model.units import short
-from ..tables.profiles import inference_time, total_text
+from ..tables.totals import inference_time, total_text
 
 _FIGURES = {
     "fallback_layers": "fallbacks",

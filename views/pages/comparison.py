@@ -11,8 +11,8 @@ from ...analysis.view import view_of
 from ...model.units import short, signed
 from .. import style
 from ..cells import cut, pad, wrapped
-from ..tables.profiles import total_label, total_text, total_writer
 from ..tables.reasons import change_writer, reason_detail
+from ..tables.totals import difference_writer, total_label, total_text
 from .headline import left_out, total_name
 from .outputs import harm_text
 
@@ -36,7 +36,7 @@ def totals_grid(comparison: Comparison) -> list[list[str]]:
         old, new = totals(a).of(name), totals(b).of(name)
         if old is not None and new is not None:
             is_time = name in ("time_us", "latency_us")
-            write = total_writer((a, b), *(("time_us", "latency_us") if is_time else [name]))
+            write = difference_writer((a, b), *(("time_us", "latency_us") if is_time else [name]))
             texts = (total_text(a, name, write), total_text(b, name, write))
             delta = round(new - old, 6)
             doubt = left_out(comparison) if name == comparison.cost else ""
@@ -127,7 +127,7 @@ def explanation(comparison: Comparison, width: int) -> list[Text]:
     if is_summed and not found and comparison.noise.verdict != WITHIN_NOISE:
         text = "No op family changes its cost."
         if comparison.noise.is_judged:
-            text = "Noise hides what changed in the means. The minima show it (--stat min, or S)."
+            text = "Noise hides what changed in the means. The minima show it (--stat min)."
         lines += wrapped(Text(text, style.QUIET), width)
     return lines + caveat_lines(comparison, width)
 

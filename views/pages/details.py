@@ -18,7 +18,7 @@ from ...analysis.measures import measured_layers, measures
 from ...analysis.view import as_measured, ranking_measure, view_of
 from ...model import RECORD, Column, Profile, Traits
 from ...model.names import printable
-from ...model.units import Writer, exact, in_one_unit, short, with_unit
+from ...model.units import Writer, exact, hex_text, in_bytes, in_one_unit, short, with_unit
 from .. import style
 from ..cells import beside, cell_text, cut, pad, wrapped
 from ..charts.distribution import distribution
@@ -101,7 +101,13 @@ def buffer_details(profile: Profile, number: int, width: int) -> list[Row]:
     columns = [BUFFER_COLUMNS[name] for name in _BUFFER_FIELDS]
     life = replace(life_column(profile), kind="text")
     buffer[life.name] = buffer[f"_show_{life.name}"]
-    return page + rows(_fields(buffer, [*columns, life], width, Traits()))
+    columns = [replace(one, kind="text") if one.name == "offset_bytes" else one for one in columns]
+    address = Column("address", "Address", "text")
+    offset = buffer["offset_bytes"]
+    start = next((one.address for one in profile.pools if one.name == buffer["pool"]), None)
+    buffer["address"] = None if offset is None or start is None else hex_text(start + offset)
+    buffer["offset_bytes"] = None if offset is None else f"{hex_text(offset)} ({in_bytes(offset)})"
+    return page + rows(_fields(buffer, [*columns, address, life], width, Traits()))
 
 
 def _title(lead: str, name: str, width: int) -> list[Text]:

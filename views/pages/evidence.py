@@ -9,38 +9,47 @@ from ...analysis.accuracy import causes as error_sources
 from ...analysis.causes import Cause
 from ...analysis.error_scale import scale_of
 from ...analysis.findings.finding import indexes
+from ...analysis.fit import fit_of
+from ...analysis.kernels import ram_by_kernels
 from ...analysis.measures import numeric_columns
-from ...analysis.memory import live_ram, peak_buffers, size_writer
+from ...analysis.memory import live_ram, peak_buffers, step_numbers, step_word, whole_ram
 from ...analysis.tensors import by_tensor
 from ...analysis.view import ranking_measure
 from ...model import Profile
-from ...model.units import counted, short
+from ...model.units import counted, short, size_text
 from .. import style
-from ..cells import cut, pad, wrapped
+from ..cells import cut, flowed, pad, wrapped
+from ..charts.axis import Window
+from ..charts.gauge import gauge_lines
+from ..charts.memory.live import live_lines
+from ..charts.memory.plot import Plot
 from ..charts.strip import strip_lines
 from ..names import NameShortener
 from ..tables.layers import finding_table
 from ..tables.memory import buffers_table
-from .facts import blind_spot_lines, memory_lines
+from .facts import blind_spot_lines
 from .layer_lists import inexact_layers, listing, top_layers, worst_rows
 from .overview import Entry
 from .page import BufferLink, Row, heading, rows
 
 _MIN_LISTED, _MAX_LISTED, _LISTED_BUFFERS = 3, 40, 5
-_TALL, _ROOM_FOR_CONTEXT = 26, 10
+_TALL, _ROOM_FOR_CONTEXT, _MAX_CHART_LINES = 26, 6, 14
 _NOT_QUANTIZATION = ("runtime-fault", "input-range", "not-a-number", "tuning-dead-end")
 
 
 def evidence_rows(profile: Profile, entry: Entry, width: int, height: int) -> list[Row]:
     if entry.cause:
         page = _of_cause(profile, entry.cause, width, height)
-        return page + _context(profile, entry.cause, width, height - len(page))
-    if entry.id == "file":
-        return rows(line for one in profile.warnings for line in wrapped(one, width, "- "))
-    if entry.id == "memory":
-        return rows(memory_lines(profile, width))
-    if entry.id == "missing":
-        return rows(blind_spot_lines(profile, width))
+        if _has_culprits(profile, entry.cause):
+            return page
+        return page + _context(profile, entry.cause.subject, width, height - len(page))
+    if entry.id in ("file", "memory", "missing"):
+        page = rows(blind_spot_lines(profile, width))
+        if entry.id == "file":
+            page = rows(line for one in profile.warnings for line in wrapped(one, width, "- "))
+        elif entry.id == "memory":
+            page = _totals(profile, width)
+        return page + _context(profile, entry.id, width, height - len(page))
     figure = "cosine" if entry.id == "inexact" else ranking_measure(profile)
     strip = _strip(profile, figure, width, height)
     count = min(max(height - len(strip) - 1, _MIN_LISTED), _MAX_LISTED)
@@ -59,7 +68,9 @@ def _of_cause(profile: Profile, cause: Cause, width: int, height: int) -> list[R
     symptoms = _symptoms(cause, width)
     symptoms = gap + symptoms if symptoms else []
     if cause.subject == "memory":
-        return said + _memory(profile, width, gap) + fix + symptoms
+        is_of_peak = any(live_ram(profile)) and finding.id not in ("free-ram", "does-not-fit")
+        shown = _buffers(profile, width) if is_of_peak else rows(gauge_lines(profile, width))
+        return said + fix + gap + shown + symptoms
     figure = "cosine" if cause.subject == "accuracy" else profile.cost
     marked = (
         indexes(error_sources(by_tensor(profile)))
@@ -85,14 +96,28 @@ def _has_culprits(profile: Profile, cause: Cause) -> bool:
     return is_of_layers and error_sources(by_tensor(profile)).height > 0
 
 
-def _context(profile: Profile, cause: Cause, width: int, room: int) -> list[Row]:
-    """On a tall screen, the worst layers of the whole model fill what is left."""
-    if room < _ROOM_FOR_CONTEXT or _has_culprits(profile, cause):
+def _context(profile: Profile, subject: str, width: int, room: int) -> list[Row]:
+    """The worst layers or buffers of the whole model fill what is left."""
+    if room < _ROOM_FOR_CONTEXT:
         return []
-    listed = (inexact_layers if cause.subject == "accuracy" else top_layers)(
-        profile, width, room - 2
-    )
+    if subject == "memory" and any(live_ram(profile)):
+        listed = _timeline(profile, width, room - 1)
+    elif subject == "accuracy" or not ranking_measure(profile):
+        listed = inexact_layers(profile, width, room - 2)
+    else:
+        listed = top_layers(profile, width, room - 2)
     return [Row(Text()), *listed] if listed else []
+
+
+def _timeline(profile: Profile, width: int, height: int) -> list[Row]:
+    timeline = whole_ram(profile)
+    plot, peak = (
+        Plot(timeline, Window.whole(len(timeline.live_bytes)), width),
+        timeline.peak_steps[0],
+    )
+    bars = live_lines(plot, None, min(height - 2, _MAX_CHART_LINES), peak)
+    axis = plot.axis(step_word(profile), step_numbers(profile).to_list(), peak)
+    return rows([heading("Live RAM", width, "4 has more"), *bars, axis])
 
 
 def _strip(
@@ -139,20 +164,30 @@ def _gain(profile: Profile, cause: Cause) -> str:
     total_us = profile.total("time_us") if profile.cost == "time_us" else None
     if not total_us or not cause.cost or cause.cost >= 0.99 * total_us or profile.partial:
         return ""
-    return f"All else takes {short(total_us - cause.cost, 'time')}."
+    return f"The other layers take {short(total_us - cause.cost, 'time')}."
 
 
-def _memory(profile: Profile, width: int, gap: list[Row]) -> list[Row]:
-    totals = rows([heading("Memory", width), *memory_lines(profile, width)])
-    if not any(live_ram(profile)):
-        return totals if profile.ram else []
-    buffers, write = peak_buffers(profile).head(_LISTED_BUFFERS), size_writer(profile)
+def _totals(profile: Profile, width: int) -> list[Row]:
+    fit = fit_of(profile)
+    verdict = wrapped(fit.sentence, width) if fit and fit.word and fit.status != "pass" else []
+    sizes = {name: one.value or 0 for name, one in ram_by_kernels(profile).items()}
+    items = [
+        Text.assemble((f"{name} ", style.QUIET), size_text(one)) for name, one in sizes.items()
+    ]
+    kernels = []
+    if len(set(sizes.values())) > 1:
+        kernels = [heading("RAM by kernels", width, "$ names a chip"), *flowed(items, width, "  ")]
+    return rows([*verdict, *gauge_lines(profile, width), *kernels])
+
+
+def _buffers(profile: Profile, width: int) -> list[Row]:
+    buffers = peak_buffers(profile).head(_LISTED_BUFFERS)
     page = [Row(heading("Largest buffers at the peak", width))]
     names = NameShortener(buffers_table(profile).frame["name"].drop_nulls())
-    size_width = len(write(buffers["size_bytes"][0]))
+    size_width = max(len(size_text(size)) for size in buffers["size_bytes"])
     for buffer in buffers.iter_rows(named=True):
-        facts = f" {buffer['dtype'] or '':>7} {write(buffer['size_bytes']):>{size_width}}"
+        facts = f" {buffer['dtype'] or '':>7} {size_text(buffer['size_bytes']):>{size_width}}"
         room = min(width - len(facts), 50)
         name = pad(names.shorten(buffer["name"] or "", room), room)
         page.append(Row(Text(name + facts), BufferLink(buffer["buffer"])))
-    return totals + gap + page
+    return page

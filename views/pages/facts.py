@@ -7,16 +7,16 @@ from ...analysis.figures import NO_RUNTIME, arena_size_to_set
 from ...analysis.findings import blind_spots
 from ...analysis.fit import fit_of
 from ...analysis.kernels import arena_of, ram_by_kernels
-from ...analysis.memory import in_our_words, ram_account, separate_ram, size_writer
+from ...analysis.memory import in_our_words, ram_account, separate_ram
 from ...analysis.peak import clock_hz, peak_pct, us_per_cycle
 from ...analysis.totals import uncosted
 from ...analysis.view import as_measured, ranking_measure, shown_kernels, view_of
 from ...model import Profile, kind_of
 from ...model.averaging import overlapped_us
-from ...model.units import Writer, counted, exact, in_bytes, rate_text, short
+from ...model.units import Writer, counted, exact, in_bytes, rate_text, short, size_text
 from .. import style
 from ..cells import cut, flowed, pad, wrapped
-from ..tables.profiles import total_label, total_text, total_writer
+from ..tables.totals import total_label, total_text, total_writer
 from .page import heading
 
 _MAX_FACT_CHARS = 200
@@ -33,6 +33,11 @@ _TOTALS = (
 )
 _SHOWN_ELSEWHERE = ("time_to_first_token_us", "tokens_per_second", "load_error", "load_fix")
 _ACRONYMS = {"ddr", "fps", "cpu", "gpu", "npu", "bpu", "ram", "sram", "dram", "sdk", "os", "utc"}
+
+
+def _exact_writer(profile: Profile) -> Writer:
+    """On a microcontroller each byte counts, and the details have them all."""
+    return in_bytes if profile.traits.exact_bytes else size_text
 
 
 def _item(label: str, value: str) -> Text:
@@ -93,7 +98,7 @@ def total_lines(profile: Profile, width: int) -> list[Text]:
 def footprint_lines(profile: Profile, width: int) -> list[Text]:
     """RAM and flash, each as the sum of its parts."""
     lines: list[Text] = []
-    write, apart = size_writer(profile), separate_ram(profile)
+    write, apart = _exact_writer(profile), separate_ram(profile)
     memories = (
         ("RAM  ", ram_account(profile), profile.ram_bounds),
         ("Other", apart, None),
@@ -103,7 +108,10 @@ def footprint_lines(profile: Profile, width: int) -> list[Text]:
         if not parts:
             continue
         is_estimate = label == "RAM  " and "ram_bytes" in profile.traits.estimates and not apart
-        terms = [f"{name} {write(size).split()[0]}" for name, size in parts.items()]
+        terms = [
+            f"{name} {write(size).removesuffix(' B' if write is in_bytes else '')}"
+            for name, size in parts.items()
+        ]
         detail = f" = {' + '.join(terms)}" if len(terms) > 1 else f" {next(iter(parts))}"
         detail += NO_RUNTIME if bounds and bounds.lacks_runtime else ""
         total = ("~" if is_estimate else "") + write(sum(parts.values()))
@@ -123,7 +131,7 @@ def kernels_lines(profile: Profile, width: int) -> list[Text]:
 
 
 def memory_lines(profile: Profile, width: int) -> list[Text]:
-    write = size_writer(profile)
+    write = _exact_writer(profile)
     lines = verdict_lines(profile, width) + footprint_lines(profile, width)
     lines += kernels_lines(profile, width)
     if size := arena_size_to_set(profile):
@@ -161,7 +169,7 @@ def fact_items(profile: Profile) -> list[tuple[str, str]]:
         elif key == "clock_mhz":
             label, text = "clock", f"{exact(value, 'number')} MHz"
         elif kind == "bytes" and (profile.ram or profile.flash):
-            text = size_writer(profile)(value)
+            text = _exact_writer(profile)(value)
         else:
             text = short(value, kind) if kind else exact(value, "number")
         items.append((label[:1].upper() + label[1:], text))

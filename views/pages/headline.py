@@ -1,27 +1,24 @@
 """The figures that stand beside a profile's name, alone or as one of two sides."""
 
-import re
-
 from rich.text import Text
 
 from ...analysis import Comparison, findings, totals
 from ...analysis.accuracy import has_measured_outputs, worst_first
-from ...analysis.fit import fit_of
-from ...analysis.kernels import ram_by_kernels
 from ...analysis.noise import WITHIN_NOISE, Noise
 from ...analysis.peak import us_per_cycle
 from ...analysis.reasons import explained_measure
 from ...analysis.totals import fallback_share, fallback_units, uncosted
+from ...analysis.trade_offs import time_over_budget_us
 from ...analysis.view import as_measured, view_of
 from ...model import Profile
-from ...model.units import counted, in_bytes, short, signed, with_unit
+from ...model.units import counted, short, signed, with_unit
 from .. import style
 from ..names import NameShortener
-from ..tables.profiles import is_lower_bound, total_label, total_text, total_writer
+from ..tables.totals import is_lower_bound, total_label, total_text, total_writer
+from .footprint import fit_text, ram_text
 from .outputs import output_look
 
 _MIN_NAME_CELLS, _ROOM_FOR_NAMES = 6, 36
-_FIT_LOOKS = {"pass": style.GOOD, "fail": style.BAD, "unknown": style.CAUTION}
 
 
 def headline(profile: Profile, width: int = 200) -> Text:
@@ -43,11 +40,9 @@ def headline(profile: Profile, width: int = 200) -> Text:
             total += " calc."
         if view_of(profile).statistic != "mean":
             total += f" by {view_of(profile).statistic}"
-        parts.append(Text(f"over {total}" if is_lower_bound(profile) else total))
+        parts.append(Text(f"at least {total}" if is_lower_bound(profile) else total))
     if (step := us_per_cycle(profile)) and profile.cost == "cycles":
         parts[-1].append(f", {short(step * (figures.cycles or 0), 'time')} calc.", style.QUIET)
-    if profile.traits.arena_constant and not profile.cost_is_speed and profile.ram:
-        parts.append(Text(f"RAM {ram_text(profile)}"))
     if rate := profile.stated.tokens_per_second:
         parts.append(Text(f"{short(rate, 'number')} tokens/s"))
     if has_measured_outputs(profile):
@@ -60,8 +55,12 @@ def headline(profile: Profile, width: int = 200) -> Text:
             text += f", {total_text(profile, 'fallback_time_us')}, {short(share * 100, 'percent')}"
         severities = {one.id: one.severity for one in findings(profile)}
         parts.append(Text(text, style.BAD if severities.get("cpu-fallback") == "problem" else ""))
-    if (fit := fit_of(profile)) and fit.word:
-        parts.append(Text(f"{fit.chip.name or 'Budget'}: {fit.word}", _FIT_LOOKS[fit.status]))
+    if profile.ram and (profile.traits.exact_bytes or not profile.cost_is_speed):
+        parts.append(Text(f"RAM {ram_text(profile)}"))
+    if verdict := fit_text(profile):
+        parts.append(verdict)
+    if excess_us := time_over_budget_us(profile):
+        parts.append(Text(f"{short(excess_us, 'time')} too slow", style.BAD))
     while len(parts) > 1 and sum(part.cell_len + 2 for part in parts) - 2 > width:
         if parts[0] is remarked and remarked.plain != brief.plain:
             parts[0] = brief
@@ -73,16 +72,6 @@ def headline(profile: Profile, width: int = 200) -> Text:
 def _output_text(profile: Profile) -> Text:
     worst = worst_first(profile.outputs)[0]
     return Text(f"cosine {total_text(profile, 'output_cosine')}", output_look(worst))
-
-
-def ram_text(profile: Profile) -> str:
-    """Where the kernels are not named, the range over them."""
-    sizes = [int(one.value or 0) for one in ram_by_kernels(profile).values()]
-    if profile.ram_bounds and profile.ram_bounds.most_bytes is None:
-        return f"over {total_text(profile, 'ram_bytes')}"
-    if len(set(sizes)) > 1:
-        return f"~{min(sizes):,} to {in_bytes(max(sizes))}"
-    return total_text(profile, "ram_bytes")
 
 
 def pair_headline(comparison: Comparison, width: int) -> Text:
@@ -174,7 +163,8 @@ def change_of(comparison: Comparison, total: str, *, is_brief: bool = False) -> 
     if total in ("latency_us", comparison.cost):
         text += _noise_remark(comparison.noise, new - old)
     doubt = left_out(comparison) if total == comparison.cost else ""
-    doubt = re.sub("layers? ", "", doubt) if is_brief else doubt
+    if doubt and is_brief:
+        doubt = "" if "unsure" in text else "unsure"
     return Text.assemble(text, (f" ({doubt})" if doubt else "", style.CAUTION))
 
 
@@ -190,13 +180,16 @@ def _noise_remark(noise: Noise, delta: float) -> str:
 
 
 def left_out(comparison: Comparison) -> str:
-    """What the sum of the side that seems cheaper leaves out."""
+    """What the sums leave out, if the side that seems cheaper is among them."""
     if comparison.cost == "layers":
         return ""
-    is_gain = comparison.total("b") < comparison.total("a")
-    cheaper = comparison.b if is_gain else comparison.a
-    where = "" if is_gain else " in A"
-    if cheaper.partial:
-        return f"rows missing{where}"
-    unknown = uncosted(cheaper, comparison.cost).height
-    return f"{counted(unknown, 'layer')} unknown{where}" if unknown else ""
+    sides = {"A": comparison.a, "B": comparison.b}
+    cheaper = "B" if comparison.total("b") < comparison.total("a") else "A"
+    if sides[cheaper].partial:
+        return f"rows missing in {cheaper}"
+    unknown = {side: uncosted(one, comparison.cost).height for side, one in sides.items()}
+    if not unknown[cheaper]:
+        return ""
+    if all(unknown.values()):
+        return f"layers unknown: A {unknown['A']:,}, B {unknown['B']:,}"
+    return f"{counted(unknown[cheaper], 'layer')} unknown in {cheaper}"

@@ -8,20 +8,22 @@ from ...analysis import totals
 from ...analysis.accuracy import GOOD_OUTPUT, harmed_outputs, knows_accuracy
 from ...analysis.cache import per_profile
 from ...analysis.causes import Cause, ranked_causes, title_of
-from ...analysis.view import as_measured, ranking_measure
+from ...analysis.free_ram import free_gain
+from ...analysis.view import as_measured, ranking_measure, view_of
 from ...model import Profile
 from ...model.averaging import overlapped_us
 from ...model.units import counted, in_one_unit, short
 from .. import style
-from ..cells import cut_end
+from ..cells import cut_end, wrapped
 from ..charts.breakdown import breakdown_lines
 from ..charts.distribution import run_distribution
 from ..tables.layers import cost_words
-from ..tables.profiles import total_text
+from ..tables.totals import total_text
+from .footprint import flash_text, ram_text
+from .layer_lists import top_layers
 from .page import Row, heading, rows
-from .summary import is_bare
+from .summary import is_bare, placement_answer
 
-_SIGNS = {"problem": "!!", "warning": "! ", "note": "  "}
 _MIN_GROUPS, _MAX_GROUPS = 3, 12
 _START_AT_A_LAYER = ("runtime-fault", "input-range", "accuracy-collapse")
 
@@ -53,8 +55,21 @@ def entries(profile: Profile) -> list[Entry]:
         lists.append(Entry("costliest", "Costliest layers"))
     if knows_accuracy(profile):
         lists.append(Entry("inexact", "Least exact layers"))
-    if (profile.ram or profile.flash) and not any(cause.subject == "memory" for cause in causes):
-        lists.append(Entry("memory", "RAM and flash", total_text(profile, "ram_bytes")))
+    if profile.ram or profile.flash:
+        memory = Entry(
+            "memory",
+            "RAM in all" if profile.ram else "Flash",
+            ram_text(profile) or flash_text(profile),
+        )
+        # A chip must hold the total, so that comes before the notes on its parts.
+        is_note = [
+            one.cause is not None and one.cause.subject == "memory" and one.severity == "note"
+            for one in found
+        ]
+        if any(is_note):
+            found.insert(is_note.index(True), memory)
+        else:
+            lists.append(memory)
     if not (found or lists):
         lists.append(Entry("missing", counted(totals(profile).layers, "layer")))
     return found + lists
@@ -84,6 +99,8 @@ def _of_cause(cause: Cause, profile: Profile) -> Entry:
         figure = "unknown" if cause.cost is None else write(cause.cost)
     elif finding.id in ("ram-peak", "layout-padding", "arena-too-small"):
         figure = total_text(profile, "peak_live_bytes")
+    elif finding.id == "free-ram":
+        figure = f"-{free_gain(profile).share:.0%}"
     elif finding.id in _START_AT_A_LAYER and finding.layers:
         figure = f"at #{finding.layers[0]}"
     elif finding.id == "low-output-cosine":
@@ -94,23 +111,22 @@ def _of_cause(cause: Cause, profile: Profile) -> Entry:
 
 def entry_rows(profile: Profile, width: int) -> list[Row]:
     found = entries(profile)
-    figure_width = max(len(entry.figure) for entry in found)
     page: list[Row] = []
     for entry in found:
-        sign = (_SIGNS[entry.severity], style.SEVERITY[entry.severity])
-        room = width - 3 - (figure_width + 1 if entry.figure else 0)
+        sign = (style.SIGNS[entry.severity], style.SEVERITY[entry.severity])
+        room = width - 2 - (len(entry.figure) + 1 if entry.figure else 0)
         title = cut_end(entry.title, room).ljust(room)
         look = style.BAD if entry.severity == "problem" else ""
-        figure = f" {entry.figure:>{figure_width}}" if entry.figure else ""
+        figure = f" {entry.figure}" if entry.figure else ""
         page.append(Row(Text.assemble(sign, " ", (title, look), (figure, style.HEADING)), entry))
         if entry.cause is None:
             continue
         for symptom in entry.cause.symptoms:
-            text = cut_end(f"   └ {title_of(symptom, profile)}", width)
+            text = cut_end(f"  └ {title_of(symptom, profile)}", width)
             page.append(Row(Text(text, style.QUIET)))
-    if not profile.warnings and not any(entry.cause for entry in found):
-        page.insert(0, Row(Text(cut_end("Nothing stands out.", width), style.GOOD)))
-    return page
+    is_quiet = not profile.warnings and not any(entry.cause for entry in found)
+    answer = placement_answer(profile) or ("Nothing stands out." if is_quiet else "")
+    return rows(wrapped(Text(answer, style.GOOD), width) if answer else []) + page
 
 
 def overview_rows(
@@ -120,7 +136,7 @@ def overview_rows(
     beside: Profile | None = None,
     colour: str = style.ACCENT,
 ) -> list[Row]:
-    """The entries, and under them as many charts as fit."""
+    """The entries, and under them as many charts and layers as fit."""
     page = entry_rows(profile, width)
     runs = run_distribution(profile, width)
     room = height - len(page) - (len(runs) + 1 if runs else 0)
@@ -138,4 +154,9 @@ def overview_rows(
         ):
             page += rows([Text(), heading(title, width), *bars])
             room -= len(bars) + 2
-    return page + rows([Text(), *runs] if runs else [])
+    page += rows([Text(), *runs] if runs else [])
+    if room > _MIN_GROUPS + 1 and profile.cost and not view_of(profile).measure:
+        listed = top_layers(profile, width, room - 2)
+        title = heading(f"Most {cost_words(profile)}", width)
+        page += rows([Text(), title, *(row.text for row in listed[1:])] if listed else [])
+    return page

@@ -28,6 +28,18 @@ def is_bare(profile: Profile) -> bool:
     return not (profile.cost or knows_accuracy(profile) or profile.has("count"))
 
 
+def placement_answer(profile: Profile) -> str:
+    """That all of the model is on the accelerator; empty if it is not, or that is not known."""
+    units = profile.layers.filter(role="compute")["unit"]
+    if profile.partial or units.is_empty() or units.null_count() or units.n_unique() > 1:
+        return ""
+    if units[0] == "CPU" or totals(profile).fallback_layers != 0:
+        return ""
+    if len(units) < profile.layers.height or len(units) == 1:
+        return f"No layer falls back from the {units[0]}."
+    return f"All {len(units):,} layers are on the {units[0]}."
+
+
 def summary_lines(profile: Profile, width: int) -> list[Text]:
     missing, memory = blind_spot_lines(profile, width), memory_lines(profile, width)
     lists = (
@@ -78,7 +90,8 @@ def _causes(profile: Profile, width: int) -> list[Text]:
         for symptom in cause.symptoms:
             first, *others = finding_lines(symptom, width - 4, advice=False)
             lines += [Text.assemble("  └ ", first), *(Text.assemble("    ", one) for one in others)]
-    return lines if lines or profile.warnings else [Text(NO_FINDINGS, style.GOOD)]
+    answers = [placement_answer(profile), "" if lines or profile.warnings else NO_FINDINGS]
+    return [Text(answer, style.GOOD) for answer in answers if answer] + lines
 
 
 def _strip(profile: Profile, width: int) -> list[Text]:

@@ -41,7 +41,7 @@ def tuned_lines(
         *wrapped(Text(verdict[0], style.HEADING), width),
         *wrapped(" ".join(verdict[1:]), width),
         heading("Builds", width),
-        *to_lines(table, table.frame, table.lead, width),
+        *to_lines(table, table.frame, table.filled(table.lead), width),
     ]
     ranked = next((one for one in (best, *profiles) if one.has("output_loss")), None)
     if ranked:

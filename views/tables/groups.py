@@ -91,7 +91,6 @@ def groups_table(profile: Profile, view: str) -> Table:
         estimates=profile.traits.estimates,
         derived=profile.traits.derived,
         summed=("layers", "fallback_layers", *sums, "share_pct"),
-        exact_bytes=profile.traits.exact_bytes,
         members=Members(cache(partial(layers_table, profile)), added_up),
         tree=tree,
         about={"stat": view_of(profile).statistic} if view_of(profile).statistic != "mean" else {},

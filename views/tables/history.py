@@ -12,8 +12,8 @@ from ...analysis.view import view_of
 from ...model import COLUMNS, Column, Profile
 from .. import style
 from ..cells import column_cell, cut, flowed
-from .profiles import is_lower_bound, total_text
 from .table import Sort, Table, by_name
+from .totals import is_lower_bound, total_text
 
 
 def history_table(versions: Sequence[Profile], by: str) -> Table:

@@ -137,7 +137,6 @@ def layers_table(profile: Profile) -> Table:
         estimates=profile.traits.estimates,
         derived=derived_columns(profile),
         summed=(*sums, *STATISTICS.values(), "share_pct", "count", "lost_us", "cycles_us"),
-        exact_bytes=profile.traits.exact_bytes,
         about={"profile": _about(profile)},
     )
 

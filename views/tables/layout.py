@@ -8,15 +8,16 @@ import polars as pl
 from rich.cells import cell_len
 from rich.text import Text
 
-from ...model.units import Writer, in_bytes, in_one_unit, signed
+from ...model.units import Writer, hex_text, in_bytes, in_one_unit, signed
 from .. import style
-from ..cells import bar, cell_text, cut_end, diverging_bar, pad
+from ..cells import bar, cell_text, cut_end, diverging_bar, pad, span_bar
 from ..names import NameShortener
 from .table import Sort, Table
 
 GAP = 1
 BAR = "_bar"
 _BAR_WIDTHS = (5, 21)
+_LIFE_CELLS = 14
 _NAME_WIDTHS = (22, 90)
 #: Under a split, the status line has the name in full.
 _NAME_OF_A_SIDE, _BAR_OF_A_SIDE, _NARROW = 18, 3, 45
@@ -24,7 +25,8 @@ _TEXT_WIDTHS = (11, 36)
 _ROOMY = 90
 _FIRST_ROWS = 20
 _LAYER_NAMES = ("name", "name_a", "name_b", "layer", "module", "producer", "last_consumer", "what")
-_SENTENCES = ("reason", "message", "advice", "finding", "detail")
+_SENTENCES = ("reason", "message", "advice", "finding", "detail", "why_not")
+_FLAG_LOOKS = {"!": f"bold {style.CAUTION}", "●": style.GOOD}
 
 
 class Slot(NamedTuple):
@@ -114,9 +116,10 @@ class TableDrawing:
     def heading(self, slots: Sequence[Slot], sort: Sort | None, cursor: str = "") -> Text:
         line = Text(" " * self.margin)
         for name, width in slots:
-            label = "" if name == BAR else self.table.heading(name)
+            label = "" if name == BAR else " " * (name in _SENTENCES) + self.table.heading(name)
             if sort and sort.column == name:
-                label += "▼" if sort.descending else "▲"
+                gap = " " if cell_len(label) + 2 <= width else ""
+                label += gap + ("▼" if sort.descending else "▲")
             text = pad(label, width, right=name != BAR and self.table.columns[name].numeric)
             look = f"bold underline {style.ACCENT}" if name == cursor else style.HEADING
             start = len(line) + len(text) - len(text.lstrip())
@@ -135,8 +138,9 @@ class TableDrawing:
         """`mark` stands first, and `cursor` is the look of the row that the cursor is on."""
         base = style.QUIET if row.get("_quiet") else ""
         alarm = style.BAD if row.get("_problem") else ""
-        look, flag = cursor or base, row.get("_flag") or " "
-        flag_look = cursor or alarm or base or (style.CAUTION if flag == "!" else "")
+        # Without colours, a problem still has its sign.
+        look, flag = cursor or base, row.get("_flag") or (style.SIGNS["problem"] if alarm else " ")
+        flag_look = cursor or alarm or base or _FLAG_LOOKS.get(flag, "")
         line = Text.assemble((mark, f"bold {cursor}"), (flag.ljust(self.margin - 1), flag_look))
         for name, width in slots:
             if name != BAR:
@@ -154,11 +158,16 @@ class TableDrawing:
         return line
 
     def text(self, row: Mapping[str, Any], name: str) -> str:
+        if name in _SENTENCES:
+            # A sentence stands further from the figure before it.
+            return f" {row.get(f'_show_{name}') or row.get(name) or ''}"
         if (shown := row.get(f"_show_{name}")) is not None:
             return shown
         value, column = row.get(name), self.table.columns[name]
         if value is None or not column.numeric or name.endswith("ratio"):
             return cell_text(value, column)
+        if name == "offset_bytes":
+            return hex_text(value)
         text = self._writer(name)(value)
         return signed(text, value) if name in self.table.deltas else text
 
@@ -167,6 +176,11 @@ class TableDrawing:
         fraction = (row.get(self.table.bar[0]) or 0) / self._bar_scale
         if row is self._total:
             return Text(" " * width)
+        if self.table.bar_start:
+            steps = self._bar_scale + 1
+            start, stop = row[self.table.bar_start], row[self.table.bar[0]] + 1
+            before, inside, after = span_bar(start / steps, stop / steps, width)
+            return Text.assemble((before, style.QUIET), (inside, look), (after, style.QUIET))
         if not self.table.diverging:
             return Text(bar(fraction, width), look)
         fall, rise = diverging_bar(fraction, width)
@@ -177,10 +191,10 @@ class TableDrawing:
         return Text.assemble((fall, down), ("│", style.QUIET), (rise, up))
 
     def _fitted(self, text: str, name: str, width: int) -> str:
-        if len(text) <= width and text.isascii():
-            return text
         if name in _SENTENCES:
             return cut_end(text, width)
+        if len(text) <= width and text.isascii():
+            return text
         if name not in _LAYER_NAMES or self.table.tree:
             return text
         if name not in self._shorteners:
@@ -238,11 +252,13 @@ class TableDrawing:
 
     def _easy(self, name: str, width: int) -> int:
         """A width at which most values can be read."""
+        if name == BAR and self.table.bar_start:
+            return _LIFE_CELLS
         if name == BAR:
             return (
                 self._least(BAR)
                 if width < _NARROW
-                else _BAR_WIDTHS[0] + 2 * (not self.table.diverging)
+                else _BAR_WIDTHS[0] + (4 if self.table.diverging else 2)
             )
         if name not in self.table.names and self._need(name) <= self._least(name):
             return self._need(name) + (width >= _ROOMY)
@@ -261,9 +277,10 @@ class TableDrawing:
 
     def _need(self, name: str) -> int:
         if name not in self._needed:
-            # One cell beyond the heading leaves room for the sort arrow.
+            # Any heading has room for the sort arrow, and the first one to get it for a gap too.
+            arrow = 2 if self.table.sort and self.table.sort.column == name else 1
             self._needed[name] = max(
-                cell_len(self.table.heading(name)) + 1 if self._has_headings else 1,
+                cell_len(self.table.heading(name)) + arrow if self._has_headings else 1,
                 self._widest(name),
                 cell_len(self.text(self._total, name)),
             )
@@ -278,7 +295,7 @@ class TableDrawing:
         if frame.schema[source] == pl.String:
             # The widest text is among those with the most bytes, wide characters or not.
             longest = frame.select(value.top_k_by(value.str.len_bytes(), 20))[source].drop_nulls()
-            return max((cell_len(text[:200]) for text in longest), default=0)
+            return max((cell_len(text[:200]) for text in longest), default=0) + (name in _SENTENCES)
         if column.kind == "flag":
             return 3
         return max((len(self.text({name: one}, name)) for one in _extremes(frame, name)), default=0)

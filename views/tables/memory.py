@@ -5,19 +5,19 @@ from dataclasses import replace
 import polars as pl
 
 from ...analysis import Timeline, timelines
+from ...analysis.cache import per_profile
 from ...analysis.memory import step_numbers, step_word, steps
 from ...model import BUFFER_SCHEMA, COLUMNS, DTYPES, Column, Profile
 from .table import Sort, Table, by_name
-
-#: The letter that stands for a kind of buffer, in the margin and in the map.
-KIND_SIGNS = {"scratch": "s", "input": "I", "output": "O"}
 
 BUFFER_COLUMNS = by_name(
     Column("buffer", "#", "id", "Position in the report, from 1."),
     Column("name", "Buffer", "text", "Name in the report."),
     Column("kind", "Kind", "text", "activation, scratch, input, output or weight."),
     Column("pool", "Pool", "text", "The pool in which the buffer starts."),
-    Column("offset_bytes", "Offset", "id", "Where in that pool it starts, in bytes."),
+    Column(
+        "offset_bytes", "Offset", "id", "Where in that pool it starts; on screen in hexadecimal."
+    ),
     Column("size_bytes", "Size", "bytes", "Its size; buffers can share bytes on purpose."),
     Column("shape", "Shape", "text", "Shape of the tensor."),
     Column("dtype", "Type", "text", "Data type of the tensor."),
@@ -58,11 +58,11 @@ def memory_table(profile: Profile) -> Table:
         lead=("pool", "epoch", "layer", "live_bytes"),
         names=("layer",),
         noun="step",
-        exact_bytes=profile.traits.exact_bytes,
         bar=("live_bytes", "live_bytes"),
     )
 
 
+@per_profile
 def buffers_table(profile: Profile) -> Table:
     buffers = pl.DataFrame(schema=BUFFER_SCHEMA) if profile.buffers is None else profile.buffers
 
@@ -72,7 +72,6 @@ def buffers_table(profile: Profile) -> Table:
 
     frame = buffers.with_columns(
         buffer=pl.int_range(1, pl.len() + 1),
-        _flag=pl.col("kind").replace_strict(KIND_SIGNS, default=None),
         producer=name_of(pl.col("producer")),
         last_consumer=name_of(pl.col("consumers").list.max()),
         producer_index="producer",
@@ -93,7 +92,6 @@ def buffers_table(profile: Profile) -> Table:
         more=(*more, "pool", "kind"),
         names=("name",),
         noun="buffer",
-        exact_bytes=profile.traits.exact_bytes,
         sort=Sort("size_bytes", descending=True),
         lists=("consumer_indexes",),
     )
@@ -116,10 +114,7 @@ def _with_lives(buffers: pl.DataFrame, profile: Profile) -> pl.DataFrame:
     )
 
     def at_step(step: pl.Expr, numbers: pl.Series) -> pl.Expr:
-        by_step = dict(enumerate(numbers))
-        return pl.when(is_live).then(
-            step.replace_strict(by_step, default=None, return_dtype=pl.Int64)
-        )
+        return pl.lit(numbers).gather(pl.when(is_live).then(step)).cast(pl.Int64)
 
     start, end = (at_step(step, step_numbers(profile)) for step in (first, last))
     life = (
@@ -135,13 +130,33 @@ def pool_buffers_table(profile: Profile, timeline: Timeline) -> Table:
     table = buffers_table(profile)
     spans = timeline.blocks.select("buffer", _first_step="first_step", _last_step="last_step")
     frame = table.frame.join(spans.unique("buffer"), "buffer", maintain_order="left")
+    is_remarkable = pl.col("kind").is_in(["input", "output", "scratch"])
+    says_kind = pl.col("name").str.to_lowercase().str.contains(pl.col("kind"), literal=True)
+    named = pl.when(is_remarkable & ~says_kind).then(pl.format("{} ({})", "name", "kind"))
     # A buffer can start in the bank before, and then its offset needs the pool's name.
-    elsewhere = pl.when(pl.col("pool") != timeline.pool.name)
-    offset = elsewhere.then(pl.format("{}+{}", "pool", "offset_bytes"))
-    frame = frame.with_columns(
-        _show_offset_bytes=offset.otherwise(pl.col("offset_bytes").cast(pl.String))
+    pool = ("pool",) if (frame["pool"] != timeline.pool.name).any() else ()
+    padding = ("logical_bytes",) if frame["logical_bytes"].count() else ()
+    life = life_column(profile).name
+    return replace(
+        table,
+        frame=frame.with_columns(_show_name=named),
+        lead=("name", "size_bytes", *padding, *pool, *(() if padding else ["offset_bytes"]), life),
+        more=("offset_bytes", "shape", "dtype", "producer", "last_consumer"),
+        order=(
+            "name",
+            "size_bytes",
+            *padding,
+            *pool,
+            "offset_bytes",
+            life,
+            "shape",
+            "dtype",
+            "producer",
+            "last_consumer",
+        ),
+        bar=("_last_step", life),
+        bar_start="_first_step",
     )
-    return replace(table, frame=frame, more=tuple(name for name in table.more if name != "pool"))
 
 
 def pools_table(profile: Profile) -> Table:

@@ -1,47 +1,45 @@
-"""Whole profiles: the table of them, and the JSON summary."""
+"""The table of whole profiles, in which builds are weighed against each other."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
-from ...analysis import findings, timelines, totals
+from ...analysis import Finding, findings, totals
 from ...analysis.accuracy import has_measured_outputs
 from ...analysis.causes import title_of
 from ...analysis.fit import fit_of
-from ...analysis.measures import measures
-from ...analysis.memory import size_writer
-from ...analysis.peak import clock_hz, peak_pct
-from ...analysis.totals import uncosted
-from ...analysis.trade_offs import TradeOff, is_ruled_out, trade_off, whole_time_us
-from ...analysis.view import SUM_NAMES, ranking_measure, view_of
-from ...model import DTYPES, LATENCY_STATISTICS, Column, FileError, Profile
-from ...model.units import Writer, in_bytes, in_one_unit, short
-from ..charts.trade_off import SIGNS
-from .table import Table, by_name
-
-TOTAL_COLUMNS = by_name(
-    Column("layers", "Layers", "count", "Rows in the report, skipped ones too."),
-    Column("latency_us", "Latency", "time", "End-to-end time that the report gives."),
-    Column("time_us", "Layer sum", "time", "Sum of the layer times."),
-    Column("cycles", "Cycles", "number", "Sum of the layer cycles."),
-    Column("macs", "MACs", "count", "Sum of the layer MACs."),
-    Column("fallback_layers", "Fallbacks", "count", "Layers that fell back to a slower unit."),
-    Column("fallback_time_us", "Fallback time", "time", "Time in those layers."),
-    Column("min_cosine", "Min cosine", "cosine", "Lowest cosine of any layer."),
-    Column("ram_bytes", "RAM", "bytes", "RAM that the report gives, all parts together."),
-    Column("peak_live_bytes", "Peak RAM", "bytes", "Most RAM in live buffers at one step."),
-    Column("flash_bytes", "Flash", "bytes", "Flash or file size, all parts together."),
-    Column("ticks", "Ticks", "number", "Sum of the layer ticks."),
-    Column("output_cosine", "Output cosine", "cosine", "Mean cosine of the worst output."),
+from ...analysis.trade_offs import (
+    TradeOff,
+    have_flash,
+    is_ruled_out,
+    time_over_budget_us,
+    time_status,
+    trade_off,
 )
+from ...analysis.view import view_of
+from ...model import DTYPES, Column, FileError, Profile
+from ...model.units import Writer, short
+from ..charts.trade_off import RULED_OUT, sign_of
+from ..pages.footprint import why_not_sure_to_fit
+from .table import Table, by_name
+from .totals import (
+    TOTAL_COLUMNS,
+    estimated_totals,
+    inference_time,
+    total_columns,
+    total_text,
+    total_writer,
+)
+
+#: Sentences stand after the figures.
+_LAST = ("why_not", "finding", "source")
 _LATER = ("ticks", "output_cosine")
 _COLUMNS = {
     **by_name(
         Column("number", "#", "id", "Position among the loaded profiles."),
-        Column("name", "Profile", "text", "The model's title, or the file's name."),
+        Column("name", "Build", "text", "The model's title, or the file's name."),
         Column("format", "Format", "text", "The toolchain that wrote the report."),
         Column("device", "Device", "text", "Chip or board."),
         Column("runs", "Runs", "count", "Runs that the times are the mean of."),
@@ -70,49 +68,9 @@ _COLUMNS = {
         Column(
             "beaten_by", "Beaten by", "text", "A best build that is at least as good on both axes."
         ),
+        Column("why_not", "Why not", "text", "What rules it out, or which build beats it."),
     ),
 }
-
-
-def total_columns(*profiles: Profile) -> dict[str, Column]:
-    """TOTAL_COLUMNS, and then a column for each measure that they do not cover."""
-    covered = (*TOTAL_COLUMNS, "cosine", "live_bytes")
-    others = {n: one for p in profiles for n, one in measures(p).items() if n not in covered}
-    return TOTAL_COLUMNS | {n: replace(one.of_groups, name=n) for n, one in others.items()}
-
-
-def total_text(profile: Profile, name: str, write: Writer | None = None) -> str:
-    """A total or a measure as text, with `~` before an estimate."""
-    value = totals(profile).of(name)
-    if value is None:
-        return ""
-    kind = (measures(profile) | TOTAL_COLUMNS)[name].kind
-    write = write or (size_writer(profile) if kind == "bytes" else partial(short, kind=kind))
-    is_estimate = name.removeprefix("fallback_") in profile.traits.estimates
-    return ("~" if is_estimate else "") + write(value)
-
-
-def total_writer(profiles: Sequence[Profile], *names: str) -> Writer:
-    """One unit for these totals of all the profiles."""
-    known = {name: one for profile in profiles for name, one in measures(profile).items()}
-    kind = (known | TOTAL_COLUMNS)[names[0]].kind
-    if kind == "bytes" and any(profile.traits.exact_bytes for profile in profiles):
-        return in_bytes
-    values = (totals(profile).of(name) for profile in profiles for name in names)
-    return in_one_unit((value for value in values if value is not None), kind)
-
-
-def total_label(profile: Profile, name: str) -> str:
-    if name == "time_us" and view_of(profile).statistic != "mean":
-        return SUM_NAMES[view_of(profile).statistic].capitalize()
-    column = TOTAL_COLUMNS.get(name) or measures(profile)[name].of_groups
-    return f"{column.heading} calc." if name in profile.traits.derived else column.heading
-
-
-def is_lower_bound(profile: Profile) -> bool:
-    """Whether the sum of the costs lacks rows or fallbacks."""
-    cost = profile.cost or "index"
-    return profile.partial or uncosted(profile, cost)["fallback"].any()
 
 
 def status(profile: Profile) -> str:
@@ -123,22 +81,18 @@ def status(profile: Profile) -> str:
     return worst.severity if worst and worst.severity != "note" else "ok"
 
 
-def inference_time(profile: Profile, write: Writer | None = None) -> tuple[float | None, str]:
-    """The time of an inference, and its text. A sum that lacks layers has only the text."""
-    name = "time_us" if profile.latency_us is None else "latency_us"
-    time_us, text = whole_time_us(profile), total_text(profile, name, write)
-    return time_us, f"over {text}" if text and time_us is None else text
+def worst_finding(profile: Profile) -> Finding | None:
+    return next((one for one in findings(profile) if one.severity != "note"), None)
 
 
 def _triage(profile: Profile, write: Writer) -> dict[str, object]:
     time_us, text = inference_time(profile, write)
-    worst = next((one for one in findings(profile) if one.severity != "note"), None)
+    worst = worst_finding(profile)
     fit = fit_of(profile)
     return {
         "status": status(profile),
         "finding": worst and worst.id,
         "_show_finding": worst and title_of(worst, profile),
-        "_problem": status(profile) == "problem",
         "fits": fit and fit.fits,
         "_show_fits": fit and fit.word,
         "inference_us": time_us,
@@ -156,36 +110,65 @@ def _unreadable(error: FileError) -> dict[str, object]:
         "finding": error.cause,
         "source": error.source,
     }
-    return row | {"_show_source": path.name, "_quiet": True}
+    return row | {"_show_source": path.name, "_quiet": True, "_flag": "?", "why_not": error.cause}
 
 
-def _estimates(profile: Profile) -> list[str]:
-    known = (name for name, value in asdict(totals(profile)).items() if value is not None)
-    return [name for name in known if name.removeprefix("fallback_") in profile.traits.estimates]
+def _against_limits(profile: Profile) -> str:
+    """What rules a build out, or keeps it from passing for sure."""
+    fit, doubt = fit_of(profile), why_not_sure_to_fit(profile)
+    if profile.invalid_outputs:
+        return "an output has nan or inf"
+    if fit and fit.fits is False:
+        return doubt
+    if excess_us := time_over_budget_us(profile):
+        return f"{short(excess_us, 'time')} too slow"
+    if time_status(profile) == "unknown":
+        return "may be too slow"
+    return doubt and f"may fit: {doubt}"
+
+
+def _why_not(profiles: Sequence[Profile], position: int, trade: TradeOff | None) -> str | None:
+    profile = profiles[position]
+    if trade is None or is_ruled_out(profile):
+        return _against_limits(profile) or None
+    if position in trade.ruled_out:
+        return f"its output cosine is {total_text(profile, 'output_cosine')}"
+    if position not in trade.beaten_by:
+        lacking = (axis.label for axis in (trade.x, trade.y) if axis.values[position] is None)
+        return f"no {' and no '.join(lacking)} is known"
+    if (winner := trade.beaten_by[position]) is not None:
+        return f"{profiles[winner].name} is {trade.praise(winner, position)}"
+    return _against_limits(profile) or None
 
 
 def _choice(
     profiles: Sequence[Profile], position: int, trade: TradeOff | None
 ) -> dict[str, object]:
     profile, winner = profiles[position], trade and trade.beaten_by.get(position)
-    is_best = trade and trade.is_best(position)
-    if trade and is_ruled_out(profile):
-        is_best = False
-    name = f"{profile.name} (best)" if profile.stated.is_best else profile.name
-    sign = SIGNS[trade.is_best(position)] if trade and is_best is not None else " "
+    if trade:
+        is_out, sign = position in trade.ruled_out, sign_of(trade, position)
+    else:
+        is_out = is_ruled_out(profile) or status(profile) == "problem"
+        sign = RULED_OUT if is_out else None
     return {
         "score": profile.stated.score,
-        "is_best_trade_off": is_best,
+        "is_best_trade_off": trade and (False if is_out else trade.is_best(position)),
         "beaten_by": None if winner is None else profiles[winner].name,
-        "_show_name": f"{sign} {name}" if trade else name,
+        "why_not": _why_not(profiles, position, trade),
+        "_show_name": f"{profile.name} (best)" if profile.stated.is_best else profile.name,
+        "_problem": is_out,
+        "_flag": "?" if profile.is_cut and not is_out else sign,
     }
 
 
-def profiles_table(
-    profiles: Sequence[Profile], errors: Sequence[FileError] = (), axes: int = 0
+def profiles_table(profiles: Sequence[Profile], errors: Sequence[FileError] = ()) -> Table:
+    """Weighed by the first pair of axes."""
+    return weighed_table(profiles, errors, trade_off(profiles))
+
+
+def weighed_table(
+    profiles: Sequence[Profile], errors: Sequence[FileError], trade: TradeOff | None
 ) -> Table:
-    """`axes` is the number of the pair of figures by which builds are weighed."""
-    trade = trade_off(profiles, axes)
     marked = ("latency_us", "time_us", "cycles", "macs", "fallback_time_us")
     writers = {name: total_writer(profiles, name) for name in marked}
     time_writer = total_writer(profiles, "latency_us", "time_us")
@@ -198,7 +181,7 @@ def profiles_table(
             "runs": profile.runs,
             **{name: totals(profile).of(name) for name in total_columns(profile)},
             "phase": profile.phase,
-            "estimates": " ".join(_estimates(profile)) or None,
+            "estimates": " ".join(estimated_totals(profile)) or None,
             "source": profile.source,
             **{f"_show_{name}": _bounded_text(profile, name, writers[name]) for name in marked},
             "_show_source": Path(profile.source).name,
@@ -211,28 +194,31 @@ def profiles_table(
     columns = _COLUMNS | others
     if label := next(filter(None, (one.stated.score_label for one in profiles)), None):
         columns["score"] = replace(columns["score"], label=label)
+    if not have_flash(profiles):
+        columns["flash_bytes"] = replace(columns["flash_bytes"], label="Size")
     chosen = [measure.name for profile in profiles if (measure := view_of(profile).measure)]
     schema = {name: DTYPES[column.kind] for name, column in columns.items()}
     schema |= {
         f"_show_{name}": pl.String()
         for name in (*marked, "inference_us", "fps", "source", "finding", "fits", "name")
-    }
+    } | {"_flag": pl.String()}
     frame = pl.DataFrame(
         [*rows, *map(_unreadable, errors)],
         schema | dict.fromkeys(("_quiet", "_problem"), pl.Boolean()),
     )
-    signs = {"problem": "!", "cut": "?", "unread": "?"}
     lead, more = _shown_columns(profiles, frame, trade)
+    lead = (*lead, *chosen)
+    more = tuple(name for name in (*more, *others) if name not in lead)
     return Table(
         "profiles",
-        frame.with_columns(_flag=pl.col("status").replace_strict(signs, default=None)),
+        frame,
         columns,
-        lead=("number", "name", *lead, *chosen),
-        more=tuple(name for name in (*more, *others) if name not in lead),
-        names=("name",),
+        lead=lead,
+        more=more,
+        order=tuple(sorted(dict.fromkeys((*lead, *more)), key=lambda name: name in _LAST)),
+        names=("name", *(["why_not"] if frame["why_not"].count() else [])),
         searched=("status", "finding", "source"),
-        noun="profile",
-        exact_bytes=all(profile.traits.exact_bytes for profile in profiles),
+        noun="build",
     )
 
 
@@ -244,103 +230,32 @@ def _shown_columns(
     def differing(*names: str) -> list[str]:
         return [name for name in names if frame[name].drop_nulls().n_unique() > 1]
 
-    fits = ["fits"] if frame["_show_fits"].count() else []
-    files = ["source"] if differing("_show_source") else []
+    def widespread(*names: str) -> list[str]:
+        return [name for name in names if 2 * frame[name].count() > len(profiles)]
+
+    fits = ["fits"] if 2 * frame["_show_fits"].count() > len(profiles) else []
+    is_timed = 2 * sum(map(bool, frame["_show_inference_us"])) > len(profiles)
+    speed = ["inference_us"] if is_timed else widespread(*differing("cycles"))
+    memories = widespread(*differing("ram_bytes", "flash_bytes"))
     more = [
-        *("fallback_layers", "layers", "min_cosine", "ram_bytes", "flash_bytes", "macs"),
-        *("device", "cycles", "ticks", "format", "fallback_time_us"),
-    ]
-    is_timed = any(frame["_show_inference_us"])
-    if all(map(has_measured_outputs, profiles)) and frame.height == len(profiles):
-        speed = ["inference_us"] if is_timed else ["cycles", "fallback_layers"]
-        lead = [*fits, *speed, *differing("score"), "output_cosine", "flash_bytes"]
-        return lead, ["beaten_by", *differing("ram_bytes"), "finding", *differing("fps", *more)]
-    if trade is None:
-        figures = ["inference_us", "fps"] if is_timed else differing("ram_bytes", "flash_bytes")
-        return ["status", *fits, "finding", *figures, *differing("score"), *files], more
-    others = differing("inference_us", "score", "ram_bytes", "flash_bytes", "output_cosine")
-    unread = ["status"] if frame.height > len(profiles) else []
-    lead = [*unread, *fits, trade.x.name, trade.y.name, "beaten_by"]
-    return lead, [
-        *others,
+        *differing("score", "inference_us", "ram_bytes", "flash_bytes", "output_cosine"),
         *differing("fallback_layers"),
         "finding",
-        *differing("fps", *more),
-        *files,
+        *differing("fps", "layers", "min_cosine", "macs", "device", "cycles", "ticks", "format"),
+        *differing("fallback_time_us"),
+        *(["source"] if differing("_show_source") else []),
     ]
+    if all(map(has_measured_outputs, profiles)) and frame.height == len(profiles):
+        figures = [*speed, *differing("score"), "output_cosine", "flash_bytes"]
+    elif trade:
+        figures = [trade.x.name, trade.y.name, *(memories if have_flash(profiles) else ())]
+    else:
+        figures = [*speed, *memories, *differing("score")]
+        verdicts = ["why_not"] if frame["why_not"].count() else ["finding"]
+        return ["number", "name", *fits, *figures, *verdicts], more
+    return list(dict.fromkeys(("name", *figures, "why_not"))), [*fits, *more]
 
 
 def _bounded_text(profile: Profile, name: str, write: Writer) -> str:
     text = total_text(profile, name, write)
     return f"over {text}" if text and profile.partial and name != "latency_us" else text
-
-
-def _model(profile: Profile) -> dict[str, object] | None:
-    if profile.model is None:
-        return None
-    return {
-        "source": profile.model.network.source,
-        "nodes": len(profile.model.network.nodes),
-        "matched_pct": profile.model.matched_pct,
-        "checked_by": profile.model.checked_by,
-    }
-
-
-def _chip(profile: Profile) -> dict[str, object] | None:
-    fit = fit_of(profile)
-    return fit and {
-        "name": fit.chip.name,
-        "fits": fit.fits,
-        "clock_hz": clock_hz(profile),
-        "peak_pct": peak_pct(profile),
-    }
-
-
-def summary(profile: Profile) -> dict[str, object]:
-    """One profile of `summary --json`."""
-    peaks = {timeline.pool.name: timeline.peak_bytes for timeline in timelines(profile)}
-    return {
-        "name": profile.name,
-        "format": profile.format,
-        "source": profile.source,
-        "runs": profile.runs,
-        "phase": profile.phase,
-        "stat": view_of(profile).statistic,
-        "measure": ranking_measure(profile),
-        **asdict(totals(profile)),
-        "busy_us": profile.busy_us,
-        "left_out": [asdict(entry) for entry in profile.left_out],
-        "latencies": {name: profile.latencies.get(name) for name in LATENCY_STATISTICS}
-        if profile.latencies
-        else None,
-        "estimates": _estimates(profile),
-        "derived": sorted(profile.traits.derived),
-        "partial": profile.partial,
-        "model": _model(profile),
-        "chip": _chip(profile),
-        "files": [asdict(share) for share in profile.provenance.files],
-        "facts": dict(profile.facts),
-        "ram": dict(profile.ram),
-        "flash": dict(profile.flash),
-        "outputs": [asdict(output) for output in profile.outputs],
-        "invalid_outputs": list(profile.invalid_outputs),
-        "pools": [
-            {
-                "name": pool.name,
-                "kind": pool.kind,
-                "on_chip": pool.on_chip,
-                "capacity_bytes": pool.capacity_bytes,
-                "used_bytes": pool.used_bytes,
-                "peak_live_bytes": peaks.get(pool.name),
-            }
-            for pool in profile.pools
-        ],
-        "findings": [
-            {
-                key: getattr(finding, key)
-                for key in ("id", "severity", "message", "layers", "advice")
-            }
-            for finding in findings(profile)
-        ],
-        "warnings": list(profile.warnings),
-    }

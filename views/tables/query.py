@@ -97,6 +97,13 @@ def split_term(table: Table, term: str) -> tuple[str, str, str]:
     return ("", "~", word[1:]) if word.startswith("~") else ("", "", word)
 
 
+def named_columns(table: Table, query: str) -> list[str]:
+    """The columns of figures that the terms of a filter name."""
+    words = (split_term(table, term.removeprefix("!"))[0] for term in terms(query))
+    columns = (find_column(table, word) for word in words if word)
+    return list(dict.fromkeys(one.name for one in columns if one and one.numeric))
+
+
 def searched_columns(table: Table) -> list[str]:
     """Where a plain word is looked for."""
     usual = (name for name in table.columns if re.sub("_[ab]$", "", name) in _SEARCHED)

@@ -9,14 +9,14 @@ from ...analysis.reasons import Reason, explained_measure, reasons
 from ...model import Column
 from ...model.units import Writer, counted, signed
 from ..cells import cut
-from .profiles import total_writer
 from .table import Sort, Table, by_name
+from .totals import difference_writer
 
 
 def change_writer(comparison: Comparison, measure: str) -> Writer:
     """Changes are in the unit of the totals above them."""
     names = ("time_us", "latency_us") if measure == "time_us" else (measure,)
-    write = total_writer((comparison.a, comparison.b), *names)
+    write = difference_writer((comparison.a, comparison.b), *names)
     return lambda delta: signed(write(round(delta, 6)), round(delta, 6))
 
 

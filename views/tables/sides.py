@@ -39,6 +39,7 @@ def beside_other(table: Table, other: Table, side: int) -> Table:
             name for name in more if not name.endswith(("_epoch", "first_layer", "offset_bytes"))
         ),
         order=order,
+        bar=None if table.bar_start else table.bar,
         colour=style.SIDES[side],
         with_other_side=_stacked(table.frame, other.frame),
     )

@@ -51,6 +51,8 @@ class Table:
     cost: str | None = None
     #: The column drawn as a bar, and the column that the bar stands after.
     bar: tuple[str, str] | None = None
+    #: For a bar that shows a lifetime, the column of its first step.
+    bar_start: str | None = None
     #: Whether the bar grows both ways from its middle.
     diverging: bool = False
     colour: str = style.ACCENT
@@ -66,6 +68,7 @@ class Table:
     tree: bool = False
     #: The columns that a total row adds up.
     summed: tuple[str, ...] = ()
+    #: Whether sizes are written in bytes, and not in KiB.
     exact_bytes: bool = False
     #: For a table of groups, the rows that it adds up.
     members: "Members | None" = None

@@ -18,9 +18,10 @@ from ..pages.headline import headline
 from ..pages.summary import summary_lines
 from ..tables.comparison import compare_table, comparison_facts
 from ..tables.layout import TableDrawing
-from ..tables.profiles import profiles_table, summary
+from ..tables.profiles import profiles_table
 from ..tables.query import arrange, parse_sort, require_column
 from ..tables.table import Sort, Table
+from ..writers.summary import summary
 from .markdown import comparison_page, summary_page
 from .rows import (
     json_document,
@@ -44,7 +45,9 @@ def form_of(path: Path, default: str) -> str:
     """The form that a file's ending asks for. Raises OutputError for one that is not written."""
     ending = path.suffix.lower()
     if ending == ".edgetui":
-        raise OutputError(f"{path}: edgetui save writes that kind of file, or W in the explorer")
+        raise OutputError(
+            f"{path}: edgetui save writes that kind of file, as does Save in the explorer"
+        )
     if ending in _FOREIGN_ENDINGS:
         raise OutputError(f"{path}: cannot be written as {ending}; use .csv, .json, .md or .txt")
     return _FORMS.get(ending, default)

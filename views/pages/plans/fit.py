@@ -15,6 +15,9 @@ from ..facts import footprint_lines, kernels_lines
 from ..page import Row, rows
 from .parts import grid_rows, listed_section, section, snippet_rows
 
+#: The link of the line that offers to write the smaller model.
+WRITE_MODEL = "write-model"
+
 
 def fit_rows(profile: Profile, plan: FitPlan, width: int) -> list[Row]:
     refused = [f"{r.op} ({counted(r.operators, 'layer')}) {r.why}. {r.fix}" for r in plan.refusals]
@@ -55,7 +58,7 @@ def _changes(profile: Profile, plan: FitPlan, width: int) -> list[Row]:
     grid = [("", "", "", "")]
     for change in plan.changes:
         saved = change.saved_bytes
-        share = f"-{saved / total:.0%}" if saved and total else ""
+        share = f"{saved / total:.0%} of the RAM" if saved and total else ""
         gain = f"saves {_bytes(saved)}" if saved else ""
         enough = "is enough" if change.is_enough else ""
         if change.kind == "int8" and (change.arena_bytes or 0) <= (plan.allowed_bytes or 0):
@@ -64,24 +67,28 @@ def _changes(profile: Profile, plan: FitPlan, width: int) -> list[Row]:
     for change, row in zip(plan.changes, grid_rows(grid, "<>><", width)[1:], strict=True):
         page.append(Row(Text(row.text.plain, "bold")))
         page += rows(wrapped(change.text, width, Text("  ")))
-    return page + rows(wrapped(Text(remarks, style.QUIET), width) if remarks else [])
+    page += rows(wrapped(Text(remarks, style.QUIET), width) if remarks else [])
+    if _can_write(plan) and not plan.written:
+        offer = Text("Write the smaller model: plan fit --write FILE", style.ACCENT)
+        page += rows(wrapped(offer, width), WRITE_MODEL)
+    return page
+
+
+def _can_write(plan: FitPlan) -> bool:
+    return any(change.kind.startswith(("order", "offsets")) for change in plan.changes)
 
 
 def _search_remarks(profile: Profile, plan: FitPlan) -> str:
     if plan.floor_bytes is None:
         return ""
     floor = _bytes(plan.floor_bytes)
-    can_write = any(change.kind.startswith(("order", "offsets")) for change in plan.changes)
     if not plan.is_search_exact and other_arenas(profile):
-        remark = "With --chip or --kernels, an order or offsets may gain more."
-    elif not plan.is_search_exact:
-        remark = f"The search could not try everything. The activations cannot go below {floor}."
-    elif can_write:
-        remark = f"{floor} is the least that the activations can take."
-    else:
-        remark = "Nothing can be gained by another order or by stored offsets."
-    offer = " To write that model: plan fit --write FILE, or T in the explorer."
-    return remark + (offer if can_write and not plan.written else "")
+        return "With --chip or --kernels, an order or offsets may gain more."
+    if not plan.is_search_exact:
+        return f"The search could not try everything. The activations cannot go below {floor}."
+    if _can_write(plan):
+        return f"{floor} is the smallest possible size of the activations."
+    return "Nothing can be gained by another order or by stored offsets."
 
 
 def _written(profile: Profile, plan: FitPlan) -> list[str]:

@@ -1,0 +1,58 @@
+"""The cost of several builds as bars on one scale, each in parts by op family."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from ...analysis import groups
+from ...analysis.cache import per_profile
+from ...model import Profile
+from .. import style
+from ..cells import flowed, pad
+from ..names import NameShortener
+from ..tables.totals import total_text, total_writer
+
+_LOOKS = (("█", style.ACCENT), ("▒", style.GOOD), ("░", "magenta"), ("▓", "color(137)"))
+_OTHERS = ("╱", style.QUIET)
+_NAME_CELLS, _MAX_BAR_CELLS = 24, 110
+
+
+@per_profile
+def _by_family(profile: Profile) -> dict[str, float]:
+    found = groups(profile, "op_family")["op_family", profile.cost or "layers"].drop_nulls()
+    return {name.strip("()"): cost for name, cost in found.iter_rows()}
+
+
+def build_bar_lines(builds: Sequence[Profile], chosen: Profile | None, width: int) -> list[Text]:
+    """The builds have one cost. The last line is the legend."""
+    cost = builds[0].cost or "layers"
+    sums: Counter[str] = Counter()
+    for build in builds:
+        sums.update(_by_family(build))
+    looks = dict(zip((name for name, size in sums.most_common() if size), _LOOKS, strict=False))
+    write, names = total_writer(builds, cost), NameShortener(one.name for one in builds)
+    figures = [total_text(build, cost, write) for build in builds]
+    name_cells = min(max(len(one.name) for one in builds), _NAME_CELLS)
+    figure_cells = max(map(len, figures)) + 1
+    cells = min(width - name_cells - figure_cells - 1, _MAX_BAR_CELLS)
+    scale = cells / (max(sum(_by_family(build).values()) for build in builds) or 1)
+    lines: list[Text] = []
+    for build, figure in zip(builds, figures, strict=True):
+        name = pad(names.shorten(build.name, name_cells), name_cells)
+        lead = (name, style.SELECTED if build is chosen else ""), figure.rjust(figure_cells), " "
+        lines.append(Text.assemble(*lead, *_bar(_by_family(build), looks, scale)))
+    named = looks | ({"others": _OTHERS} if len(+sums) > len(looks) else {})
+    legend = (Text.assemble(look, (f" {name}", style.QUIET)) for name, look in named.items())
+    return lines + flowed(legend, width, "  ")[:1]
+
+
+def _bar(
+    parts: dict[str, float], looks: dict[str, tuple[str, str]], scale: float
+) -> list[tuple[str, str]]:
+    cells: list[tuple[str, str]] = []
+    so_far = 0.0
+    for name, look in looks.items():
+        so_far += parts.get(name, 0)
+        cells += [look] * (round(so_far * scale) - len(cells))
+    return cells + [_OTHERS] * (round(sum(parts.values()) * scale) - len(cells))

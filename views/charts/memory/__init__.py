@@ -1,0 +1,1 @@
+"""The charts of a pool over time: live bytes, lifetimes and offsets."""

@@ -98,12 +98,12 @@ def has_measured_outputs(profile: Profile) -> bool:
     return any(output.worst_cosine is not None for output in profile.outputs)
 
 
-def worst_first(outputs: Iterable[OutputCosine]) -> list[OutputCosine]:
+def worst_outputs_first(outputs: Iterable[OutputCosine]) -> list[OutputCosine]:
     return sorted(outputs, key=lambda output: (output_harm(output) is None, output.cosine))
 
 
 def harmed_outputs(profile: Profile) -> list[OutputCosine]:
-    return worst_first(filter(output_harm, profile.outputs))
+    return worst_outputs_first(filter(output_harm, profile.outputs))
 
 
 def end_of(profile: Profile) -> End | None:

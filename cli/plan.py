@@ -1,6 +1,7 @@
 """The `plan` commands."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,8 @@ from .printer import Printer
 from .sources import Loading, by_statistic, on_target, one_profile, open_one, open_whole
 
 if TYPE_CHECKING:
+    from rich.text import Text
+
     from ..analysis.plans import Plan, Step
     from ..model import Profile
     from ..model.chip import Target
@@ -49,18 +52,21 @@ class _Job:
         self.profiles, self.paths = on_target(as_one_side(loaded.profiles), target), loaded.paths
         self.profile = pick(self.profiles)
         self.how = how
-        self._as_json, self._output, self._ascii_only = as_json, output, ascii_only
+        self.printer = Printer(output, self.paths, ascii_only)
+        self.wants_json = as_json or self.printer.form("table") == "json"
 
-    def print(self, result: "Plan") -> int:
+    def print(self, result: "Plan", lead: Sequence["Text"] = ()) -> int:
         from ..views.pages.plans import plan_json, plan_page
         from ..views.pages.plans.parts import escaped
 
-        printer = Printer(self._output, self.paths, self._ascii_only)
-        if self._as_json or printer.form("table") == "json":
+        printer = replace(self.printer, inputs=self.paths)
+        if self.wants_json:
             printer.write(plan_json(self.profile, result))
         else:
             page = plan_page(self.profile, result, printer.width(100))
-            printer.write([(escaped(row) if printer.is_ascii else row).text for row in page])
+            printer.write(
+                [*lead, *((escaped(row) if printer.is_ascii else row).text for row in page)]
+            )
         return 0
 
 
@@ -138,8 +144,20 @@ def fit(
         from .shrinking import write_smaller_model
 
         write_smaller_model(job.profile, Path(write), job.paths)
+        if not job.wants_json:
+            return _print_written(job, write, target, arena_bytes)
         result = as_written(result, job.profile, write)
     return job.print(result)
+
+
+def _print_written(job: _Job, path: str, target: "Target | None", arena_bytes: int | None) -> int:
+    """One page is about one model, and this is the one to use."""
+    from ..analysis.plans import plan_fit
+    from ..views.pages.plans.fit import written_lines
+
+    lead = written_lines(job.profile, path, job.printer.width(100))
+    (job.profile,) = on_target([open_one([path], Loading())[0]], target)
+    return job.print(plan_fit(job.profile, [], arena_bytes), lead)
 
 
 def _largest_build(profiles: list["Profile"]) -> "Profile":

@@ -3,13 +3,14 @@
 import os
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from ..model import EdgetuiError, OutputError, Profile
 from ..model.units import counted
 from ..views.cells import cut
 from ..views.tables.layers import findings_table
-from ..views.tables.sides import Rows
+from ..views.tables.sides import Rows, with_units_in_names
 from ..views.writers.files import refuse_inputs, save, save_profiles
 from ..views.writers.reports import Report, as_plain_text, form_of, summary_report, table_report
 from .actions import Key
@@ -20,12 +21,14 @@ EXPORT_WIDTH = 160
 
 def export(host: Host, subject: str, chosen: Rows) -> None:
     """Offer to write rows to a file named after `subject`."""
-    table, rows, columns = chosen
+    what, ending = counted(chosen.rows.height, "row"), f"{chosen.table.view}.csv"
+    export_report(host, what, subject, ending, partial(rows_report, chosen))
 
-    def report(form: str) -> Report:
-        return table_report(table, rows, form, EXPORT_WIDTH, columns)
 
-    export_report(host, counted(rows.height, "row"), subject, f"{table.view}.csv", report)
+def rows_report(chosen: Rows, form: str) -> Report:
+    """A table for people has the unit in each cell, and one for programs in each heading."""
+    table, rows, columns = with_units_in_names(chosen) if form in ("csv", "json") else chosen
+    return table_report(table, rows, form, EXPORT_WIDTH, columns)
 
 
 def export_summary(host: Host, profiles: Sequence[Profile]) -> None:

@@ -23,7 +23,13 @@ _HAS_DATA: dict[str, Callable[[Profile], object]] = {
 def has_data(session: Session, tab: str) -> bool:
     if tab == "Compare":
         return len(session.loaded) > 1
-    return any(map(_HAS_DATA[tab], session.sides if session.is_split else [session.profile]))
+    shown = session.sides if session.is_split else [session.profile]
+    return any(_HAS_DATA[tab](one) or _has_totals(tab, one) for one in shown)
+
+
+def _has_totals(tab: str, profile: Profile) -> bool:
+    """Without figures for each layer, these tabs still show those of the whole model."""
+    return bool({"Memory": profile.ram or profile.flash, "Accuracy": profile.outputs}.get(tab))
 
 
 def build_tab(host: Host, tab: str) -> Pane:

@@ -1,6 +1,6 @@
 """Text of a given width: cells, cut names, bars and wrapped paragraphs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import zip_longest
 from typing import Any
@@ -11,9 +11,11 @@ from rich.text import Text
 
 from ..model import Column
 from ..model.units import short, signed
+from .style import QUIET
 
 _LEVELS = " ▁▂▃▄▅▆▇█"
 _LEAST_CELLS = 0.2
+_MAX_HALF, _SHORT_VALUE = 46, 12
 
 
 def cell_text(value: Any, column: Column, *, delta: bool = False) -> str:
@@ -101,6 +103,32 @@ def flowed(items: Iterable[Text], width: int, gap: str = "   ") -> list[Text]:
         else:
             lines += wrapped(item, width)
     return lines
+
+
+def labelled_lines(items: Sequence[tuple[str, str]], width: int) -> list[Text]:
+    """Values beside their labels. Short ones stand in two columns, and the others below them."""
+
+    def lines_of(some: Sequence[tuple[str, str]], room: int) -> list[Text]:
+        cells = min(max((cell_len(label) for label, _ in some), default=0), room * 2 // 3)
+        leads = (Text.assemble((pad(label, cells) + "  ", QUIET)) for label, _ in some)
+        return [
+            line
+            for lead, (_, text) in zip(leads, some, strict=True)
+            for line in wrapped(text, room, lead)
+        ]
+
+    half = min(width // 2 - 2, _MAX_HALF)
+    is_short = [
+        len(label) <= half - _SHORT_VALUE - 2 and len(text) <= _SHORT_VALUE for label, text in items
+    ]
+    short_ones = [item for item, is_one in zip(items, is_short, strict=True) if is_one]
+    if len(short_ones) < 4:
+        return lines_of(items, width)
+    middle = (len(short_ones) + 1) // 2
+    left, right = lines_of(short_ones[:middle], half), lines_of(short_ones[middle:], half)
+    return beside(left, right, half + 4) + lines_of(
+        [one for one in items if one not in short_ones], width
+    )
 
 
 def beside(left: list[Text], right: list[Text], width: int) -> list[Text]:

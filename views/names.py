@@ -1,4 +1,4 @@
-"""Shorten the names in a column with one ellipsis, so that each stays distinct, mostly by its end.
+"""Shorten the names in a column so that each stays distinct, mostly by its end.
 
 /model.22/cv2.0/cv2.0.1/conv/Conv    …/cv2.0.1/conv/Conv
 """
@@ -10,10 +10,10 @@ from functools import cached_property
 
 from rich.cells import cell_len
 
-from .cells import cut
+from .cells import cut, cut_end
 
 _WORD_START = re.compile(r"(?<=[/._\s;,+:-])[^/._\s;,+:-]")
-_MAX_CHARS = 600
+_MAX_CHARS, _MIN_PART_CHARS = 600, 4
 #: Of the names that start or end alike, only so many are looked at; in a huge table, fewer.
 _MAX_RIVALS, _RIVALS_IF_HUGE, _HUGE = 200, 8, 5000
 _AFTER_ANY_TEXT = "\U0010ffff"
@@ -35,22 +35,32 @@ class NameShortener:
             return f"{first};…" if fits else self._first_parts.shorten(first, width)
         forms = _forms(name, width) if is_too_long else []
         if not forms:
-            return cut(name, width)
-        best = min(forms, key=self._count_names)
+            start = cut_end(name, width)
+            is_known_by_start = " " in start and len(_starting_with(self._names, start[:-1])) == 1
+            return start if is_known_by_start else cut(name, width)
+        best = min(forms, key=lambda form: len(self._names_like(form)))
+        rivals = [one for one in self._names_like(best) if one != name]
+        if not rivals:
+            return "…".join(best)
         # Where the last part fills the room and is the same in many, the path says more.
         path = name[: name.rfind("/") + 1]
         is_path_distinct = cell_len(path) < width and len(_starting_with(self._names, path)) == 1
-        return f"{path}…" if is_path_distinct and self._count_names(best) > 1 else "…".join(best)
+        if is_path_distinct:
+            return f"{path}…"
+        rivals = [one for one in self._names_like(("", name[len(path) :])) if one != name] or rivals
+        return _telling_parts(name, rivals, width) or "…".join(best)
 
-    def _count_names(self, form: _Form) -> int:
-        """How many names this form could stand for."""
+    def _names_like(self, form: _Form) -> list[str]:
+        """The names that this form could stand for."""
         head, tail = form
         starting = _starting_with(self._names, head)
         ending = _starting_with(self._backwards, tail[::-1])
         limit = _MAX_RIVALS if len(self._names) < _HUGE else _RIVALS_IF_HUGE
         if len(starting) < len(ending):
-            return sum(self._names[at].endswith(tail) for at in starting[:limit])
-        return sum(self._backwards[at].endswith(head[::-1]) for at in ending[:limit])
+            names = (self._names[at] for at in starting[:limit])
+        else:
+            names = (self._backwards[at][::-1] for at in ending[:limit])
+        return [name for name in names if name.startswith(head) and name.endswith(tail)]
 
     @cached_property
     def _first_parts(self) -> "NameShortener":
@@ -70,6 +80,37 @@ def _starting_with(texts: list[str], start: str) -> range:
     return range(bisect_left(texts, start), bisect_left(texts, start + _AFTER_ANY_TEXT))
 
 
+def _telling_parts(name: str, rivals: list[str], width: int) -> str | None:
+    """Only the parts of a path that tell it from its rivals, where no one ellipsis can."""
+    parts = name.strip("/").split("/")
+    others = [set(rival.split("/")) for rival in rivals]
+    kept: set[int] = set()
+    while others:
+        # Of equally telling parts the last is taken, which often repeats those before it.
+        at = min(reversed(range(len(parts))), key=lambda n: sum(parts[n] in one for one in others))
+        if at in kept:
+            return None
+        kept.add(at)
+        others = [one for one in others if parts[at] in one]
+    for shown in (kept | {len(parts) - 1}, kept):
+        # A part that is still too long keeps its end, which has its numbers.
+        for cells in range(max(map(len, parts)), _MIN_PART_CHARS - 1, -1):
+            text = _joined(parts, shown, cells)
+            if cell_len(text) <= width:
+                return text
+            if shown is not kept:
+                break
+    return None
+
+
+def _joined(parts: list[str], shown: set[int], cells: int) -> str:
+    text = ""
+    for at in sorted(shown):
+        is_whole = len(parts[at]) <= cells and (at - 1 in shown or at == 0)
+        text += ("/" if is_whole else "…") + parts[at][-cells:]
+    return text.removeprefix("/") + ("" if len(parts) - 1 in shown else "…")
+
+
 def _forms(name: str, width: int) -> list[_Form]:
     """The forms that fit, the most readable first: those with whole parts of the path."""
     slashes = [at for at, char in enumerate(name.rstrip("/")) if char == "/" and at]
@@ -78,7 +119,9 @@ def _forms(name: str, width: int) -> list[_Form]:
         whole_parts = _fitting(name, [at + 1 for at in slashes], slashes, width)
         tails = sorted({*slashes, *(at for at in words if at <= slashes[-1])})
         return whole_parts + _fitting(name, words, tails, width)
-    forms = _fitting(name, words, words, width)
+    # A number alone, as the end of a second word, has lost its sense.
+    tails = [at for at in words if " " not in name or not name[at:].isdigit()]
+    forms = _fitting(name, words, tails, width)
     # A form that leaves much of its room empty says less than a cut through a word.
     forms = [form for form in forms if cell_len("".join(form)) >= width * 2 // 3]
     return sorted(forms, key=lambda form: abs(len(form[0]) - len(form[1])))

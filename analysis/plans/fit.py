@@ -74,7 +74,7 @@ def _ram_plan(
         return plan, fit or Fit(Chip("RAM on the chip"), hold("RAM", figure, offered), None)
     if fit and fit.ram:
         return ram_plan(profile, "ram", fit.ram.limit_bytes), fit
-    needs = ("A chip or a budget, such as --chip stm32f411 or --ram 40KiB",)
+    needs = ("A chip or a budget, such as --chip stm32f411 or --max-ram 40KiB",)
     return FitPlan(verdict=_verdict_without_budget(profile), needs=needs, budget="on-chip"), fit
 
 

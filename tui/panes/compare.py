@@ -15,11 +15,12 @@ from ...views import arrange, compare_table
 from ...views.cells import cut_end
 from ...views.pages.comparison import caveat_lines, totals_and_verdict
 from ...views.pages.pair_details import MATCH_WORDS
+from ...views.pages.pair_layers import cost_bar_lines, layers_of_both_lines
 from ...views.tables.history import history_table, version_lines
 from ...views.tables.reasons import reasons_table
-from ...views.writers.reports import Report, diff_report, table_report
+from ...views.writers.reports import Report, diff_report
 from ..actions import Key
-from ..exporting import export_report
+from ..exporting import export_report, rows_report
 from ..pane import Host
 from .details import PairPane
 from .layers import LayersPane
@@ -27,7 +28,7 @@ from .split import SplitPane
 from .switching import SwitchingPane
 
 _PAGE_WIDTH, _PAGE_ROWS = 120, 10
-_MAX_VERSIONS = 20
+_MAX_VERSIONS, _MIN_LISTED = 20, 4
 _HISTORIES = {"history": "layer", "module history": "module"}
 
 
@@ -59,7 +60,9 @@ class ComparePane(SwitchingPane):
         comparison = self.comparison
         measure = comparison.measures[comparison.measure]
         self.title = f"B against A, by {measure.noun}"
-        if word == "why":
+        if word in _HISTORIES:
+            self.title = f"{len(self._versions)} versions, by {_HISTORIES[word]}"
+        elif word == "why":
             explained = explained_measure(comparison)
             noun = {"live_bytes": "RAM", "layers": "layer count"}.get(
                 explained.name, explained.noun
@@ -83,13 +86,15 @@ class ComparePane(SwitchingPane):
         if self.shown in _HISTORIES or self.grid.marked:
             super().export()
             return
-        comparison, (table, rows, columns) = self.comparison, self.exported()
+        comparison, chosen = self.comparison, self.exported()
 
         def report(form: str) -> Report:
             if form not in ("md", "table"):
-                return table_report(table, rows, form, _PAGE_WIDTH, columns)
+                return rows_report(chosen, form)
             if self.shown != "why":
-                return diff_report(comparison, table, rows, form, _PAGE_WIDTH, _PAGE_ROWS)
+                return diff_report(
+                    comparison, chosen.table, chosen.rows, form, _PAGE_WIDTH, _PAGE_ROWS
+                )
             # The page has the reasons above its table.
             below = compare_table(comparison, comparison.best_grouping)
             ranked = arrange(below, sort=below.sort)
@@ -120,14 +125,25 @@ class ComparePane(SwitchingPane):
             host.open(
                 PairPane(host, comparison, self.grid.rows["pair"].to_list(), self.grid.cursor)
             )
-        elif self.shown != "why":
-            group = row[GROUPINGS[self.shown]]
-            self._open_layers(group, *layers_in_group(comparison, self.shown, group))
-        elif row["kind"] == "memory":
+        elif self.shown == "why" and row["kind"] == "memory":
             host.session.split()
             host.show_tab("Memory")
         else:
-            self._open_layers(row["what"], row["_layers_a"], row["_layers_b"])
+            self._open_layers(row[self.grid.table.names[0]], *self._layers_of(row))
+
+    def below(self, width: int, height: int) -> list[Text]:
+        row, bars = self.grid.current, cost_bar_lines(self.comparison, width)
+        if self.shown in ("layer", *_HISTORIES):
+            return []
+        room = height - len(bars)
+        if row is None or room < _MIN_LISTED:
+            return bars
+        return bars + layers_of_both_lines(self.comparison, *self._layers_of(row), width, room)
+
+    def _layers_of(self, row: dict[str, Any]) -> tuple[list[int], list[int]]:
+        if self.shown == "why":
+            return row["_layers_a"], row["_layers_b"]
+        return layers_in_group(self.comparison, self.shown, row[GROUPINGS[self.shown]])
 
     def _open_layers(self, title: str, of_a: list[int], of_b: list[int]) -> None:
         self.host.open(_layers_of_both(self.host, self.comparison, title, of_a, of_b))

@@ -21,7 +21,7 @@ from .page import PagePane
 _MISSING = {
     "Groups": ("ops, modules or units to add the layers up by", "", "Add the model: --model FILE"),
     "Memory": ("memory plan, which says where each buffer lies and when", "memory plan", ""),
-    "Accuracy": ("accuracy per layer", "accuracy", ""),
+    "Accuracy": ("cosine for each layer", "accuracy", ""),
     "Graph": (
         "edges, which say what feeds each layer",
         "",
@@ -40,7 +40,7 @@ class EmptyPane(PagePane):
     def build(self, width: int, height: int) -> list[Row]:
         gauges = gauge_lines(self._profile, width) if self.title == "Memory" else []
         gauges += output_lines(self._profile, width) if self.title == "Accuracy" else []
-        return rows(gauges) + _spaced_rows(self._paragraphs(), width)
+        return rows([Text(), *gauges] if gauges else []) + _spaced_rows(self._paragraphs(), width)
 
     def bindings(self) -> list[Key]:
         has_totals = self.title == "Memory" and (self._profile.ram or self._profile.flash)
@@ -62,7 +62,7 @@ class EmptyPane(PagePane):
             paragraphs += [f"To get it from {traits.label}:", Text(command, style.ACCENT)]
             paragraphs.append("Then F opens the new file.")
         else:
-            paragraphs.append(how or f"edgetui reads no {traits.label} report that has it.")
+            paragraphs.append(how or f"No {traits.label} report that edgetui can read has one.")
         if self._others:
             paragraphs.append(f"{self._others[0]} has it; p lists the profiles.")
         return paragraphs

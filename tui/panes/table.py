@@ -13,7 +13,7 @@ from ...views import Table, style
 from ...views.cells import beside, cell_text
 from ...views.frame import framed, indented
 from ...views.tables.query import check_filter
-from ...views.tables.sides import Rows
+from ...views.tables.sides import Rows, with_units_in_names
 from ...views.writers.rows import to_csv
 from ..actions import Key, bind, bind_quietly, choice, merged, moving_keys
 from ..grid import Grid
@@ -22,6 +22,7 @@ from .columns import ColumnsPane
 
 _FILTER_HINT = "attn   op:conv   unit:cpu   time>1ms   ~regex   !reorder"
 _WIDE, _MAX_ASIDE, _EXPORT_WIDTH = 120, 70, 160
+_MIN_BELOW = 4
 _FALLBACK = pl.col("_flag") == "!"
 
 
@@ -45,6 +46,10 @@ class TablePane(Pane):
         """The lines above the table."""
         return []
 
+    def below(self, width: int, height: int) -> list[Text]:
+        """What fills the room that a short table leaves."""
+        return []
+
     def aside(self, row: dict[str, Any], width: int, height: int) -> list[Text]:
         """What stands beside the table on a wide screen, for the cursor's row."""
         return []
@@ -64,7 +69,10 @@ class TablePane(Pane):
         above = indented(self.above(width - 2, height)[: max(height - 4, 0)])
         self._grid_y, self._grid_width = len(above), width
         self.grid.is_focused = self.is_focused
-        return above + self.grid.draw(width, height - len(above))
+        lines = above + self.grid.draw(width, height - len(above))
+        room = height - len(lines) - 1
+        below = self.below(width - 2, room)[:room] if room >= _MIN_BELOW else []
+        return [*lines, Text(), *indented(below)] if below else lines
 
     def draw_boxes(self, width: int, height: int) -> list[Text]:
         self._is_wide = bool(self.aside_title) and width >= _WIDE
@@ -282,7 +290,9 @@ class TablePane(Pane):
 
         grid = self.grid
         if grid.current:
-            copy(self.host, to_csv(grid.rows[grid.cursor], grid.columns), "the row as CSV")
+            chosen = Rows(grid.table, grid.rows[grid.cursor], grid.columns)
+            _, row, columns = with_units_in_names(chosen)
+            copy(self.host, to_csv(row, columns), "the row as CSV")
 
 
 def _subtotal(grid: Grid, rows: pl.DataFrame) -> str:

@@ -12,11 +12,10 @@ from ...analysis.accuracy import (
     layer_number,
     layer_numbers,
     measured,
-    output_harm,
     scaled,
     so_far_scale,
     trial_table,
-    worst_first,
+    worst_outputs_first,
 )
 from ...analysis.error_scale import scale_of
 from ...model import Profile, Tuning
@@ -24,6 +23,7 @@ from ...model.units import counted, exact, short
 from .. import style
 from ..cells import cut, flowed
 from ..names import shortened
+from ..pages.outputs import output_look
 from .axis import Window, axis_line, cursor_column
 
 GUTTER = 8
@@ -155,14 +155,13 @@ def accuracy_facts(profile: Profile, width: int) -> list[Text]:
         number = layer_numbers(profile)[profile.position(collapse.index)]
         text = f"Collapse at #{number}{', recovers' if collapse.recovers else ''}"
         items.append(Text(text, style.CAUTION if collapse.recovers else f"bold {style.BAD}"))
-    for number, output in enumerate(worst_first(profile.outputs)):
-        look = style.CAUTION if output_harm(output) else style.GOOD
+    for number, output in enumerate(worst_outputs_first(profile.outputs)):
         value = short(output.cosine, "cosine")
         if output.worst_cosine is not None and output.worst_cosine < output.cosine:
             value += f", worst {short(output.worst_cosine, 'cosine')}"
         if output.top1_pct is not None:
             value += f", top-1 {output.top1_pct:.0f}%"
-        figures = value, style.BAD if output.cosine < COLLAPSE_COSINE else look
+        figures = value, output_look(output)
         lead = "" if number else "Output " if len(profile.outputs) == 1 else "Outputs "
         items.append(Text.assemble((lead, style.HEADING), f"{cut(output.name, 24)} ", figures))
     if has_measured_outputs(profile):

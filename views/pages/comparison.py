@@ -17,6 +17,7 @@ from .headline import left_out, total_name
 from .outputs import harm_text
 
 _EXPLAINED_SHARE, _MAX_REASONS = 0.85, 5
+_PLAIN_RATIO = 1.5
 _TOTALS = ("latency_us", "time_us", "fallback_layers", "macs", "peak_live_bytes", "flash_bytes")
 
 
@@ -74,7 +75,10 @@ def verdict_text(comparison: Comparison) -> Text:
     noise = comparison.noise
     if noise.change_pct is None or noise.band_pct is None:
         is_timed = comparison.measure == "time_us" and not comparison.b.traits.sign("time_us")
-        return Text(f"Noise cannot be judged: {noise.reason}." if is_timed else "", style.QUIET)
+        # How to settle it is of no use where the change is far beyond any noise.
+        a, b = sorted((comparison.total("a"), comparison.total("b")))
+        reason = (noise.reason or "").partition(";")[0] if b > _PLAIN_RATIO * a else noise.reason
+        return Text(f"Noise cannot be judged: {reason}." if is_timed else "", style.QUIET)
     if not noise.is_judged:
         return Text.assemble(("Cannot tell", f"bold {style.CAUTION}"), f": {noise.reason}.")
     cost, change = comparison.measures[comparison.cost], noise.change_pct

@@ -6,6 +6,7 @@ from dataclasses import replace
 from rich.text import Text
 
 from ...analysis.accuracy import causes as error_sources
+from ...analysis.accuracy import knows_accuracy
 from ...analysis.causes import Cause
 from ...analysis.error_scale import scale_of
 from ...analysis.findings.finding import indexes
@@ -29,6 +30,7 @@ from ..tables.layers import finding_table
 from ..tables.memory import buffers_table
 from .facts import blind_spot_lines
 from .layer_lists import inexact_layers, listing, top_layers, worst_rows
+from .outputs import output_lines
 from .overview import Entry
 from .page import BufferLink, Row, heading, rows
 
@@ -102,6 +104,8 @@ def _context(profile: Profile, subject: str, width: int, room: int) -> list[Row]
         return []
     if subject == "memory" and any(live_ram(profile)):
         listed = _timeline(profile, width, room - 1)
+    elif subject == "accuracy" and not knows_accuracy(profile):
+        listed = rows(output_lines(profile, width) + blind_spot_lines(profile, width))
     elif subject == "accuracy" or not ranking_measure(profile):
         listed = inexact_layers(profile, width, room - 2)
     else:

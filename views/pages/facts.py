@@ -15,7 +15,7 @@ from ...model import Profile, kind_of
 from ...model.averaging import overlapped_us
 from ...model.units import Writer, counted, exact, in_bytes, rate_text, short, size_text
 from .. import style
-from ..cells import cut, flowed, pad, wrapped
+from ..cells import cut, flowed, labelled_lines, pad, wrapped
 from ..tables.totals import total_label, total_text, total_writer
 from .page import heading
 
@@ -74,7 +74,7 @@ def total_items(profile: Profile) -> list[tuple[str, str]]:
 
 
 def total_lines(profile: Profile, width: int) -> list[Text]:
-    items = [_item(*item) for item in total_items(profile)]
+    items = total_items(profile)
     notes = [f"{view_of(profile).statistic} of {profile.runs:,} runs"] if profile.runs > 1 else []
     if any(total_text(profile, name) for name in _TOTALS if name in profile.traits.estimates):
         notes.append("~ is an estimate")
@@ -82,7 +82,7 @@ def total_lines(profile: Profile, width: int) -> list[Text]:
         notes.append("calc. is from shapes")
     if "time_us" in profile.traits.derived:
         notes.append("calc. is from the ticks")
-    lines = flowed(items, width)
+    lines = labelled_lines(items, width)
     if profile.cost and (unknown := uncosted(profile, profile.cost).height):
         gap = f"{profile.columns[profile.cost].noun} for {counted(unknown, 'layer')}"
         if why := profile.traits.why_uncosted:
@@ -182,7 +182,7 @@ def fact_items(profile: Profile) -> list[tuple[str, str]]:
 
 
 def fact_lines(profile: Profile, width: int) -> list[Text]:
-    return [heading("Facts", width), *flowed((_item(*item) for item in fact_items(profile)), width)]
+    return [heading("Facts", width), *labelled_lines(fact_items(profile), width)]
 
 
 def left_out_lines(profile: Profile, width: int) -> list[Text]:

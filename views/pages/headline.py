@@ -3,7 +3,7 @@
 from rich.text import Text
 
 from ...analysis import Comparison, findings, totals
-from ...analysis.accuracy import has_measured_outputs, worst_first
+from ...analysis.accuracy import has_measured_outputs, worst_outputs_first
 from ...analysis.noise import WITHIN_NOISE, Noise
 from ...analysis.peak import us_per_cycle
 from ...analysis.reasons import explained_measure
@@ -70,7 +70,7 @@ def headline(profile: Profile, width: int = 200) -> Text:
 
 
 def _output_text(profile: Profile) -> Text:
-    worst = worst_first(profile.outputs)[0]
+    worst = worst_outputs_first(profile.outputs)[0]
     return Text(f"cosine {total_text(profile, 'output_cosine')}", output_look(worst))
 
 

@@ -1,4 +1,4 @@
-"""How near the outputs are to the float model's, where that was measured on samples."""
+"""How near the outputs are to the float model's, where the report says."""
 
 from rich.text import Text
 
@@ -7,7 +7,7 @@ from ...analysis.accuracy import (
     harmed_outputs,
     has_measured_outputs,
     output_harm,
-    worst_first,
+    worst_outputs_first,
 )
 from ...model import OutputCosine, Profile
 from ...model.units import counted, short
@@ -28,11 +28,12 @@ def output_look(output: OutputCosine) -> str:
 
 def output_lines(profile: Profile, width: int) -> list[Text]:
     """A small table, with the worst output first."""
-    if not has_measured_outputs(profile):
+    if not profile.outputs:
         return []
-    outputs = worst_first(profile.outputs)
+    outputs = worst_outputs_first(profile.outputs)
     listed, others = outputs[:_LISTED_OUTPUTS], outputs[_LISTED_OUTPUTS:]
     headings = _HEADINGS if any(one.top1_pct is not None for one in listed) else _HEADINGS[:2]
+    headings = headings if has_measured_outputs(profile) else ("Cosine",)
     longest = max(len(name) for name in ("Output", *(one.name for one in listed)))
     cells = max(min(longest, _NAME_CELLS, width - len(headings) * _FIGURE_CELLS), 6)
     names = NameShortener(one.name for one in outputs)
@@ -41,12 +42,12 @@ def output_lines(profile: Profile, width: int) -> list[Text]:
     for one in listed:
         top1 = "" if one.top1_pct is None else short(one.top1_pct, "percent")
         texts = short(one.cosine, "cosine"), short(one.worst_cosine or 0, "cosine"), top1
-        figures = "".join(text.rjust(_FIGURE_CELLS) for text in texts).rstrip()
+        figures = "".join(text.rjust(_FIGURE_CELLS) for text in texts[: len(headings)]).rstrip()
         name = pad(names.shorten(one.name, cells), cells)
         lines.append(Text.assemble((name, "bold"), (figures, output_look(one))))
     if others:
         lowest = short(min(one.cosine for one in others), "cosine")
-        text = f"{counted(len(others), 'more output')}, with a mean cosine of {lowest} or more"
+        text = f"{counted(len(others), 'more output')}, with a cosine of {lowest} or more"
         lines.append(Text(cut(text, width), style.QUIET))
     return lines
 

@@ -2,8 +2,8 @@
 
 from rich.text import Text
 
-from ...analysis import Finding
-from ...analysis.accuracy import knows_accuracy
+from ...analysis import Finding, totals
+from ...analysis.accuracy import has_measured_outputs, knows_accuracy
 from ...analysis.causes import ranked_causes
 from ...model import Profile
 from .. import style
@@ -47,7 +47,7 @@ def summary_lines(profile: Profile, width: int) -> list[Text]:
     )
     return [
         *_warning_lines(profile, width),
-        *output_lines(profile, width),
+        *(output_lines(profile, width) if has_measured_outputs(profile) else []),
         *_causes(profile, width),
         *total_lines(profile, width),
         *run_distribution(profile, width),

@@ -11,7 +11,7 @@ from ...analysis.patterns import folded_modules
 from ...analysis.view import view_of
 from ...model import COLUMNS, Column, Profile
 from .layers import layers_table, time_column
-from .table import Members, Table, by_name, flag, worst_first
+from .table import MEASURE_COLUMN, Members, Table, by_name, flag, worst_first
 
 #: The group views, and the layer column that each groups by.
 GROUP_VIEWS = {
@@ -58,6 +58,8 @@ def groups_table(profile: Profile, view: str) -> Table:
         if some is not None:
             layers = layers.filter(pl.col("index").is_in(some["index"].to_list()))
         frame = build_tree(profile, layers) if tree else groups(profile, key, layers)
+        if view == "blocks":
+            frame = frame.with_columns(measure=pl.lit(profile.cost or "layers"))
         frame = frame.with_columns(tree_labels(pl.lit(True))) if tree else frame
         return frame.with_columns(flag(pl.col("fallback_layers") > 0))
 
@@ -93,6 +95,8 @@ def groups_table(profile: Profile, view: str) -> Table:
         summed=("layers", "fallback_layers", *sums, "share_pct"),
         members=Members(cache(partial(layers_table, profile)), added_up),
         tree=tree,
+        of_measure=("least", "most") if spread else (),
+        measure=(measures | GROUP_COLUMNS)[cost],
         about={"stat": view_of(profile).statistic} if view_of(profile).statistic != "mean" else {},
     )
 
@@ -102,6 +106,7 @@ def _spread_columns(cost: Column) -> dict[str, Column]:
         Column("repeats", "Repeats", "count", "How many modules have this pattern."),
         Column("least", "Least", cost.kind, "The cost of the cheapest of them."),
         Column("most", "Most", cost.kind, "The cost of the costliest of them."),
+        MEASURE_COLUMN,
     )
 
 

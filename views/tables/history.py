@@ -12,8 +12,11 @@ from ...analysis.view import view_of
 from ...model import COLUMNS, Column, Profile
 from .. import style
 from ..cells import column_cell, cut, flowed
-from .table import Sort, Table, by_name
-from .totals import is_lower_bound, total_text
+from .table import MEASURE_COLUMN, Sort, Table, by_name
+from .totals import is_lower_bound, total_text, total_writer
+
+#: On screen the bars are lower and stand apart, so that those of two rows do not merge.
+_SHOWN_HEIGHT, _FEW = 0.625, 8
 
 
 def history_table(versions: Sequence[Profile], by: str) -> Table:
@@ -29,6 +32,14 @@ def history_table(versions: Sequence[Profile], by: str) -> Table:
         trend=pl.Series(
             [_sparkline(row) for row in found.rows[names].iter_rows()], dtype=pl.String
         ),
+        _show_trend=pl.Series(
+            [
+                _sparkline(row, _SHOWN_HEIGHT, " " * (len(names) <= _FEW))
+                for row in found.rows[names].iter_rows()
+            ],
+            dtype=pl.String,
+        ),
+        measure=pl.lit(cost),
         changed_at=pl.col("changed").cast(pl.List(pl.String)).list.join(" "),
         change=(last - first).round(6),
         _noise=pl.col("changed").list.len() == 0,
@@ -44,6 +55,7 @@ def history_table(versions: Sequence[Profile], by: str) -> Table:
             "changed_at", "Changed at", "text", "The versions at which it changed beyond noise."
         ),
         Column("change", "Change", kind, "The last version minus the first.", unit=measure.unit),
+        MEASURE_COLUMN,
     )
     return Table(
         "history" if by == "layer" else "module-history",
@@ -60,6 +72,8 @@ def history_table(versions: Sequence[Profile], by: str) -> Table:
             n for n, one in zip(names, versions, strict=True) if cost in one.traits.estimates
         ),
         deltas=frozenset({"change"}),
+        of_measure=(*names, "change"),
+        measure=measure,
         summed=(*names, "change") if by == "layer" and is_summed else (),
         lists=("changed_at",),
         about={
@@ -70,19 +84,21 @@ def history_table(versions: Sequence[Profile], by: str) -> Table:
     )
 
 
-def _sparkline(values: Sequence[float | None]) -> str:
+def _sparkline(values: Sequence[float | None], height: float = 1, gap: str = "") -> str:
     top = max((value for value in values if value is not None), default=0) or 1
-    return "".join(
-        " " if value is None else column_cell(max(value / top, 1e-9), 0, 1) for value in values
+    return gap.join(
+        " " if value is None else column_cell(max(height * value / top, 1e-9), 0, 1)
+        for value in values
     )
 
 
 def version_lines(versions: Sequence[Profile], width: int) -> list[Text]:
     """Each version with its sum, and its verdict against the one before."""
     cost, items = (shared_measure(versions) or LAYERS).name, list[Text]()
+    write = total_writer(versions, cost)
     looks = {"slower": style.BAD, "faster": style.GOOD}
     for number, profile in enumerate(versions, 1):
-        total = ("over " if is_lower_bound(profile) else "") + total_text(profile, cost)
+        total = ("over " if is_lower_bound(profile) else "") + total_text(profile, cost, write)
         item = Text.assemble((f"v{number} ", style.HEADING), f"{cut(profile.name, 16)} {total}")
         if number > 1 and (noise := noise_between(versions[number - 2], profile)).is_judged:
             item.append(

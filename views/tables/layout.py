@@ -210,6 +210,11 @@ class TableDrawing:
             # Figures that stand side by side to be compared share their unit.
             alike = [one for one in table.filled(table.lead) if table.columns[one].kind == kind]
             names = alike if name in alike and kind in ("time", "bytes") else [name]
+            names = (
+                table.of_measure
+                if table.view.endswith("history") and name in table.of_measure
+                else names
+            )
             sizes = [size for one in names for size in _extremes(table.frame, one)]
             sizes += [self._total[one] or 0 for one in names if one in self._total]
             is_exact = kind == "bytes" and table.exact_bytes

@@ -26,7 +26,8 @@ def plan_tables(profile: Profile, plan: Plan) -> dict[str, Table]:
         )
         if plan.flash and plan.flash.layers:
             tables["Largest weights"] = _fit_layers(plan.flash)
-        tables["Tensors to attack"] = _fit_tensors(profile, plan)
+        worthwhile = _fit_tensors(profile, plan).only(pl.col("gain_bytes") > 0)
+        tables["Tensors that lower the peak"] = worthwhile
     elif isinstance(plan, CutPlan):
         for number, cut in enumerate(plan.cuts, 1):
             tables[f"Removed by cut {number}"] = _layers(profile, cut.removed_layers)

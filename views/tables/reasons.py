@@ -26,7 +26,7 @@ def reason_detail(reason: Reason, write_change: Writer) -> str:
         return f"unsure: no cost for {counted(reason.unknown_layers, 'layer')} of {side}"
     return reason.detail or ", ".join(
         f"{cut(op.op, 30)}{f' on the {op.fell_back_to}' if op.fell_back_to else ''} "
-        + write_change(op.delta).removesuffix(" us").removesuffix(" ms")
+        + write_change(op.delta)
         for op in reason.ops
     )
 
@@ -70,6 +70,8 @@ def reasons_table(comparison: Comparison) -> Table:
         bar=("delta", "delta"),
         diverging=True,
         deltas=frozenset(["delta"]),
+        of_measure=("a", "b", "delta"),
+        measure=measure,
         exact_bytes=comparison.b.traits.exact_bytes,
         about={"measure": measure.name},
     )

@@ -1,6 +1,6 @@
 """Tables of two profiles: side by side on one scale, or as one export."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -22,6 +22,33 @@ class Rows(NamedTuple):
     table: Table
     rows: pl.DataFrame
     columns: Sequence[str] = ()
+
+
+def with_units_in_names(chosen: Rows) -> Rows:
+    """`delta` becomes `delta_us`, since a file has no heading above the table to say so."""
+    table, rows, shown = chosen
+    if table.measure is None:
+        return chosen
+    unit = table.measure.delta_name.removeprefix("delta_")
+    new = {name: f"{name}_{unit}" for name in table.of_measure}
+
+    def renamed(names: Iterable[str]) -> tuple[str, ...]:
+        return tuple(new.get(name, name) for name in names)
+
+    columns = (replace(one, name=new.get(name, name)) for name, one in table.columns.items())
+    table = replace(
+        table,
+        frame=table.frame.rename(new),
+        columns=by_name(*columns),
+        lead=renamed(table.lead),
+        summed=renamed(table.summed),
+        deltas=frozenset(renamed(table.deltas)),
+        estimates=frozenset(renamed(table.estimates)),
+        of_measure=renamed(table.of_measure),
+        bar=None,
+        sort=None,
+    )
+    return Rows(table, rows.rename(new), renamed(shown))
 
 
 def beside_other(table: Table, other: Table, side: int) -> Table:

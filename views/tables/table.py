@@ -9,6 +9,8 @@ import polars as pl
 from ...model import Column
 from .. import style
 
+MEASURE_COLUMN = Column("measure", "Measure", "text", "What the figures are, with their unit.")
+
 
 class Sort(NamedTuple):
     column: str
@@ -60,6 +62,9 @@ class Table:
     derived: frozenset[str] = frozenset()
     #: Columns of differences, which show their sign.
     deltas: frozenset[str] = frozenset()
+    #: Columns whose names do not say what they hold, and the measure that they are all of.
+    of_measure: tuple[str, ...] = ()
+    measure: Column | None = None
     #: Further text columns that a plain word in a filter looks at.
     searched: tuple[str, ...] = ()
     #: Text columns of numbers with spaces between, which JSON writes as lists.

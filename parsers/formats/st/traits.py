@@ -43,7 +43,8 @@ TRAITS = Traits(
     how_to_get={
         "time": "stedgeai validate --mode target",
         "placement": "stedgeai generate --target stm32n6 --st-neural-art",
-        "accuracy": "stedgeai validate --valinput DATA",
+        "accuracy": "stedgeai validate --valinput DATA compares only the outputs. For each layer, "
+        "use edgetui run MODEL --reference FLOAT_MODEL",
         **dict.fromkeys(
             ("memory", "memory plan"), "stedgeai generate, then open its *_c_info.json"
         ),

@@ -21,7 +21,7 @@ from .speed import speed_rows
 __all__ = ["plan_json", "plan_name", "plan_page", "plan_snippets"]
 
 _NAMES = {CutPlan: "cut", PrecisionPlan: "precision", FitPlan: "fit", SpeedPlan: "speed"}
-_LISTED = 10
+_LISTED = 5
 _OF_FLASH = (
     "budget_bytes",
     "fits",

@@ -2,7 +2,6 @@
 
 from rich.text import Text
 
-from ....analysis.figures import arena_size_to_set
 from ....analysis.kernels import other_arenas
 from ....analysis.memory import budgeted_ram
 from ....analysis.plans import FitPlan
@@ -25,9 +24,8 @@ def fit_rows(profile: Profile, plan: FitPlan, width: int) -> list[Row]:
     account = footprint_lines(profile, width) + kernels_lines(profile, width)
     return [
         *listed_section("Why it does not load", refused, width),
-        *listed_section("Written", _written(profile, plan), width),
-        *_changes(profile, plan, width),
         *listed_section("What to change", advice, width),
+        *_changes(profile, plan, width),
         *(section("Memory", width) if account else []),
         *rows(account),
         *_room(plan, width),
@@ -68,7 +66,7 @@ def _changes(profile: Profile, plan: FitPlan, width: int) -> list[Row]:
         page.append(Row(Text(row.text.plain, "bold")))
         page += rows(wrapped(change.text, width, Text("  ")))
     page += rows(wrapped(Text(remarks, style.QUIET), width) if remarks else [])
-    if _can_write(plan) and not plan.written:
+    if _can_write(plan):
         offer = Text("Write the smaller model: plan fit --write FILE", style.ACCENT)
         page += rows(wrapped(offer, width), WRITE_MODEL)
     return page
@@ -91,26 +89,23 @@ def _search_remarks(profile: Profile, plan: FitPlan) -> str:
     return "Nothing can be gained by another order or by stored offsets."
 
 
-def _written(profile: Profile, plan: FitPlan) -> list[str]:
-    if plan.written is None or plan.written_arena_bytes is None:
-        return []
-    best = best_plan(profile)
-    if not (best and best.gains):
-        return [f"{plan.written} is an unchanged copy, since nothing could be gained."]
-    return [
-        f"{plan.written} needs {_bytes(plan.written_arena_bytes)} for its activations in place of "
-        f"{_bytes(best.now_bytes)}, and gives the same results.",
-        "Its stored offsets are for TFLite Micro. Give a compiler the original model.",
-    ]
+def written_lines(original: Profile, path: str, width: int) -> list[Text]:
+    """What stands above the plan of a model that `--write` has made."""
+    best = best_plan(original)
+    text = f"{path} is an unchanged copy, since nothing could be gained."
+    if best and best.gains:
+        text = (
+            f"Wrote {path}. Its activations take {_bytes(best.size_bytes)} in place of "
+            f"{_bytes(best.now_bytes)}, and it gives the same results. Its stored offsets are for "
+            "TFLite Micro; give a compiler the original. What follows is about the written model."
+        )
+    return [*wrapped(text, width), Text()]
 
 
 def _size_to_set(profile: Profile, plan: FitPlan, width: int) -> list[Row]:
     if plan.arena_size_to_set is None:
         return []
     size, aside = plan.arena_size_to_set, "for any kernels" if other_arenas(profile) else ""
-    if plan.written and (best := best_plan(profile)):
-        size = arena_size_to_set(profile, best.layout.head_bytes) or size
-        aside = "for the written model"
     line = Text(f"constexpr int {profile.traits.arena_constant} = {size};", style.ACCENT)
     return [*section("The arena to start from", width, aside), Row(line)]
 

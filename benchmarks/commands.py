@@ -67,6 +67,28 @@ def growth(folder: Path, runs: int) -> None:
     print_table(("Ten times the input of", "Time", "Peak memory"), *rows)
 
 
+def against_load(folder: Path, runs: int) -> None:
+    """The work on 100,000 rows, against reading one such file and adding up its units."""
+    a, b = (rknn_table(folder / f"side{seed}.txt", 100_000, seed) for seed in (0, 1))
+    plan = st_plan(folder / "plan.json", 100_000)
+    cases = {
+        "load": partial(command, "export", a, "--view", "units"),
+        "diff": partial(command, "diff", a, b),
+        "load plan": partial(command, "export", plan, "--view", "units"),
+        "memory": partial(command, "export", plan, "--view", "memory"),
+    }
+    got = interleaved(cases, runs)
+
+    def cell(ours: str, load: str) -> str:
+        return f"{got[ours]['ms'] / got[load]['ms']:.1f} x ({got[ours]['ms']:,.0f} ms against {got[load]['ms']:,.0f} ms)"
+
+    print_table(
+        ("Measure", "Against the load of 100,000 layers", "Against the load of its own file"),
+        ("`diff` of 100,000 layers", cell("diff", "load"), ""),
+        ("Memory of 100,000 buffers", cell("memory", "load"), cell("memory", "load plan")),
+    )
+
+
 def large_inputs(folder: Path, runs: int) -> None:
     rows, base = 100_000, "RKNN layer table"
     files = {base: rknn_table(folder / "base.txt", rows)}

@@ -72,6 +72,13 @@ def rknn_runs(path: Path, runs: int, layers: int) -> Path:
     return path
 
 
+def rknn_builds(path: Path, builds: int, layers: int) -> Path:
+    """The tables of many models in one file, each under its title."""
+    tables = [rknn_table(path, layers + seed % 7, seed).read_text() for seed in range(builds)]
+    path.write_text("".join(f"# model_{n}\n\n{table}\n" for n, table in enumerate(tables)))
+    return path
+
+
 def long_log(path: Path, megabytes: int) -> Path:
     """An application's log, with a table at its end."""
     table = rknn_table(path, 150).read_text()

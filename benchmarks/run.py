@@ -13,12 +13,12 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from commands import arenas, growth, large_inputs, model_memory
+from commands import against_load, arenas, growth, large_inputs, model_memory
 from extensions import pytorch_against_orjson, unused_layouts
 from screens import PASTE, on_screen, start
 from timing import HERE
 
-SECTIONS = ("start", "screen", "large", "growth", "arena", "formats")
+SECTIONS = ("start", "screen", "large", "growth", "work", "arena", "formats")
 
 
 def main() -> None:
@@ -44,6 +44,8 @@ def main() -> None:
         if options.only in (None, "growth"):
             growth(Path(folder), options.runs)
             model_memory(Path(folder))
+        if options.only in (None, "work"):
+            against_load(Path(folder), options.runs)
         if options.only in (None, "arena"):
             arenas(Path(folder), options.runs)
         if options.only in (None, "formats"):

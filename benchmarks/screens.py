@@ -11,6 +11,7 @@ from inputs import (
     FASTEST,
     SLOWEST,
     real_rknn_table,
+    rknn_builds,
     rknn_table,
     st_plan,
 )
@@ -69,12 +70,33 @@ def moved_about(report: Path) -> Figures:
         return figures | idle(terminal)
 
 
+def moved_beside_panel(report: Path | str) -> Figures:
+    with Terminal([EDGETUI, str(report)], 160, 45) as terminal:
+        terminal.until(lambda screen: "q Quit" in screen)
+        terminal.rest(LOADING_SECONDS)
+        terminal.press("2", lambda screen: "s Sort" in screen)
+        moves = [terminal.press(DOWN).size_bytes + terminal.rest(0.1) for _ in range(10)]
+        burst = terminal.press(DOWN * 10).size_bytes + terminal.rest(0.5)
+        return {
+            "move_bytes": statistics.median(moves),
+            "most_bytes": max(moves),
+            "burst_bytes": burst,
+        }
+
+
+def first_screen_cpu(report: Path) -> Figures:
+    with Terminal([EDGETUI, str(report)]) as terminal:
+        terminal.until(lambda screen: "q Quit" in screen)
+        terminal.rest(LOADING_SECONDS)
+        return {"cpu_ms": terminal.cpu_ms()}
+
+
 def explorer(table: Path) -> Figures:
     with Terminal([EDGETUI, str(table)]) as terminal:
         terminal.until(lambda screen: "q Quit" in screen)
         terminal.rest(LOADING_SECONDS)
         figures = {"tab_ms": terminal.press("2", lambda screen: "s Sort" in screen).ms}
-        figures["sort_ms"] = terminal.press("[", lambda screen: FASTEST in screen).ms
+        figures["sort_ms"] = terminal.press("s", lambda screen: FASTEST in screen).ms
         figures["page_ms"] = statistics.median(terminal.press(PAGE_DOWN).ms for _ in range(3))
         return figures | {"peak_mib": terminal.peak_mib()}
 
@@ -91,7 +113,7 @@ def split(a: Path, b: Path) -> Figures:
 def graph(plan: Path) -> Figures:
     with Terminal([EDGETUI, str(plan)]) as terminal:
         terminal.until(lambda screen: "q Quit" in screen)
-        terminal.press("7", lambda screen: "Follow" in screen)
+        terminal.press("7", lambda screen: "] Output" in screen)
         return {"page_ms": statistics.median(terminal.press(PAGE_DOWN).ms for _ in range(3))}
 
 
@@ -122,16 +144,24 @@ def ratio_of(
     return f"{a / b:.2f} x", f"{a:,.0f} ms against {b:,.0f} ms"
 
 
+def _one_profile(report: Path) -> Path | str:
+    return f"{report}::YOLOv10s" if report == PASTE else report
+
+
 def start(folder: Path, report: Path, runs: int) -> None:
     (table, csv), saved = table_and_csv(folder, SIZES[-1]), folder / "large.edgetui"
     command("save", table, "-o", saved)
-    one_profile = f"{report}::YOLOv10s" if report == PASTE else report
+    one_profile, cut = _one_profile(report), folder / "cut.txt"
+    cut.write_text(table.read_text().rpartition("Total Operator")[0])
     cases = {
         "floor": floor,
         "first": partial(opened, one_profile),
         "layers": partial(opened_on_layers, one_profile),
         "memory": partial(peak_memory, report),
         "large": partial(opened, table),
+        "cut": partial(opened, cut),
+        "builds": partial(first_screen_cpu, rknn_builds(folder / "builds.txt", 300, 100)),
+        "one build": partial(first_screen_cpu, rknn_table(folder / "one.txt", 30_900)),
         "saved": partial(opened, saved),
         "visidata": partial(visidata, csv, SIZES[-1], sorts=False),
     }
@@ -141,19 +171,23 @@ def start(folder: Path, report: Path, runs: int) -> None:
         by_medians, detail = ratio_of(got, ours, theirs)
         return by_medians, ratio_of(got, ours, theirs, "least_open_ms")[0], detail
 
+    by_cpu = ratio_of(got, "builds", "one build", "cpu_ms")
     peak, floors = (f"{got[name]['peak_mib']:.0f} MiB" for name in ("memory", "floor"))
     print_table(
         ("Measure", "Medians", "Fastest", "Detail"),
         (f"First screen of {report.name}, against the floor", *ratio("first", "floor")),
         ("The Layers tab, with `2` typed at the start", *ratio("layers", "floor")),
         ("100,000 layers, against VisiData", *ratio("large", "visidata")),
+        ("The same, cut off before its total", *ratio("cut", "visidata")),
         ("The same from a saved file", *ratio("saved", "visidata")),
+        ("CPU for 300 builds, against one of as many rows", by_cpu[0], "", by_cpu[1]),
         ("Peak memory, after Layers and Groups", peak, "", f"the floor: {floors}"),
     )
 
 
 def on_screen(folder: Path, report: Path, runs: int) -> None:
-    cases: dict[str, Callable[[], Figures]] = {"real": partial(moved_about, report)}
+    cases: dict[str, Callable[[], Figures]] = {"real": partial(moved_about, _one_profile(report))}
+    cases["wide"] = partial(moved_beside_panel, _one_profile(report))
     for size in SIZES:
         table, _ = table_and_csv(folder, size)
         cases[f"e{size}"] = partial(explorer, table)
@@ -184,7 +218,13 @@ def on_screen(folder: Path, report: Path, runs: int) -> None:
             f"a page down: {real['page_bytes']:,.0f} B",
         ),
         (
-            "The same when split",
+            "Cursor move at 160x45, with the panel",
+            f"{got['wide']['move_bytes']:,.0f} B",
+            f"the most of ten: {got['wide']['most_bytes']:,.0f} B",
+        ),
+        ("Ten such moves in one burst", f"{got['wide']['burst_bytes']:,.0f} B", ""),
+        (
+            "Cursor move when split",
             f"{got['s150']['move_bytes']:,.0f} B",
             f"idle: {got['s150']['idle_bytes']:.0f} B",
         ),

@@ -15,7 +15,6 @@ from typing import NamedTuple
 
 import pyte
 
-COLUMNS, ROWS = 80, 24
 _TIMEOUT_SECONDS = 120
 
 
@@ -27,13 +26,13 @@ class Reaction(NamedTuple):
 class Terminal:
     """Output is stamped as it arrives and emulated later, so emulation is not timed."""
 
-    def __init__(self, command: Sequence[str]) -> None:
-        self._screen = pyte.Screen(COLUMNS, ROWS)
+    def __init__(self, command: Sequence[str], columns: int = 80, rows: int = 24) -> None:
+        self._screen = pyte.Screen(columns, rows)
         self._emulator = pyte.ByteStream(self._screen)
         self._since = time.perf_counter()
         self._pid, self._fd = pty.fork()
         if self._pid == 0:
-            fcntl.ioctl(0, termios.TIOCSWINSZ, struct.pack("4H", ROWS, COLUMNS, 0, 0))
+            fcntl.ioctl(0, termios.TIOCSWINSZ, struct.pack("4H", rows, columns, 0, 0))
             settings = {"TERM": "xterm-256color", "LANG": "C.UTF-8"}
             os.execve(command[0], list(command), os.environ | settings)
 

@@ -8,6 +8,7 @@ from typing import Literal
 import polars as pl
 
 from ...model import Profile
+from ...model.names import in_a_sentence
 from ...model.units import short, with_unit
 from ..patterns import repeated_patterns
 from ..totals import operators
@@ -77,7 +78,7 @@ def patterns_text(layers: pl.DataFrame, cost: str | None = None) -> str:
     patterns = repeated_patterns(layers, cost)
     if not patterns:
         return ""
-    names = [name[:80] for name in list(patterns)[:2]]
+    names = [in_a_sentence(name) for name in list(patterns)[:2]]
     names += [f"{len(patterns) - 2} more"] if len(patterns) > 2 else []
     counts = set(patterns.values())
     return f"{listed(names)}, in {'up to ' if len(counts) > 1 else ''}{max(counts)} blocks"

@@ -3,6 +3,7 @@
 import polars as pl
 
 from ...model import Profile
+from ...model.names import in_a_sentence
 from ...model.shapes import elements, first_shape
 from ...model.units import counted, in_bytes, size_text
 from ..figures import arena_size_to_set
@@ -123,7 +124,8 @@ def layout_padding(profile: Profile) -> Finding | None:
     )
     return Finding(
         "warning",
-        f"Padding sets the RAM peak: {worst['name'][:80]} {worst['shape']} holds {count:,} values "
+        f"Padding sets the RAM peak: {in_a_sentence(worst['name'])} {worst['shape']} holds "
+        f"{count:,} values "
         f"in {size_text(worst['size_bytes'])}{more}. The {counted(len(affected), 'layer')} "
         f"with such buffers need {size_text(peak)}, {peak / rest:.0f} times as much as "
         "the rest.",
@@ -189,7 +191,7 @@ def _too_large_for_the_banks(profile: Profile) -> str:
         "size_bytes", "buffer", descending=(True, False)
     )
     name, size, dtype = largest["name", "size_bytes", "dtype"].row(0)
-    buffer = f"{(name or 'A buffer')[:80]} takes {size_text(size)}"
+    buffer = f"{in_a_sentence(name or 'A buffer')} takes {size_text(size)}"
     buffer += f" in {dtype}" if dtype else ""
     if size > (sum(sizes) if can_span else max(sizes)):
         if can_span:
@@ -202,5 +204,5 @@ def _too_large_for_the_banks(profile: Profile) -> str:
     return (
         f"{step_label(profile, live.index(max(live)))} needs {size_text(max(live))} at once, and "
         f"all banks on the chip have {size_text(sum(sizes))}. Its largest buffer is "
-        f"{(at_peak['name'] or 'unnamed')[:80]}, of {size_text(at_peak['size_bytes'])}."
+        f"{in_a_sentence(at_peak['name'] or 'unnamed')}, of {size_text(at_peak['size_bytes'])}."
     )

@@ -1,17 +1,25 @@
-"""Pure functions over profiles."""
+"""Pure functions over profiles.
+
+Budgets and comparisons are imported on first use, so that the explorer starts sooner.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from .accuracy import first_collapse
-from .budgets import Budgets, Verdict, check
 from .causes import ranked_causes
-from .compare import Comparison, compare, grouped
 from .findings import Finding, findings
 from .groups import groups, module_tree
 from .layers import ranked_layers
 from .measures import measures, with_measure
 from .memory import Timeline, live_ram, timelines
-from .pooling import pooled
 from .totals import Totals, totals
 from .view import with_chip, with_statistic
+
+if TYPE_CHECKING:
+    from .budgets import Budgets, Verdict, check
+    from .comparison import Comparison, compare, grouped
+    from .pooling import pooled
 
 __all__ = [
     "Budgets",
@@ -38,3 +46,18 @@ __all__ = [
     "with_measure",
     "with_statistic",
 ]
+_MODULE_OF = {
+    **dict.fromkeys(("Budgets", "Verdict", "check"), ".budgets"),
+    **dict.fromkeys(("Comparison", "compare", "grouped"), ".comparison"),
+    "pooled": ".pooling",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name in _MODULE_OF:
+        return getattr(import_module(_MODULE_OF[name], __name__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -7,7 +7,7 @@ import polars as pl
 
 from ..model import Profile
 from ..model.units import counted
-from .compare import Comparison, grouped
+from .comparison import Comparison, grouped
 from .findings.speed import latency_gap
 from .groups import STATISTICS_GROUP, group_key
 from .noise import is_explanation

@@ -1,5 +1,8 @@
 """Layers added up by op, family, module, kernel or unit."""
 
+import re
+from itertools import islice
+
 import polars as pl
 
 from ..model import Profile, summed
@@ -12,6 +15,7 @@ from .totals import operators, share_pct
 STATISTICS_GROUP = "(statistics taps)"
 UNKNOWN = "(none)"
 LAYERS = summed("layers", "Layers", "count", "Layers in the group.", unit="layers")
+_PART_END = re.compile("(?<=[^/])/")
 _MAX_DEPTH = 12
 
 
@@ -91,8 +95,8 @@ def in_block(profile: Profile, pattern: str) -> pl.Expr:
 
 def module_path(module: str) -> list[str]:
     """A module and those around it, outermost first: `/a`, `/a/b`."""
-    ends = [n for n, char in enumerate(module) if char == "/" and n and module[n - 1] != "/"]
-    return [module[:end] for end in ends[:_MAX_DEPTH]] + [module]
+    ends = (found.start() for found in islice(_PART_END.finditer(module), _MAX_DEPTH))
+    return [*(module[:end] for end in ends), module]
 
 
 def in_group(column: str, value: str) -> pl.Expr:

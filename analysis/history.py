@@ -8,7 +8,7 @@ import polars as pl
 
 from ..model import Column, Profile
 from .cache import per_profile
-from .compare import Comparison, compare, module_blocks
+from .comparison import Comparison, compare, module_blocks
 from .groups import group_key
 from .measures import measured_layers, measures
 from .noise import Noise, judgement, row_verdict

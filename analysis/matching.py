@@ -5,9 +5,10 @@ profiles gives the same pairs.
 """
 
 import re
-from collections import Counter, defaultdict, deque
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
-from functools import partial
+from functools import lru_cache, partial
+from operator import itemgetter
 from typing import Literal, NamedTuple
 
 import polars as pl
@@ -35,17 +36,10 @@ class _Layer(NamedTuple):
     outputs: str | None
     stable_name: str
 
-    @property
-    def all_but_name(self) -> tuple[str | None, ...]:
-        return self.op, self.family, self.inputs, self.outputs, self.stable_name
-
-    @property
-    def everything(self) -> tuple[str | None, ...]:
-        return self.name, *self.all_but_name
-
 
 #: A layer's key in one pass, or None if it sits that pass out.
 _Key = Callable[[_Layer], Hashable | None]
+_EVERYTHING, _ALL_BUT_NAME = itemgetter(slice(1, None)), itemgetter(slice(2, None))
 
 
 class Matching(NamedTuple):
@@ -77,15 +71,17 @@ class _Pairing:
     def pair(self, key_a: _Key, key_b: _Key | None = None) -> None:
         """Pair unpaired layers of equal key, the first with the first."""
         left, right = self.unpaired()
-        waiting: defaultdict[Hashable, deque[int]] = defaultdict(deque)
-        if left:
-            for layer in right:
-                waiting[(key_b or key_a)(layer)].append(layer.position)
-        waiting.pop(None, None)
-        if waiting:
-            for layer in left:
-                if queue := waiting.get(key_a(layer)):
-                    self.a_to_b[layer.position] = queue.popleft()
+        if not (left and right):
+            return
+        keys_a, keys_b = list(map(key_a, left)), list(map(key_b or key_a, right))
+        shared = set(keys_a).intersection(keys_b) - {None}
+        waiting: defaultdict[Hashable, list[int]] = defaultdict(list)
+        for layer, key in zip(reversed(right), reversed(keys_b), strict=True):
+            if key in shared:
+                waiting[key].append(layer.position)
+        for layer, key in zip(left, keys_a, strict=True):
+            if queue := waiting.get(key):
+                self.a_to_b[layer.position] = queue.pop()
 
 
 def match_layers(a: Profile, b: Profile) -> Matching:
@@ -138,6 +134,7 @@ def _main_pair(group: Group, a: Profile, b: Profile) -> tuple[int, int]:
     return costliest(group.a, a), costliest(group.b, b)
 
 
+@lru_cache(maxsize=4096)
 def shapes_agree(a: str | None, b: str | None) -> bool:
     """Whether two shape lists agree as far as both go: tools cut lists, or leave out weights."""
     if a is None or b is None:
@@ -154,13 +151,14 @@ def _layers(profile: Profile) -> list[_Layer]:
     # A quantized operator also lists its scales and zero points, which have no sizes.
     inputs = pl.col("input_shapes").str.replace_all(",()", "", literal=True)
     columns = columns.with_columns(inputs, stable_name=profile.stable_names)
-    return [_Layer(position, *row) for position, row in enumerate(columns.iter_rows())]
+    cells = (column.to_list() for column in columns.with_row_index())
+    return list(map(_Layer._make, zip(*cells, strict=True)))
 
 
 def _pair_names(pairing: _Pairing) -> None:
     # Among layers of one name, those that are alike in every way find each other first.
-    pairing.pair(lambda layer: layer.everything)
-    pairing.pair(lambda layer: layer.all_but_name)
+    pairing.pair(_EVERYTHING)
+    pairing.pair(_ALL_BUT_NAME)
     pairing.pair(lambda layer: (layer.name, layer.family) if layer.name else None)
     pairing.pair(lambda layer: _bare(layer.name) or None)
     pairing.pair(lambda layer: (_bare(layer.stable_name), layer.family) if layer.name else None)
@@ -175,7 +173,8 @@ def _pair_names(pairing: _Pairing) -> None:
 
 def _bare(name: str) -> str:
     """A name without a tool's `Op:` prefix, and the endings that its optimizer adds."""
-    return _ADDED_ENDING.sub("", _OP_PREFIX.sub("", name))
+    name = _OP_PREFIX.sub("", name) if ":" in name else name
+    return _ADDED_ENDING.sub("", name) if name.endswith(("_0", "_nchwc", "_quant")) else name
 
 
 def _cut(name: str) -> int:
@@ -210,6 +209,7 @@ def _agree(a: _Layer, b: _Layer) -> bool:
     )
 
 
+@lru_cache(maxsize=4096)
 def _sizes(shapes: str | None) -> tuple[int, ...] | None:
     """Those of the first shape, without their order."""
     shape = first_shape(shapes)

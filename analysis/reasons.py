@@ -8,7 +8,7 @@ import polars as pl
 
 from ..model import Column, Profile
 from ..model.units import counted
-from .compare import Comparison, module_blocks
+from .comparison import Comparison, module_blocks
 from .explain import OpChange, kernel_changes, op_changes
 from .groups import UNKNOWN, group_key
 from .memory import fixed_ram, live_ram, peak_buffers, ram_timelines

@@ -80,7 +80,8 @@ def against_load(folder: Path, runs: int) -> None:
     got = interleaved(cases, runs)
 
     def cell(ours: str, load: str) -> str:
-        return f"{got[ours]['ms'] / got[load]['ms']:.1f} x ({got[ours]['ms']:,.0f} ms against {got[load]['ms']:,.0f} ms)"
+        own_ms, load_ms = got[ours]["ms"], got[load]["ms"]
+        return f"{own_ms / load_ms:.1f} x ({own_ms:,.0f} ms against {load_ms:,.0f} ms)"
 
     print_table(
         ("Measure", "Against the load of 100,000 layers", "Against the load of its own file"),

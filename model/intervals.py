@@ -1,8 +1,13 @@
 """How many bytes a changing set of overlapping address ranges covers."""
 
+import math
+from bisect import insort
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import accumulate
 from typing import NamedTuple
+
+_FEW = 64
 
 
 class HeldRange(NamedTuple):
@@ -23,13 +28,35 @@ def covered_bytes(spans: Iterable[HeldRange], steps: int) -> list[int]:
             changes[max(span.first, 0)].append((span, 1))
             changes[span.last + 1].append((span, -1))
             edges.update((span.start, span.end))
-    union = _Union(sorted(edges))
+    held = accumulate(sum(change for _, change in changes[step]) for step in sorted(changes))
+    union = _FewRanges() if max(held, default=0) <= _FEW else _Union(sorted(edges))
     sizes: list[int] = []
     for step in range(steps):
         for span, change in changes.get(step, ()):
             union.update(span.start, span.end, change)
         sizes.append(union.size)
     return sizes
+
+
+class _FewRanges:
+    """Most models hold only a few buffers at a time, and those are quicker to walk through."""
+
+    def __init__(self) -> None:
+        self._held: list[tuple[int, int]] = []
+
+    @property
+    def size(self) -> int:
+        size, reached = 0, -math.inf
+        for start, end in self._held:
+            if end > reached:
+                size, reached = size + end - int(max(start, reached)), end
+        return size
+
+    def update(self, start: int, end: int, change: int) -> None:
+        if change > 0:
+            insort(self._held, (start, end))
+        else:
+            self._held.remove((start, end))
 
 
 class _Union:

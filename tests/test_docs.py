@@ -7,7 +7,7 @@ import manual_tables
 import pytest
 
 from edgetui.analysis import compare
-from edgetui.analysis.compare import GROUPINGS
+from edgetui.analysis.comparison import GROUPINGS
 from edgetui.analysis.findings.rules import RULES
 from edgetui.model import COLUMNS
 from edgetui.parsers import load

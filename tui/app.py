@@ -11,6 +11,7 @@ from textual.app import App, ComposeResult
 from textual.driver import Driver
 from textual.message import Message
 from textual.signal import Signal
+from textual.widget import Widget
 
 from .lines import Lines
 from .pane import Question
@@ -46,10 +47,14 @@ class Explorer(App[None], inherit_bindings=False):
         self.theme = "ansi-dark"
         self.workspace = workspace
         self._parts = [Lines(name, ascii_only=workspace.ascii_only) for name in Screenful._fields]
+        #: Textual sends a changed line from the nearest edge of a widget. This one, which is never
+        #: seen, ends where a panel starts, so that a change there leaves the table alone.
+        self._seam = Widget(id="seam")
         #: The question that the prompt shows.
         self._posed: Question | None = None
 
     def compose(self) -> ComposeResult:
+        yield self._seam
         yield from self._parts
 
     @cached_property
@@ -175,3 +180,4 @@ class Explorer(App[None], inherit_bindings=False):
             self._pose(workspace.question)
         for part, lines in zip(self._parts, workspace.draw(*self.size), strict=True):
             part.show(lines)
+        self._seam.styles.width = workspace.navigator.pane.panel_x

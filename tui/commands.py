@@ -3,7 +3,6 @@
 from functools import partial
 
 from ..analysis import measures
-from ..analysis.reasons import explained_measure
 from ..analysis.view import as_measured, has_statistic, ranking_measure
 from ..model import STATISTICS, Column, Profile
 from .actions import TABS, Key, bind, bind_quietly, choice
@@ -137,6 +136,8 @@ class Commands:
     def _next_measure(self) -> None:
         offered, current = self._measures(), ranking_measure(self._shown[-1])
         if self._navigator.tab == "Compare" and self._navigator.shows_both:
+            from ..analysis.reasons import explained_measure
+
             current = explained_measure(self._session.comparison).name
         if not offered or [one.name for one in offered] == [current]:
             self._host.say("There is no other measure here.")

@@ -122,9 +122,9 @@ class Grid:
         self._drawn.clear()
 
     def update(self, *columns: pl.Expr) -> None:
-        """Change how rows look, by their private columns."""
+        """Change some cells, or how rows look."""
         self._numbered = self._numbered.with_columns(columns)
-        self._layout = TableDrawing(self.table.with_frame(self._numbered))
+        self._restyle(self.table.with_frame(self._numbered.drop("_row")))
         self.rearrange(follow=True)
 
     def as_in_column(self, name: str, value: float) -> str:

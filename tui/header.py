@@ -4,7 +4,7 @@ from rich.text import Text
 
 from ..views import style
 from ..views.names import shortened
-from ..views.pages.headline import headline, pair_headline
+from ..views.pages.headline import headline
 from .actions import TABS
 from .choices import choice_at, choice_line
 from .navigator import Navigator
@@ -53,6 +53,8 @@ class Header:
             warned = " [stale]"
         warning = (warned, style.SEVERITY["warning"])
         if navigator.shows_both:
+            from ..views.pages.pair_headline import pair_headline
+
             key = (session.comparison, width - len(warned) - 2)
             if self._figures[0] != key:
                 self._figures = key, pair_headline(*key)

@@ -36,7 +36,7 @@ class Lines(Widget):
                 start = _common_start(before, after)
                 end = max(before.cell_length, after.cell_length)
                 if before.cell_length == after.cell_length:
-                    end -= _common_start(reversed(before), reversed(after))
+                    end -= _common_end(before, after)
                 self.refresh(Region(start, y, end - start, 1))
 
     def render_line(self, y: int) -> Strip:
@@ -57,5 +57,16 @@ def _common_start(a: Iterable[Segment], b: Iterable[Segment]) -> int:
     for left, right in zip(a, b, strict=False):
         if left != right:
             break
+        cells += left.cell_length
+    return cells
+
+
+def _common_end(a: Strip, b: Strip) -> int:
+    """Whole segments, and the spaces with which the last two that differ both end."""
+    cells = 0
+    for left, right in zip(reversed(a), reversed(b), strict=False):
+        if left != right:
+            spaces = min(len(one.text) - len(one.text.rstrip(" ")) for one in (left, right))
+            return cells + (spaces if left.style == right.style else 0)
         cells += left.cell_length
     return cells

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..analysis import Comparison, compare, with_measure, with_statistic
+from ..analysis import with_measure, with_statistic
 from ..analysis.view import by_one_statistic, with_target
 from ..model import FileError, Profile, UsageError
 from ..model.chip import NO_TARGET, Target
 
 if TYPE_CHECKING:
+    from ..analysis import Comparison
     from ..analysis.plans import Step
 
 
@@ -62,7 +63,7 @@ class Session:
     speed_steps: dict[Profile, list["Step"]] = field(default_factory=dict[Profile, list["Step"]])
     _shown: dict[_Choice, Profile] = field(default_factory=dict[_Choice, Profile])
 
-    _compared: Comparison | None = None
+    _compared: "Comparison | None" = None
 
     @property
     def profiles(self) -> Sequence[Profile]:
@@ -116,7 +117,9 @@ class Session:
         self.loaded = [*self.loaded[:position], profile, *self.loaded[position + 1 :]]
 
     @property
-    def comparison(self) -> Comparison:
+    def comparison(self) -> "Comparison":
+        from ..analysis import compare
+
         sides = self.sides
         if self._compared is None or (self._compared.a, self._compared.b) != sides:
             self._compared = compare(*sides)

@@ -38,14 +38,12 @@ def build_tab(host: Host, tab: str) -> Pane:
         return _module(tab).ComparePane(host)
     if not (session.is_split and has_data(session, tab)):
         return _of_one(host, tab, session.profile)
-    if tab == "Overview":
-        return _module(tab).split(host)
     comparison = session.comparison
     sides = comparison.a, comparison.b
     others = [one for one in sides if not _is_reference(one)]
     if tab == "Accuracy" and len(others) == 1:
         return _of_one(host, tab, others[0])
-    if tab in ("Memory", "Accuracy") and all(map(_HAS_DATA[tab], sides)):
+    if tab in ("Overview", "Memory", "Accuracy") and all(map(_HAS_DATA[tab], sides)):
         return getattr(_module(f"{tab}_split"), f"{tab}Split")(host, comparison)
     return _module("split").SplitPane(host, comparison, [_of_one(host, tab, one) for one in sides])
 

@@ -13,7 +13,7 @@ from ...model.figure import Figure
 from ...model.processors import RANKS
 from ...model.units import counted, exact, signed
 from .. import figures
-from ..compare import compare
+from ..comparison import compare
 from ..measures import measures
 from ..noise import Noise, is_explanation, noise_between
 from ..noise.spread import spread_of

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass, replace
+from functools import lru_cache
 from typing import Any, TypeVar, cast
 
 import polars as pl
 
-from ...model import RECORD
+from ...model import RECORD, Column
 from ..input.cleaning import UNPRINTABLE
 
 T = TypeVar("T")
@@ -29,6 +30,10 @@ def _strip(value: Any) -> Any:
         if value.isprintable():
             return value
         return _UNPRINTABLE.sub("", value).replace("\t", " ").replace("\n", " ")
+    if value is None or isinstance(value, (int, float)):
+        return value
+    if isinstance(value, Column):
+        return _strip_column(value)
     if isinstance(value, pl.DataFrame):
         return _strip_frame(value)
     if isinstance(value, tuple):
@@ -40,12 +45,18 @@ def _strip(value: Any) -> Any:
     return value
 
 
+@lru_cache(maxsize=256)
+def _strip_column(column: Column) -> Column:
+    """All profiles of a format have the same columns."""
+    return replace(column, **{f.name: _strip(getattr(column, f.name)) for f in fields(column)})
+
+
 def _strip_frame(frame: pl.DataFrame) -> pl.DataFrame:
     # The record stays as the report has it; the one screen that shows it makes it printable.
-    texts = [s.name for s in frame if s.dtype == pl.String and s.null_count() < len(s)]
+    texts = [s.name for s in frame.get_columns() if s.count() and s.dtype == pl.String]
     texts = [name for name in texts if name != RECORD]
-    suspect = frame.select(pl.col(name).str.contains(_SUSPECT).any() for name in texts)
-    if not any(suspect.row(0) if texts else ()):
+    suspect = frame.select(pl.col(texts).str.contains(_SUSPECT).any()) if texts else frame
+    if not (texts and any(suspect.row(0))):
         return frame
     return frame.with_columns(
         pl.col(name).str.replace_all(UNPRINTABLE, "").str.replace_all(r"[\t\n]", " ")

@@ -130,7 +130,7 @@ class RowLikeness:
         return _outline(text, self._shared) in self._outlines
 
     def resemble(self, text: str) -> bool:
-        if _TOTAL.match(text[:_MAX_LINE_CHARS]):
+        if _TOTAL.match(text[:_MAX_LINE_CHARS]) or _NUMBER not in _cells(text):
             return False
         # Where a tool prints all figures with the same decimals, others are not its figures.
         decimals = _decimals(text)

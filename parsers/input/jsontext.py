@@ -9,6 +9,7 @@ from typing import Any
 
 from ...model import InputError
 
+_CONTAINERS = frozenset((dict, list))
 MAX_DEPTH = 200
 _TOO_DEEP = f"JSON is nested deeper than the limit of {MAX_DEPTH} levels"
 #: How a report's JSON begins: an object with a key, or an array of objects.
@@ -68,15 +69,14 @@ def check_depth(value: Any) -> None:
     """Refuse a value that later code could not walk or print."""
     level: list[Any] = [value]
     for _ in range(MAX_DEPTH):
-        level = [child for item in level for child in _containers(item)]
+        level = [child for item in level for child in _inside(item) if type(child) in _CONTAINERS]
         if not level:
             return
     raise InputError(_TOO_DEEP)
 
 
-def _containers(item: Any) -> list[Any]:
-    children = item.values() if hasattr(item, "values") else item
-    return [child for child in children if type(child) in (dict, list)]
+def _inside(item: Any) -> Any:
+    return item.values() if hasattr(item, "values") else item
 
 
 def _describe(error: json.JSONDecodeError) -> str:

@@ -58,11 +58,21 @@ class Wraps:
         # A rule that just fills the terminal ends there, unless more of the rule follows.
         is_rule = _TEXT.str.contains(RULE)
         self._after_text = self._after_full & (is_rule | ~is_rule.shift(fill_value=False))
+
+    @property
+    def _surely(self) -> pl.Expr:
+        is_rule = _TEXT.str.contains(RULE)
         ends_in_rule = _TEXT.str.contains("[-=#*]{3}[-=+#*_ |]{0,3}$").shift(fill_value=False)
         is_rest = (
             pl.when(is_rule).then(ends_in_rule).otherwise(~self._starts_like_others(_start_shape()))
         )
-        self._surely = self._after_text & is_rest
+        return self._after_text & is_rest
+
+    def has_unread_rests(self, row_lines: pl.Series) -> bool:
+        """Whether a line that is no row follows a full one."""
+        rests = self._lines.filter(self._after_full)
+        rests = rests.filter(~pl.col("line").is_in(pl.lit(row_lines).implode()))
+        return rests.height > 0
 
     @property
     def after_full_lines(self) -> pl.Series:

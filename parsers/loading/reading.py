@@ -89,6 +89,9 @@ def _read_without_prefix(doc: Document, catalog: Catalog) -> Reading:
     is_above_rows = prefixes.stands_above(doc, prefix, reading.row_lines)
     if not (is_above_rows or reading.error or reading.harms):
         return reading
+    if not reading.error and not reading.unread_lines["text"][:-1].str.contains(prefix).any():
+        # No other line has it, but for the last, which may be a row that was cut off.
+        return reading
     other = attempt(prefixes.without_prefix(doc, prefix), catalog)
     # Without their own first word, rows may only have lost what showed a fault.
     has_gained = other.rows > reading.rows or other.is_cut < reading.is_cut

@@ -39,6 +39,8 @@ def with_wraps_repaired(reading: Reading, doc: Document, read: _Read) -> Reading
             # A line break inside a JSON string is never right.
             other = read(wraps.rejoined(wraps.after_full_lines))
             return other if other.rows or other.trouble <= reading.trouble else reading
+        if not wraps.has_unread_rests(reading.row_lines):
+            continue
         if choice := _best_choice(reading, wraps, read):
             choice = _with_labels_parted(choice, wraps, read)
             reading, doc = _with_doubts(choice, wraps), wraps.rejoined(choice.continues)

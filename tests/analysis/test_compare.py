@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edgetui.analysis import compare, grouped, totals
-from edgetui.analysis.compare import GROUPINGS, layers_in_group
+from edgetui.analysis.comparison import GROUPINGS, layers_in_group
 from edgetui.analysis.explain import caveats, family_changes, kernel_changes
 from edgetui.parsers import load
 from edgetui.views import compare_table

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from edgetui.analysis.compare import GROUPINGS
+from edgetui.analysis.comparison import GROUPINGS
 from edgetui.cli import options
 from edgetui.parsers import FORMAT_NAMES
 from edgetui.views import VIEWS

@@ -6,7 +6,7 @@ from rich.text import Text
 
 from ...analysis import Comparison, compare
 from ...analysis.accuracy import layer_numbers, measured
-from ...analysis.compare import partners
+from ...analysis.comparison import partners
 from ...analysis.parting import Parting, parting, partner_cosines, stretched_cosines
 from ...analysis.tensors import by_tensor
 from ...model.units import short

@@ -7,7 +7,7 @@ import polars as pl
 from rich.text import Text
 
 from ...analysis import Comparison
-from ...analysis.compare import GROUPINGS, layers_in_group
+from ...analysis.comparison import GROUPINGS, layers_in_group
 from ...analysis.history import versions_of
 from ...analysis.reasons import explained_measure
 from ...analysis.view import by_one_statistic

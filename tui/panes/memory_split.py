@@ -7,7 +7,7 @@ from ...views import style
 from ...views.frame import TITLE_MARGIN, framed, written_over
 from ...views.names import NameShortener
 from ...views.pages.footprint import verdict_line
-from ...views.pages.headline import are_arenas
+from ...views.pages.pair_headline import are_arenas
 from ..actions import Key, bind
 from ..pane import Host
 from .memory import MemoryPane

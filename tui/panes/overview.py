@@ -4,23 +4,18 @@ from rich.text import Text
 
 from ...analysis.view import view_of
 from ...model import Profile
-from ...views import style
-from ...views.cells import wrapped
 from ...views.pages.evidence import evidence_rows
-from ...views.pages.headline import main_total
 from ...views.pages.overview import Entry, entries, entry_rows, opening_entry, overview_rows
-from ...views.pages.page import LayerLink, Link, Row, heading, rows
+from ...views.pages.page import LayerLink, Link, Row
 from ..actions import Key, bind, merged
 from ..pane import Host, Pane, Partners
 from ..planning import finding_plan_keys, open_plan, plan_key
 from ..questions import ask_budget
 from .facts import FactsPane
 from .page import MAX_PAGE_WIDTH, PagePane
-from .split import SplitPane
 from .two_panes import TwoPanes, one_above_other, side_by_side
 
 _NARROW, _MIN_LIST_WIDTH, _MAX_LIST_WIDTH = 72, 37, 64
-_TALL, _MESSAGE_LINES = 22, 9
 _TAB_OF_ENTRY = {"costliest": "Layers", "inexact": "Accuracy", "memory": "Memory"}
 
 
@@ -157,51 +152,3 @@ class OverviewPane(TwoPanes):
 
     def escape(self) -> None:
         self.focus = 0
-
-
-class SidePane(CausesPane):
-    """In half a screen, the chosen cause's message stands under the list."""
-
-    def __init__(self, host: Host, profile: Profile, other: Profile) -> None:
-        super().__init__(host, profile)
-        self._other = other
-
-    def state(self) -> object:
-        return self.entry, self.shows_selection
-
-    def build(self, width: int, height: int) -> list[Row]:
-        cause = self.entry.cause if self.shows_selection else None
-        room, colour = height - _MESSAGE_LINES * (height > _TALL), style.SIDES[self.side or 0]
-        page = overview_rows(self.profile, width, room, self._other, colour)
-        if cause is None or height <= _TALL:
-            return page
-        said = [
-            *wrapped(cause.finding.message, width),
-            *wrapped(Text(cause.finding.advice, style.QUIET), width),
-        ]
-        return page + rows([Text(), heading(self.entry.title, width), *said])[: height - len(page)]
-
-    @property
-    def row_name(self) -> str:
-        cause = self.entry.cause
-        return cause.finding.message if cause else self.entry.title
-
-
-class OverviewSplit(SplitPane):
-    @property
-    def total(self) -> str:
-        return main_total(self.comparison)
-
-    def hint(self) -> str:
-        return "6 shows why"
-
-    def export(self) -> None:
-        from ..exporting import export_summary
-
-        export_summary(self.host, [self.comparison.a, self.comparison.b])
-
-
-def split(host: Host) -> Pane:
-    comparison = host.session.comparison
-    a, b = comparison.a, comparison.b
-    return OverviewSplit(host, comparison, [SidePane(host, a, b), SidePane(host, b, a)])

@@ -21,7 +21,7 @@ from ...views.pages.builds import axes_title, builds_headline, chart_remark
 from ...views.pages.page import heading
 from ...views.pages.summary import finding_lines
 from ...views.tables.layers import cost_words
-from ...views.tables.profiles import weighed_table, worst_finding
+from ...views.tables.profiles import triage, weighed_table, with_problems_marked, worst_finding
 from ..actions import Key, bind, bind_quietly, choice
 from ..pane import Host, Pane
 from ..questions import ask_budget
@@ -31,11 +31,14 @@ from .table import TablePane
 #: The chart's upper border, the table's two, its headings, and two lines on the cursor's build.
 _OTHER_LINES = 6
 _MIN_CHART_LINES, _MAX_CHART_LINES, _SEEN_ROWS, _MIN_BARS = 6, 18, 6, 3
+#: In a longer list, a build's findings are worked out when they are first needed.
+_MOST_WITH_FINDINGS = 30
 
 
 def _table(session: Session, trade: TradeOff | None) -> Table:
     """The best trade-offs come first, and the builds that are ruled out last."""
-    table = weighed_table(session.profiles, session.errors, trade)
+    is_short = len(session.loaded) <= _MOST_WITH_FINDINGS
+    table = weighed_table(session.profiles, session.errors, trade, with_findings=is_short)
     states = dict.fromkeys(session.stale, "stale")
     states |= {position: "earlier" for one in session.earlier.values() for position in one}
     state = (pl.col("number") - 1).replace_strict(states, default=None, return_dtype=pl.String)
@@ -95,6 +98,8 @@ class ProfilesPane(TablePane):
     def take_over(self, old: Pane) -> None:
         if isinstance(old, ProfilesPane) and 0 < old._axes < len(self._pairs):
             self._set_axes(old._axes)
+        if isinstance(old, ProfilesPane) and (old.grid.query or old.grid.sort):
+            self._add_findings(self.grid.table.frame)
         super().take_over(old)
 
     def draw_boxes(self, width: int, height: int) -> list[Text]:
@@ -137,6 +142,8 @@ class ProfilesPane(TablePane):
 
     def draw(self, width: int, height: int) -> list[Text]:
         table_height = max(min(self.grid.table.frame.height + 1, height - 2), min(height, 4))
+        near = max(self.grid.cursor - table_height, 0)
+        self._add_findings(self.grid.rows.slice(near, 2 * table_height))
         lines = super().draw(width, table_height)
         lines += [Text()] * (table_height - len(lines))
         room = height - table_height
@@ -151,6 +158,8 @@ class ProfilesPane(TablePane):
         return lines + indented(below[:room])
 
     def click_boxes(self, x: int, y: int, *, double: bool) -> None:
+        if y == self._table_y + 1:
+            self._add_findings(self.grid.table.frame)
         super().click_boxes(x, y - self._table_y, double=double)
 
     def enter(self, row: dict[str, Any]) -> None:
@@ -179,11 +188,45 @@ class ProfilesPane(TablePane):
             choice(f"Axes: {axes_title(*pair)}", partial(self._set_axes, number))
             for number, pair in enumerate(self._pairs)
         ]
-        return axes + super().choices()
+        return axes + list(map(self._with_all_findings, super().choices()))
 
     def bindings(self) -> list[Key]:
-        keys = super().bindings()
-        return [key for key in keys if key.id not in ("fallbacks", "next", "previous")]
+        return [
+            self._with_all_findings(key)
+            if key.id in ("sort", "filter", "columns", "export")
+            else key
+            for key in super().bindings()
+            if key.id not in ("fallbacks", "next", "previous")
+        ]
+
+    def _with_all_findings(self, key: Key) -> Key:
+        def run() -> None:
+            self._add_findings(self.grid.table.frame)
+            key.run()
+
+        return key._replace(run=run)
+
+    def _add_findings(self, rows: pl.DataFrame) -> None:
+        profiles, status = self.host.session.profiles, pl.col("status")
+        found = {
+            at + 1: triage(profiles[at]) for at in self._positions(rows.filter(status.is_null()))
+        }
+        if not found:
+            return
+        self.grid.update(
+            *(
+                pl.col("number")
+                .replace_strict(
+                    {n: cells[name] for n, cells in found.items()},
+                    default=pl.col(name),
+                    return_dtype=pl.String,
+                )
+                .alias(name)
+                for name in next(iter(found.values()))
+            )
+        )
+        if self._trade is None:
+            self.grid.update(with_problems_marked())
 
     def status(self) -> tuple[Text, str]:
         line, hint = super().status()

@@ -6,12 +6,12 @@ from functools import cached_property
 from rich.text import Text
 
 from ...analysis import Comparison
-from ...analysis.compare import partners
+from ...analysis.comparison import partners
 from ...views import style
 from ...views.cells import cut_end
 from ...views.frame import TITLE_MARGIN
 from ...views.names import shortened
-from ...views.pages.headline import side_titles, total_name
+from ...views.pages.pair_headline import side_titles, total_name
 from ...views.tables.sides import both_sides
 from ..actions import Key, bind
 from ..pane import Host, Pane, Partners

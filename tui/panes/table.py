@@ -76,14 +76,14 @@ class TablePane(Pane):
 
     def draw_boxes(self, width: int, height: int) -> list[Text]:
         self._is_wide = bool(self.aside_title) and width >= _WIDE
+        self.panel_x = 0
         if not (self._is_wide and self.host.session.shows_aside):
             return super().draw_boxes(width, height)
         aside_width, row = min(width // 3, _MAX_ASIDE), self.grid.current
         aside = indented(self.aside(row, aside_width - 4, height - 2)) if row else []
-        table = super().draw_boxes(width - aside_width, height)
-        return beside(
-            table, framed(self.aside_title, aside, aside_width, height), width - aside_width
-        )
+        self.panel_x = width - aside_width
+        table = super().draw_boxes(self.panel_x, height)
+        return beside(table, framed(self.aside_title, aside, aside_width, height), self.panel_x)
 
     def bindings(self) -> list[Key]:
         grid, has_fallbacks = self.grid, self._has_fallbacks

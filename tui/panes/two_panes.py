@@ -49,7 +49,7 @@ class TwoPanes(Pane):
         titles: Sequence[Text | str],
         foots: Sequence[Text | str] = ("", ""),
     ) -> list[Text]:
-        self._areas = areas
+        self._areas, self.panel_x = areas, areas[1].x
         boxes: list[list[Text]] = [[], []]
         # The other pane scrolls by where the focused one has scrolled to.
         for number in (self.focus, 1 - self.focus):

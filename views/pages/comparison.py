@@ -13,8 +13,8 @@ from .. import style
 from ..cells import cut, pad, wrapped
 from ..tables.reasons import change_writer, reason_detail
 from ..tables.totals import difference_writer, total_label, total_text
-from .headline import left_out, total_name
 from .outputs import harm_text
+from .pair_headline import left_out, total_name
 
 _EXPLAINED_SHARE, _MAX_REASONS = 0.85, 5
 _PLAIN_RATIO = 1.5

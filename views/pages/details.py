@@ -18,7 +18,7 @@ from ...analysis.measures import measured_layers, measures
 from ...analysis.view import as_measured, ranking_measure, view_of
 from ...model import RECORD, Column, Profile, Traits
 from ...model.names import printable
-from ...model.units import Writer, exact, hex_text, in_bytes, in_one_unit, short, with_unit
+from ...model.units import Writer, exact, hex_text, in_bytes, in_one_unit, plain, short, with_unit
 from .. import style
 from ..cells import beside, cell_text, cut, pad, wrapped
 from ..charts.distribution import distribution
@@ -30,7 +30,9 @@ from .page import BufferLink, LayerLink, Row, heading, rows
 _MAX_TEXT_CHARS = 4000
 _MAX_SOURCE_LINES = 300
 MAX_LINKS = 50
-_TWO_COLUMNS = 72
+_TWO_COLUMNS, _PANEL_HEAD_LINES = 72, 4
+#: These are worked out, and their further digits mean nothing.
+_ROUNDED = ("gmacs_per_s", "lost_us", "cycles_us")
 # These stand above the fields, or repeat another field.
 _NO_FIELDS = ("index", "name", "reason", "common_dtype", "stable_name")
 _NOT_IN_PANEL = ("fallback", "rank", "share_pct", "role", "line", "full_name")
@@ -38,21 +40,28 @@ _BUFFER_FIELDS = ("kind", "pool", "offset_bytes", "size_bytes", "logical_bytes",
 
 
 def layer_panel(profile: Profile, index: int, width: int) -> list[Text]:
-    """The details in short, to stand beside a table."""
+    """The details in short, to stand beside a table.
+
+    Each field keeps its line from layer to layer, so that a move of the cursor repaints little.
+    """
     layer = _layer(profile, index)
-    lines = [row.text for row in _introduction(profile, layer, width)]
-    return lines + _layer_fields(profile, layer, _NOT_IN_PANEL, width)
+    head = [*_name_lines(profile, layer, width), *wrapped(_standing(profile, layer), width)]
+    head += [Text()] * (_PANEL_HEAD_LINES - len(head))
+    filled = ranked_layers(profile)
+    columns = [one for one in _field_columns(profile, _NOT_IN_PANEL) if filled[one.name].count()]
+    fields = _fields(layer, columns, width, _traits(profile))
+    return head + fields + [row.text for row in _surroundings(profile, layer, width)]
 
 
-def _layer_fields(
-    profile: Profile, layer: Mapping[str, Any], left_out: Sequence[str], width: int
-) -> list[Text]:
+def _field_columns(profile: Profile, left_out: Sequence[str] = ()) -> list[Column]:
     columns = [c for c in layer_columns(profile).values() if c.name not in (*_NO_FIELDS, *left_out)]
     # The figures are what people come for, so they go before the description.
-    columns.sort(
-        key=lambda column: column.name not in (ranking_measure(profile), "cosine", "op", "unit")
-    )
-    return _fields(layer, columns, width, replace(profile.traits, derived=derived_columns(profile)))
+    first = ranking_measure(profile), "cosine", "op", "unit"
+    return sorted(columns, key=lambda column: column.name not in first)
+
+
+def _traits(profile: Profile) -> Traits:
+    return replace(profile.traits, derived=derived_columns(profile))
 
 
 def _layer(profile: Profile, index: int) -> dict[str, Any]:
@@ -63,12 +72,14 @@ def _layer(profile: Profile, index: int) -> dict[str, Any]:
     return layer
 
 
-def _introduction(profile: Profile, layer: Mapping[str, Any], width: int) -> list[Row]:
-    """The name, what the layer costs, what is wrong with it, and its neighbours."""
-    index = layer["index"]
+def _name_lines(profile: Profile, layer: Mapping[str, Any], width: int) -> list[Text]:
     name = " ".join(filter(None, (layer[column] for column in name_columns(profile))))
-    page = rows(_title(f"{'! ' if layer['fallback'] else ''}#{index} ", name, width))
-    page += rows(wrapped(_standing(profile, layer), width))
+    return _title(f"{'! ' if layer['fallback'] else ''}#{layer['index']} ", name, width)
+
+
+def _surroundings(profile: Profile, layer: Mapping[str, Any], width: int) -> list[Row]:
+    """What is wrong with the layer, and its neighbours."""
+    index, page = layer["index"], list[Row]()
     for cause in ranked_causes(profile):
         if index in cause.finding.layers and cause.subject != "report":
             finding = cause.finding
@@ -81,10 +92,12 @@ def _introduction(profile: Profile, layer: Mapping[str, Any], width: int) -> lis
 
 def layer_details(profile: Profile, index: int, width: int) -> list[Row]:
     layer = _layer(profile, index)
-    page = _introduction(profile, layer, width)
+    page = rows([*_name_lines(profile, layer, width), *wrapped(_standing(profile, layer), width)])
+    page += _surroundings(profile, layer, width)
     page += rows(distribution(profile, index, width))
     page += _layer_buffers(profile, index, width)
-    page += rows(_layer_fields(profile, layer, (), width))
+    known = [column for column in _field_columns(profile) if layer[column.name] is not None]
+    page += rows(_fields(layer, known, width, _traits(profile)))
     if record := layer.get(RECORD):
         where = f"line {layer['line']} of the report" if layer["line"] else "as the report has it"
         page += rows([heading("Source", width, where), *_source(record, width)])
@@ -107,7 +120,8 @@ def buffer_details(profile: Profile, number: int, width: int) -> list[Row]:
     start = next((one.address for one in profile.pools if one.name == buffer["pool"]), None)
     buffer["address"] = None if offset is None or start is None else hex_text(start + offset)
     buffer["offset_bytes"] = None if offset is None else f"{hex_text(offset)} ({in_bytes(offset)})"
-    return page + rows(_fields(buffer, [*columns, address, life], width, Traits()))
+    known = [one for one in (*columns, address, life) if buffer[one.name] is not None]
+    return page + rows(_fields(buffer, known, width, Traits()))
 
 
 def _title(lead: str, name: str, width: int) -> list[Text]:
@@ -223,13 +237,15 @@ def _fields(
     row: Mapping[str, Any], columns: list[Column], width: int, traits: Traits
 ) -> list[Text]:
     """Each field with its value, in two columns where there is room."""
-    known = [column for column in columns if row[column.name] is not None]
-    label_width = min(max((len(column.heading) for column in known), default=0), 16)
+    label_width = min(max((len(column.heading) for column in columns), default=0), 16)
     part = width // 2 - 2 if width >= _TWO_COLUMNS else width
     fields: list[list[Text]] = []
-    for column in known:
+    for column in columns:
         how = {"~": " (estimate)", "^": " (derived)"}.get(traits.sign(column.name), "")
-        value = Text.assemble(field_text(row[column.name], column), (how, style.QUIET))
+        text = field_text(row[column.name], column)
+        if text and column.name in _ROUNDED:
+            text = plain(row[column.name], column.kind)
+        value = Text.assemble(text, (how if text else "", style.QUIET))
         label = Text.assemble((pad(column.heading, label_width) + " ", style.QUIET))
         fields.append(wrapped(value, part, label))
     half = (len(fields) + 1) // 2 if part < width else len(fields)

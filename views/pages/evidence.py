@@ -10,32 +10,26 @@ from ...analysis.accuracy import knows_accuracy
 from ...analysis.causes import Cause
 from ...analysis.error_scale import scale_of
 from ...analysis.findings.finding import indexes
-from ...analysis.fit import fit_of
-from ...analysis.kernels import ram_by_kernels
 from ...analysis.measures import numeric_columns
-from ...analysis.memory import live_ram, peak_buffers, step_numbers, step_word, whole_ram
+from ...analysis.memory import live_ram
 from ...analysis.tensors import by_tensor
 from ...analysis.view import ranking_measure
 from ...model import Profile
-from ...model.units import counted, short, size_text
+from ...model.units import counted, short
 from .. import style
-from ..cells import cut, flowed, pad, wrapped
-from ..charts.axis import Window
+from ..cells import cut, wrapped
 from ..charts.gauge import gauge_lines
-from ..charts.memory.live import live_lines
-from ..charts.memory.plot import Plot
 from ..charts.strip import strip_lines
-from ..names import NameShortener
 from ..tables.layers import finding_table
-from ..tables.memory import buffers_table
 from .facts import blind_spot_lines
 from .layer_lists import inexact_layers, listing, top_layers, worst_rows
+from .memory_evidence import buffer_rows, timeline_rows, total_rows
 from .outputs import output_lines
 from .overview import Entry
-from .page import BufferLink, Row, heading, rows
+from .page import Row, heading, rows
 
-_MIN_LISTED, _MAX_LISTED, _LISTED_BUFFERS = 3, 40, 5
-_TALL, _ROOM_FOR_CONTEXT, _MAX_CHART_LINES = 26, 6, 14
+_MIN_LISTED, _MAX_LISTED = 3, 40
+_TALL, _ROOM_FOR_CONTEXT = 26, 6
 _NOT_QUANTIZATION = ("runtime-fault", "input-range", "not-a-number", "tuning-dead-end")
 
 
@@ -50,7 +44,7 @@ def evidence_rows(profile: Profile, entry: Entry, width: int, height: int) -> li
         if entry.id == "file":
             page = rows(line for one in profile.warnings for line in wrapped(one, width, "- "))
         elif entry.id == "memory":
-            page = _totals(profile, width)
+            page = total_rows(profile, width)
         return page + _context(profile, entry.id, width, height - len(page))
     figure = "cosine" if entry.id == "inexact" else ranking_measure(profile)
     strip = _strip(profile, figure, width, height)
@@ -71,7 +65,7 @@ def _of_cause(profile: Profile, cause: Cause, width: int, height: int) -> list[R
     symptoms = gap + symptoms if symptoms else []
     if cause.subject == "memory":
         is_of_peak = any(live_ram(profile)) and finding.id not in ("free-ram", "does-not-fit")
-        shown = _buffers(profile, width) if is_of_peak else rows(gauge_lines(profile, width))
+        shown = buffer_rows(profile, width) if is_of_peak else rows(gauge_lines(profile, width))
         return said + fix + gap + shown + symptoms
     figure = "cosine" if cause.subject == "accuracy" else profile.cost
     marked = (
@@ -103,7 +97,7 @@ def _context(profile: Profile, subject: str, width: int, room: int) -> list[Row]
     if room < _ROOM_FOR_CONTEXT:
         return []
     if subject == "memory" and any(live_ram(profile)):
-        listed = _timeline(profile, width, room - 1)
+        listed = timeline_rows(profile, width, room - 1)
     elif subject == "accuracy" and not knows_accuracy(profile):
         listed = rows(output_lines(profile, width) + blind_spot_lines(profile, width))
     elif subject == "accuracy" or not ranking_measure(profile):
@@ -111,17 +105,6 @@ def _context(profile: Profile, subject: str, width: int, room: int) -> list[Row]
     else:
         listed = top_layers(profile, width, room - 2)
     return [Row(Text()), *listed] if listed else []
-
-
-def _timeline(profile: Profile, width: int, height: int) -> list[Row]:
-    timeline = whole_ram(profile)
-    plot, peak = (
-        Plot(timeline, Window.whole(len(timeline.live_bytes)), width),
-        timeline.peak_steps[0],
-    )
-    bars = live_lines(plot, None, min(height - 2, _MAX_CHART_LINES), peak)
-    axis = plot.axis(step_word(profile), step_numbers(profile).to_list(), peak)
-    return rows([heading("Live RAM", width, "4 has more"), *bars, axis])
 
 
 def _strip(
@@ -169,29 +152,3 @@ def _gain(profile: Profile, cause: Cause) -> str:
     if not total_us or not cause.cost or cause.cost >= 0.99 * total_us or profile.partial:
         return ""
     return f"The other layers take {short(total_us - cause.cost, 'time')}."
-
-
-def _totals(profile: Profile, width: int) -> list[Row]:
-    fit = fit_of(profile)
-    verdict = wrapped(fit.sentence, width) if fit and fit.word and fit.status != "pass" else []
-    sizes = {name: one.value or 0 for name, one in ram_by_kernels(profile).items()}
-    items = [
-        Text.assemble((f"{name} ", style.QUIET), size_text(one)) for name, one in sizes.items()
-    ]
-    kernels = []
-    if len(set(sizes.values())) > 1:
-        kernels = [heading("RAM by kernels", width, "$ names a chip"), *flowed(items, width, "  ")]
-    return rows([*verdict, *gauge_lines(profile, width), *kernels])
-
-
-def _buffers(profile: Profile, width: int) -> list[Row]:
-    buffers = peak_buffers(profile).head(_LISTED_BUFFERS)
-    page = [Row(heading("Largest buffers at the peak", width))]
-    names = NameShortener(buffers_table(profile).frame["name"].drop_nulls())
-    size_width = max(len(size_text(size)) for size in buffers["size_bytes"])
-    for buffer in buffers.iter_rows(named=True):
-        facts = f" {buffer['dtype'] or '':>7} {size_text(buffer['size_bytes']):>{size_width}}"
-        room = min(width - len(facts), 50)
-        name = pad(names.shorten(buffer["name"] or "", room), room)
-        page.append(Row(Text(name + facts), BufferLink(buffer["buffer"])))
-    return page

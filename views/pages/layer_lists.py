@@ -45,7 +45,12 @@ def worst_rows(table: Table, profile: Profile, count: int) -> Table:
     sort, rows = table.sort and table.sort._replace(unknown_first=False), table.frame
     if sort and rows.height > MAX_FOLDED:
         by, reverse = (sort.column, "index"), (not sort.descending, True)
-        rows = rows.top_k(count, by=by, reverse=reverse).sort("index")
+        places = (
+            rows.select(*dict.fromkeys(by))
+            .with_row_index("place")
+            .top_k(count, by=by, reverse=reverse)
+        )
+        rows = rows[places["place"].sort()]
     else:
         rows = with_repeats_folded(table, profile.cost)
     rows = arrange(table.with_frame(rows), sort=sort)

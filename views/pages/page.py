@@ -1,23 +1,21 @@
 """A page of text in which some lines lead somewhere."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
 from typing import NamedTuple
 
+import msgspec
 from rich.text import Text
 
 from .. import style
 
 
-@dataclass(frozen=True)
-class LayerLink:
+class LayerLink(msgspec.Struct, frozen=True):
     index: int
     #: Tells two links to one layer apart.
     why: str = ""
 
 
-@dataclass(frozen=True)
-class BufferLink:
+class BufferLink(msgspec.Struct, frozen=True):
     number: int
 
 

@@ -6,7 +6,7 @@ from functools import cache, partial
 import polars as pl
 
 from ...analysis import Comparison, grouped, totals
-from ...analysis.compare import GROUPINGS
+from ...analysis.comparison import GROUPINGS
 from ...analysis.explain import caveats, family_changes, kernel_changes
 from ...analysis.noise import is_explanation
 from ...analysis.view import view_of

@@ -5,8 +5,8 @@ from dataclasses import replace
 import polars as pl
 
 from ...analysis import Finding, findings, ranked_layers
-from ...analysis.budgets.evidence import evidence
 from ...analysis.cache import per_profile
+from ...analysis.evidence import evidence
 from ...analysis.measures import measures
 from ...analysis.view import as_measured, by_means, view_of
 from ...model import COLUMNS, STATISTICS, Column, Profile
@@ -66,8 +66,10 @@ def name_columns(profile: Profile) -> tuple[str, ...]:
     return ("name", *filter(profile.has, second))
 
 
+@per_profile
 def layers_table(profile: Profile) -> Table:
     estimates = [name for name in profile.columns if name in profile.traits.estimates]
+    evidence_text = str(evidence(profile))
     frame = ranked_layers(profile).with_columns(
         flag(pl.col("fallback")),
         _problem=pl.col("index").is_in(_slow_problems(profile)),
@@ -75,7 +77,7 @@ def layers_table(profile: Profile) -> Table:
         estimates=pl.lit(" ".join(filter(profile.has, estimates)) or None, pl.String),
         run_order=profile.traits.run_order,
         partial=profile.partial,
-        evidence=pl.lit(_evidence_text(profile)),
+        evidence=pl.lit(evidence_text),
     )
     if view_of(profile).statistic != "mean":
         # `time_us` is the mean in every table of layers. The statistic has its own column.
@@ -137,7 +139,7 @@ def layers_table(profile: Profile) -> Table:
         estimates=profile.traits.estimates,
         derived=derived_columns(profile),
         summed=(*sums, *STATISTICS.values(), "share_pct", "count", "lost_us", "cycles_us"),
-        about={"profile": _about(profile)},
+        about={"profile": _about(profile, evidence_text)},
     )
 
 
@@ -159,12 +161,7 @@ def _slow_problems(profile: Profile) -> list[int]:
     return [index for one in found if one.severity == "problem" for index in one.layers]
 
 
-@per_profile
-def _evidence_text(profile: Profile) -> str:
-    return str(evidence(profile))
-
-
-def _about(profile: Profile) -> dict[str, object]:
+def _about(profile: Profile, evidence_text: str) -> dict[str, object]:
     return {
         "name": profile.name,
         "format": profile.format,
@@ -173,7 +170,7 @@ def _about(profile: Profile) -> dict[str, object]:
         "estimates": sorted(profile.traits.estimates),
         "sum_is_latency": profile.traits.sum_is_latency,
         "facts": dict(profile.facts),
-        "evidence": _evidence_text(profile),
+        "evidence": evidence_text,
     }
 
 

@@ -85,14 +85,20 @@ def worst_finding(profile: Profile) -> Finding | None:
     return next((one for one in findings(profile) if one.severity != "note"), None)
 
 
-def _triage(profile: Profile, write: Writer) -> dict[str, object]:
-    time_us, text = inference_time(profile, write)
+def triage(profile: Profile) -> dict[str, str | None]:
+    """The cells that need all findings, which take longer than the rest of a row."""
     worst = worst_finding(profile)
-    fit = fit_of(profile)
     return {
         "status": status(profile),
         "finding": worst and worst.id,
         "_show_finding": worst and title_of(worst, profile),
+    }
+
+
+def _speed_and_fit(profile: Profile, write: Writer) -> dict[str, object]:
+    time_us, text = inference_time(profile, write)
+    fit = fit_of(profile)
+    return {
         "fits": fit and fit.fits,
         "_show_fits": fit and fit.word,
         "inference_us": time_us,
@@ -100,6 +106,11 @@ def _triage(profile: Profile, write: Writer) -> dict[str, object]:
         "_show_inference_us": text,
         "_show_fps": f"{1e6 / time_us:,.1f}" if time_us else "",
     }
+
+
+def with_problems_marked() -> pl.Expr:
+    """Where builds are not weighed against each other, a problem among the findings stands out."""
+    return pl.col("_problem") | (pl.col("status") == "problem").fill_null(False)
 
 
 def _unreadable(error: FileError) -> dict[str, object]:
@@ -148,7 +159,7 @@ def _choice(
     if trade:
         is_out, sign = position in trade.ruled_out, sign_of(trade, position)
     else:
-        is_out = is_ruled_out(profile) or status(profile) == "problem"
+        is_out = is_ruled_out(profile)
         sign = RULED_OUT if is_out else None
     return {
         "score": profile.stated.score,
@@ -167,7 +178,11 @@ def profiles_table(profiles: Sequence[Profile], errors: Sequence[FileError] = ()
 
 
 def weighed_table(
-    profiles: Sequence[Profile], errors: Sequence[FileError], trade: TradeOff | None
+    profiles: Sequence[Profile],
+    errors: Sequence[FileError],
+    trade: TradeOff | None,
+    *,
+    with_findings: bool = True,
 ) -> Table:
     marked = ("latency_us", "time_us", "cycles", "macs", "fallback_time_us")
     writers = {name: total_writer(profiles, name) for name in marked}
@@ -185,7 +200,8 @@ def weighed_table(
             "source": profile.source,
             **{f"_show_{name}": _bounded_text(profile, name, writers[name]) for name in marked},
             "_show_source": Path(profile.source).name,
-            **_triage(profile, time_writer),
+            **_speed_and_fit(profile, time_writer),
+            **(triage(profile) if with_findings else {}),
             **_choice(profiles, number - 1, trade),
         }
         for number, profile in enumerate(profiles, 1)
@@ -211,7 +227,7 @@ def weighed_table(
     more = tuple(name for name in (*more, *others) if name not in lead)
     return Table(
         "profiles",
-        frame,
+        frame if trade else frame.with_columns(with_problems_marked()),
         columns,
         lead=lead,
         more=more,

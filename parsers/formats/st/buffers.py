@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from operator import attrgetter
+from typing import NamedTuple
 
 import polars as pl
 
@@ -13,7 +15,7 @@ from .pools import Pools, id_of
 _MAX_NAMED = 3
 
 
-@dataclass
+@dataclass(slots=True)
 class ListedBuffer:
     """One row of `Profile.buffers`, while the layers that use it are still being read."""
 
@@ -33,8 +35,7 @@ class ListedBuffer:
     is_alias: bool = False
 
 
-@dataclass(frozen=True)
-class Operands:
+class Operands(NamedTuple):
     """The buffers of one node."""
 
     inputs: list[ListedBuffer]
@@ -97,8 +98,11 @@ class Buffers:
             # Cortex-M files end every weight at tick 1, though it stays where it is.
             if buffer.kind == "weight":
                 buffer.first_epoch, buffer.last_epoch = 0, end
-        cells = {name: [getattr(buffer, name) for buffer in self._all] for name in BUFFER_SCHEMA}
-        return pl.DataFrame(cells, schema=BUFFER_SCHEMA)
+        cells = {name: list(map(attrgetter(name), self._all)) for name in BUFFER_SCHEMA}
+        # Polars makes a series of each inner list, which takes ten times as long as this.
+        readers = pl.Series(list(map(str, cells.pop("consumers"))), dtype=pl.String)
+        consumers = readers.str.json_decode(BUFFER_SCHEMA["consumers"])
+        return pl.DataFrame(cells | {"consumers": consumers}, schema=BUFFER_SCHEMA)
 
     def edges(self) -> pl.DataFrame | None:
         return build_edges(
@@ -117,9 +121,10 @@ class Buffers:
     def _of(self, node: Json, key: str) -> list[ListedBuffer]:
         # An epoch lists an input once for each of its operators that reads it.
         ids = dict.fromkeys(map(id_of, children(node, key)))
-        if any(id not in self._by_id for id in ids):
+        found = [self._by_id[id] for id in ids if id in self._by_id]
+        if len(found) < len(ids):
             self._note("layers use buffers that the file lacks", text(node.get("name")) or "?")
-        return [self._by_id[id] for id in ids if id in self._by_id]
+        return found
 
     def _buffer(self, entry: Json) -> ListedBuffer:
         name = text(entry.get("name")) or ""
@@ -130,7 +135,8 @@ class Buffers:
         if size is None:
             self._note("buffers without a valid size are left out of the timeline", name)
         pool, offset = self._place(entry, name, kind)
-        first, last = (whole(child(entry, "epochs").get(key)) for key in ("start", "end"))
+        epochs = child(entry, "epochs")
+        first, last = whole(epochs.get("start")), whole(epochs.get("end"))
         if not weight and (first is None or last is None or last < first):
             fault = "buffers that end before they start, or have no epochs"
             self._note(f"{fault}, are left out of the timeline", name)

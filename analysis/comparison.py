@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from ..model import COLUMNS, DTYPES, Column, Profile
+from ..model.names import shared_start
 from .groups import LAYERS, STATISTICS_GROUP, UNKNOWN, group_key, module_path
 from .matching import match_layers, shapes_agree
 from .measures import measured_layers, table_measures, total_of
@@ -280,7 +281,11 @@ def _keyed(comparison: Comparison, by: str) -> pl.DataFrame:
 
 def module_blocks(modules: set[str]) -> dict[str, str]:
     """Each module's block: two levels below whatever path all the modules share."""
-    paths = {module: module_path(module) for module in modules - {STATISTICS_GROUP, UNKNOWN}}
-    levels = zip(*paths.values(), strict=False)
-    depth = sum(len(set(level)) == 1 for level in levels) + _MODULE_DEPTH
-    return {module: path[:depth][-1] for module, path in paths.items()}
+    named = modules - {STATISTICS_GROUP, UNKNOWN}
+    if not named:
+        return {}
+    shared = shared_start([f"{module}/" for module in named])
+    depth = len(module_path(shared)) - 1 + _MODULE_DEPTH
+    # A part of a path ends at a slash that follows another character.
+    block = pl.Series(list(named)).str.extract(f"^((?:/*[^/]+){{1,{depth}}})")
+    return {module: own or module for module, own in zip(named, block, strict=True)}

@@ -1,13 +1,12 @@
 """What an export must carry, so that it passes no budget that its report did not."""
 
-from ...model import TOPICS, Evidence, Profile, Topic
-from ...model.runs import has_plain_runs
-from .. import figures
-from ..findings import SEVERITIES, findings
-from ..noise.spread import outside_us
-from ..runs import run_statistics, run_times_us, sample_count
-from ..tensors import by_tensor
-from ..view import as_measured
+from ..model import TOPICS, Evidence, Profile, Topic
+from ..model.runs import has_plain_runs
+from . import figures
+from .findings import SEVERITIES, findings
+from .runs import run_statistics, run_times_us, sample_count
+from .tensors import by_tensor
+from .view import as_measured
 
 
 def evidence(profile: Profile) -> Evidence:
@@ -17,8 +16,11 @@ def evidence(profile: Profile) -> Evidence:
         severities += [level for level in SEVERITIES if level == exported.finding]
     samples = sample_count(profile)
     # With plain runs, the latency is not that of the runs that the layers are of.
-    has_outside = samples > 1 and not has_plain_runs(profile.run_table)
-    outside = outside_us(profile) if has_outside else None
+    outside = None
+    if samples > 1 and not has_plain_runs(profile.run_table):
+        from .noise.spread import outside_us
+
+        outside = outside_us(profile)
     estimated = "latency_us" in profile.traits.estimates
     outputs = () if profile.traits.omits_outputs else profile.outputs
     return Evidence(

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import polars as pl
 
@@ -36,6 +37,13 @@ class Timeline:
     def peak_steps(self) -> list[int]:
         peak = self.peak_bytes
         return [step for step, size in enumerate(self.live_bytes) if size == peak]
+
+    @cached_property
+    def most_live(self) -> int:
+        """The largest number of buffers that are live at one step."""
+        first, last = pl.col("first_step").sort(), pl.col("last_step").sort()
+        live = pl.int_range(1, pl.len() + 1) - last.search_sorted(first, "left")
+        return self.blocks.select(live.max()).item() or 0
 
     def live_at(self, step: int) -> pl.DataFrame:
         return self.blocks.filter(pl.col("first_step") <= step, pl.col("last_step") >= step)

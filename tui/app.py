@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from .prompt import Prompt
 
 _WHEEL_LINES = 3
+_HELD_KEYS = ("up", "down", "j", "k")
 
 
 class Reloaded(Message):
@@ -50,6 +51,7 @@ class Explorer(App[None], inherit_bindings=False):
         #: Textual sends a changed line from the nearest edge of a widget. This one, which is never
         #: seen, ends where a panel starts, so that a change there leaves the table alone.
         self._seam = Widget(id="seam")
+        self._is_paint_queued = False
         #: The question that the prompt shows.
         self._posed: Question | None = None
 
@@ -110,8 +112,14 @@ class Explorer(App[None], inherit_bindings=False):
         if not isinstance(event, (events.InputEvent, events.Paste)):
             await super().on_event(event)
             return
+        if getattr(event, "key", "") not in _HELD_KEYS:
+            # What another key does can depend on what is drawn.
+            self.paint_if_queued()
         if isinstance(event, events.Key):
             self._press(event)
+            if event.key in _HELD_KEYS and not self.workspace.question:
+                self._paint_after_queue()
+                return
         elif isinstance(event, events.Paste):
             self._type(event)
         elif isinstance(event, (events.MouseScrollDown, events.MouseScrollUp)):
@@ -165,8 +173,17 @@ class Explorer(App[None], inherit_bindings=False):
             self._driver.write(WIPE_SCREEN)
         self.screen.refresh()
 
+    def _paint_after_queue(self) -> None:
+        """Of a burst of moves, only the last is shown."""
+        if not self._is_paint_queued:
+            self._is_paint_queued = self.call_later(self.paint_if_queued)
+
+    def paint_if_queued(self) -> None:
+        if self._is_paint_queued:
+            self._paint()
+
     def _paint(self) -> None:
-        workspace = self.workspace
+        workspace, self._is_paint_queued = self.workspace, False
         if workspace.is_closed:
             self.exit()
             return

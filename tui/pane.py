@@ -62,7 +62,7 @@ class Pane:
     #: 0 or 1 for side A or B of a split.
     side: int | None = None
     lists_profiles = False
-    #: Where a panel at the right starts, as last drawn; 0 without one.
+    #: Where the inside of a panel at the right starts, as last drawn; 0 without one.
     panel_x = 0
 
     def __init__(self, host: Host) -> None:

@@ -92,15 +92,15 @@ def _telling_parts(name: str, rivals: list[str], width: int) -> str | None:
             return None
         kept.add(at)
         others = [one for one in others if parts[at] in one]
-    for shown in (kept | {len(parts) - 1}, kept):
+    longest = max(map(len, parts))
+    if cell_len(_joined(parts, kept, longest)) > width:
         # A part that is still too long keeps its end, which has its numbers.
-        for cells in range(max(map(len, parts)), _MIN_PART_CHARS - 1, -1):
-            text = _joined(parts, shown, cells)
-            if cell_len(text) <= width:
-                return text
-            if shown is not kept:
-                break
-    return None
+        texts = (_joined(parts, kept, cells) for cells in range(longest, _MIN_PART_CHARS - 1, -1))
+        return next((text for text in texts if cell_len(text) <= width), None)
+    for at in reversed(range(len(parts))):
+        if cell_len(_joined(parts, kept | {at}, longest)) <= width:
+            kept.add(at)
+    return _joined(parts, kept, longest)
 
 
 def _joined(parts: list[str], shown: set[int], cells: int) -> str:
@@ -119,8 +119,8 @@ def _forms(name: str, width: int) -> list[_Form]:
         whole_parts = _fitting(name, [at + 1 for at in slashes], slashes, width)
         tails = sorted({*slashes, *(at for at in words if at <= slashes[-1])})
         return whole_parts + _fitting(name, words, tails, width)
-    # A number alone, as the end of a second word, has lost its sense.
-    tails = [at for at in words if " " not in name or not name[at:].isdigit()]
+    # In a name of two words, a number that is cut from its word has lost its sense.
+    tails = [at for at in words if " " not in name or not name[at].isdigit()]
     forms = _fitting(name, words, tails, width)
     # A form that leaves much of its room empty says less than a cut through a word.
     forms = [form for form in forms if cell_len("".join(form)) >= width * 2 // 3]

@@ -150,7 +150,15 @@ def test_the_written_model_keeps_all_else_and_can_be_written_again(tmp_path):
 
 def test_the_page_says_whom_the_offsets_are_for(tmp_path):
     page = run("plan", "fit", BRANCHNET, "--write", tmp_path / "smaller.tflite", *REFERENCE).out
+    page = " ".join(page.split())
     assert "offsets are for TFLite Micro" in page and "kTensorArenaSize = 36864;" in page
+
+
+def test_after_write_the_whole_page_is_about_the_written_model(tmp_path):
+    written, budget = tmp_path / "smaller.tflite", ("--max-ram", "37KiB", *REFERENCE)
+    assert "does not fit" in run("plan", "fit", BRANCHNET, *budget).out
+    page = run("plan", "fit", BRANCHNET, *budget, "--write", written).out
+    assert "The model fits" in page and page.endswith(run("plan", "fit", written, *budget).out)
 
 
 def test_operators_with_state_keep_their_order(tmp_path):

@@ -210,7 +210,7 @@ def test_float_islands_are_named_by_their_cause():
 def test_a_float_model_is_told_what_int8_gives_and_a_spill_names_its_buffer():
     (profile,) = load(corpus("st/cpu_only_multipool_split_weights_c_info.json"))
     messages = {one.id: one.message for one in findings(profile)}
-    assert "1,605,632 B in float32, and no bank" in messages["external-memory"]
+    assert "1,568 KiB in float32, and no bank" in messages["external-memory"]
     assert "13,615,366 B to about 3,420,064 B" in messages["float-model"]
 
 

@@ -73,7 +73,7 @@ FIRES = [
     ("tuning-dead-end", with_trials(False, 50), "problem", (), "none meets the accuracy target (the best loses 20.0%)"),
     ("tuning-dead-end", with_trials(True, 370, 400), "problem", (), "3.7 times as long"),
     ("ram-peak", planned(3, [(0, 90, 1, 2), (90, 10, 2, 3)]), "note", (1, 2), "100 B in layer 2 (layer2). 2 buffers are live there, of which the largest takes 90 B. 2 layers"),
-    ("external-memory", with_pool(False), "warning", (1, 2), "4,096 B in arena"),
+    ("external-memory", with_pool(False), "warning", (1, 2), "4 KiB in arena"),
 ]  # fmt: skip
 SILENT = [
     ("not-a-number", with_cosines(0.0, None)),

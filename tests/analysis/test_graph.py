@@ -78,7 +78,7 @@ def test_padding_that_sets_the_peak_is_named():
     build = load(field("builds/yolov10s_rk3588.log"))[0]
     (finding,) = [one for one in findings(build) if one.id == "layout-padding"]
     assert "/model.23/Sigmoid_output_0-rs" in finding.message
-    assert "672,000 values in 41.02 MiB" in finding.message
+    assert "672,000 values in 41.0 MiB" in finding.message
 
 
 def test_a_buffer_has_its_logical_and_its_stored_size():

@@ -80,9 +80,9 @@ class TestADeclaredColumn:
     async def test_is_in_the_explorer(self):
         async with explorer(*(with_measure(p, "energy") for p in load(REPORT))) as screen:
             await screen.press("2")
-            assert "Energy uJ▼" in screen.text and "107 layers, 214 uJ" in screen.status
+            assert "Energy uJ ▼" in screen.text and "107 layers, 214 uJ" in screen.status
             await screen.press("3")
-            assert "Energy uJ▼" in screen.text
+            assert "Energy uJ ▼" in screen.text
             await screen.press("6")
             assert "+20" in screen.text
 

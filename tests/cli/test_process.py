@@ -140,9 +140,9 @@ def test_a_watched_file_is_shown_anew_with_its_filter_and_nothing_is_written_mea
 def test_three_profiles_open_on_their_list_and_two_on_the_worst():
     with on_terminal(f'exec "$@" {REPORT} {SAMPLES}/st_leafspot_h7_c_info.json') as (_, master):
         os.write(master, b"\r")
-        read_until(master, b"(1 of 3)")
+        read_until(master, b" of 3)")
     with on_terminal(f'exec "$@" {REPORT}') as (_, master):
-        os.write(master, b">")
+        os.write(master, b":next profile\r")
         read_until(master, b"v1")
 
 
@@ -180,5 +180,5 @@ def test_an_ascii_terminal_gets_only_ascii():
         master,
     ):
         os.write(master, b"4")
-        screen = read_until(master, b"Map")
+        screen = read_until(master, b"Lifetimes")
         assert screen.isascii() and b"===" in screen and b"38;" not in screen

@@ -165,7 +165,8 @@ def test_a_failed_save_leaves_the_old_file_and_no_input_is_overwritten(saved, tm
 async def test_the_explorer_saves(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     async with explorer(SAMPLES / "rknn_detectors_perf.txt") as screen:
-        await screen.press("W", "enter")
+        await screen.command("Save")
+        await screen.press("enter")
         assert "Wrote 2 profiles" in screen.status
     assert [p.name for p in load("EdgeDet-v1.edgetui")] == ["EdgeDet-v1", "EdgeDet-v2"]
 

@@ -17,11 +17,11 @@ _BETWEEN_PANES = re.compile("[│║][│║]|[┐╗][┌╔]|[┘╝][└╚]"
 
 
 def _without_border(line):
-    return line.strip("│║┌┐└┘╔╗╚╝─═").rstrip(" ▐")
+    return line.strip("│║┌┐└┘├┤╔╗╚╝─═").rstrip(" ▐")
 
 
 def _words(line):
-    return [word for word in line.split() if word.strip("━╸╺▐│")]
+    return [word for word in line.split() if word.strip("━╸╺▐│·")]
 
 
 class Screen:
@@ -34,10 +34,18 @@ class Screen:
     async def type(self, text):
         await self.pilot.press(*text)
 
+    async def command(self, name):
+        """Run an action from the palette."""
+        await self.burst(":", *(key.replace(" ", "space") for key in name), "enter")
+        await self.pilot.pause()
+
     async def burst(self, *keys):
         """Send keys with no pause between them, as a paste or a slow link does."""
         for key in keys:
-            await self.app.on_event(events.Key(key, key if len(key) == 1 else None))
+            await self.app.on_event(
+                events.Key(key, " " if key == "space" else key if len(key) == 1 else None)
+            )
+        self.app.paint_if_queued()
 
     def part(self, name):
         widget = self.app.query_one(f"#{name}")

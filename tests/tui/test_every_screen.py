@@ -8,6 +8,7 @@ from rich.cells import cell_len
 
 from edgetui.model import InputError, NoLayersError
 from edgetui.parsers import load
+from edgetui.tui.actions import ACTIONS
 from edgetui.tui.tabs import has_data
 from edgetui.views.pages.evidence import evidence_rows
 from edgetui.views.pages.overview import entries
@@ -18,10 +19,12 @@ from support.explorer import explorer
 pytestmark = pytest.mark.sweep
 ROUNDS = int(os.environ.get("EDGETUI_FUZZ_ROUNDS", "1"))
 KEYS = [
-    *"1234567djjjklllhgGs[]{}cnNvbbxoOtmMzwa+-()HLJ,.#ify<>pABS||?",
+    *"1234567jjjklllhgGs[]cnNvbbtmMM+-fypp||?",
     *["enter"] * 6,
     *["escape"] * 4,
 ]
+PALETTE = [one.label for one in ACTIONS.values() if not one.keys and "xport" not in one.label]
+PALETTE = [label for label in PALETTE if label not in ("Save", "Write model")]
 KEYS += ["pagedown", "pageup", "space", "tab", "tab"]
 
 
@@ -45,7 +48,7 @@ async def tour(screen):
             seen[tab] = screen.text
             for _ in range(7 if tab in ("Groups", "Compare") else 2):
                 await screen.burst("enter", "enter", number, "b")
-            await screen.burst("M", "o", "w", "escape", "G", "v", "escape", "?", "escape")
+            await screen.burst("M", "-", "M", "escape", "G", "v", "escape", "?", "escape")
     return seen
 
 
@@ -57,7 +60,7 @@ async def test_every_tab_opens(path):
         for profile in profiles:
             seen = await tour(screen)
             assert f" {profile.layers.height:,} layer" in seen["Layers"]
-            assert ("Memory" in seen) == (profile.buffers is not None)
+            assert "Memory" in seen or profile.buffers is None
             assert "Accuracy" in seen or not profile.has("cosine")
             assert ("Graph" in seen) == (profile.edges is not None)
             assert "Change" in seen["Compare"]
@@ -66,7 +69,8 @@ async def test_every_tab_opens(path):
             for number in "123457":
                 await screen.burst(number, "j", "tab", "j", "b", "tab")
                 assert " A " in screen.text and " B " in screen.text
-            await screen.burst("|", "1", ">")
+            await screen.burst("|", "1")
+            await screen.command("Next profile")
 
 
 @pytest.mark.parametrize("split", [False, True], ids=["whole", "split"])
@@ -76,6 +80,8 @@ async def test_random_keys_break_nothing_and_every_line_fills_the_width(size, sp
     async with explorer(SAMPLES, size=size, split=split) as screen:
         rng = random.Random(size[0])
         for _ in range(250 * ROUNDS):
+            if rng.random() < 0.1:
+                await screen.command(rng.choice(PALETTE))
             await screen.burst(rng.choice(keys))
             drawn = screen.app.workspace.navigator.pane.draw_boxes(size[0], size[1] - 3)
             assert len(drawn) in (size[1] - 3, size[1] - 4)
@@ -92,7 +98,8 @@ async def test_whatever_opens_from_a_broken_file_can_be_shown(path):
             continue
     async with explorer(*profiles) as screen:
         for _ in profiles[1:]:
-            await screen.burst("1", ">")
+            await screen.burst("1")
+            await screen.command("Next profile")
             assert "Layers" in await tour(screen)
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from edgetui.cli.explorer import OpenFiles
 from edgetui.cli.sources import Loading
-from edgetui.tui.actions import ACTIONS, TABS
+from edgetui.tui.actions import ACTIONS
 from edgetui.tui.app import Explorer
 from edgetui.tui.reloading import Reloader
 from edgetui.tui.session import Session
@@ -50,7 +50,7 @@ async def test_the_palette_lists_each_measure_and_the_arrows_choose():
         await screen.press("down")
         assert screen.cursor_row != first
         await screen.press(*" macs", "enter")
-        assert screen.app.workspace.session.profile.cost == "macs" and "MACs calc.▼" in screen.text
+        assert screen.app.workspace.session.profile.cost == "macs" and "MACs calc. ▼" in screen.text
 
 
 async def test_the_palette_closes_on_escape_and_says_when_nothing_matches():
@@ -61,12 +61,10 @@ async def test_the_palette_closes_on_escape_and_says_when_nothing_matches():
         assert screen.status == 'No action here has the words "zzz".'
 
 
-async def test_all_tabs_keep_their_places_and_those_without_data_are_dim():
+async def test_all_tabs_keep_their_places_and_those_without_data_look_so():
     async with explorer(f"{REPORT}::1") as screen:
-        assert screen.lines[1].split()[1::2] == list(TABS)
-        tabs = screen.app.query_one("#header").render_line(1)
-        dim = "".join(one.text for one in tabs if one.style and one.style.dim)
-        assert dim.split()[1::2] == ["Memory", "Accuracy", "Compare", "Graph"]
+        tabs = "1 Overview 2 Layers 3 Groups 4 Memory (Accuracy) (Compare) (Graph)"
+        assert screen.lines[1].split() == tabs.split()
         await screen.press("5")
         assert "To get it from RKNN: accuracy_analysis(inputs=[...])" in screen.prose
 

@@ -9,21 +9,22 @@ async def test_keys_follow_edges_and_come_back():
     async with explorer(FORKNET_LOG) as screen:
         await screen.press("7", "/", *"stage1/block/Add", "enter", "escape")
         assert "from #4 Split, #6 ConvExSwish" in screen.text
-        await screen.press("left")
+        await screen.press("[")
         assert screen.status.startswith("/stage1/block/conv2/Conv")
-        await screen.press("J")
+        await screen.press("n")
         assert screen.status.startswith("/stage1/Split")
         await screen.press("escape")
         assert screen.status.startswith("/stage1/block/Add")
-        await screen.press("right")
+        await screen.press("]")
         assert screen.status.startswith("/stage1/Concat")
 
 
 async def test_modules_fold_and_open():
     async with explorer(FORKNET_LOG) as screen:
-        await screen.press("7", "O")
+        await screen.press("7")
+        await screen.command("Fold all")
         assert any("/stage2" in line and "7 layers" in line for line in screen.lines)
-        await screen.press("O")
+        await screen.command("Fold all")
         assert "7 layers" not in screen.text
 
 
@@ -33,7 +34,7 @@ async def test_details_list_real_inputs_and_enter_follows_them():
         assert "Input #4 /stage1/Split" in screen.prose
         await screen.press("enter")
         assert screen.body[0].strip() == "#4 /stage1/Split"
-        await screen.press("d")
+        await screen.command("Show in the graph")
         assert screen.app.workspace.navigator.tab == "Graph"
         assert screen.status.startswith("/stage1/Split")
 

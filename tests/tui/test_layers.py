@@ -54,9 +54,9 @@ async def test_a_small_sum_keeps_the_unit_of_its_column():
 async def test_the_overview_has_the_cause_beside_its_evidence_and_enter_shows_its_layers():
     async with explorer(NET) as screen:
         assert screen.lines[0] == " Net  Test  5 layers  10.00 ms  on CPU: 2 layers, 6.50 ms, 65.0%"
-        assert screen.cursor_row == ["!!", "2", "layers", "on", "the", "CPU", "6.50", "ms"]
+        assert screen.cursor_row == ["✗", "2", "layers", "on", "the", "CPU", "6.50", "ms"]
         assert "2 layers (Softmax, Gather) run on the CPU" in screen.prose
-        assert "What to try ─" in screen.prose and "All else takes 3.50 ms." in screen.prose
+        assert "What to try ─" in screen.prose and "The other layers take 3.50 ms." in screen.prose
         assert "conv 30.0%" in screen.prose and "CPU 65.0%" in screen.prose
         await screen.press("enter")
         assert indexes(screen) == [2, 4]
@@ -82,8 +82,8 @@ async def test_layers_open_costliest_first_and_sort_by_any_column():
         await screen.press("s")
         assert indexes(screen) == [3, 5, 4, 1, 2]
         await screen.press("h", "left", "s")
-        assert (indexes(screen), "Op▲" in screen.text) == ([1, 5, 4, 3, 2], True)
-        await screen.press("]")
+        assert (indexes(screen), "Op ▲" in screen.text) == ([1, 5, 4, 3, 2], True)
+        await screen.press("s")
         assert indexes(screen) == [2, 3, 4, 1, 5]
 
 
@@ -127,7 +127,7 @@ async def test_details_start_with_the_cost_step_on_and_return_to_the_cursor():
             assert words in screen.prose
         await screen.press("?")
         assert "Time Time in one inference" in screen.prose
-        await screen.press("escape", "right")
+        await screen.press("escape", "n")
         assert "Fell back to the CPU. 2 layers on the CPU. Check these layers" in screen.prose
         await screen.press("down", "enter")
         assert "#5 /neck/Conv 1.00 ms" in screen.prose
@@ -143,7 +143,7 @@ async def test_groups_and_the_module_tree_lead_to_their_layers():
         assert indexes(screen) == [1, 5]
         await screen.press("escape", "b", "b")
         assert [row[-6] for row in screen.rows("Share")] == ["neck", "attn", "stem", "(none)"]
-        await screen.press("o")
+        await screen.press("-")
         assert len(screen.rows("Share")) == 3
         await screen.press("enter")
         assert indexes(screen) == [2, 5, 3]
@@ -151,22 +151,27 @@ async def test_groups_and_the_module_tree_lead_to_their_layers():
 
 async def test_chosen_columns_scroll_sideways_while_the_name_stays():
     async with explorer(f"{REPORT}::2") as screen:
-        await screen.press("2", "v", "a", "enter")
+        await screen.press("2", "v")
+        await screen.command("All columns")
+        await screen.press("enter")
         assert "more columns" in screen.status
         await screen.burst(*"l" * 40)
         assert screen.body[0].split()[:2] == ["#", "Layer"]
         assert "Evidence" in screen.body[0] and "Share" not in screen.body[0]
-        await screen.press("v", "u", "j", "j", "space", "escape")
+        await screen.press("v")
+        await screen.command("Reset columns")
+        await screen.press("j", "j", "space", "escape")
         assert screen.body[0].split()[:3] == ["#", "Layer", "Unit"]
 
 
 async def test_the_profile_list_sorts_and_switches():
     async with explorer(REPORT) as screen:
-        await screen.press("2", "p", "l", "l", "l", "l", "s")
+        await screen.press("2", "p")
+        await screen.command("Sort by Time")
         assert "EdgeDet-v2" in screen.cursor_row
         await screen.press("enter")
         assert screen.lines[0].startswith(" EdgeDet-v2 (2 of 2)") and "117 layers" in screen.status
-        await screen.press(">")
+        await screen.command("Next profile")
         assert "107 layers" in screen.status
 
 

@@ -1,6 +1,8 @@
 import asyncio
 import shutil
 
+import pytest
+
 from edgetui.cli.explorer import OpenFiles
 from edgetui.cli.sources import Loading
 from edgetui.tui.app import Explorer
@@ -11,53 +13,78 @@ from support import BUILDS, SAMPLES
 from support.explorer import Screen, explorer
 
 BRANCHNET = SAMPLES / "branchnet.tflite"
+TRAILSEG = SAMPLES / "st_trailseg_n6_c_info.json"
 
 
-async def test_the_gauges_add_up_and_stand_against_both_budgets():
+def chart_rows(screen):
+    return [line for line in screen.lines if line[11:12] in ("│", "┤") and line[0] == "│"]
+
+
+async def test_the_verdict_is_one_line_that_holds_both_sizes_against_the_budget():
     async with explorer(BRANCHNET) as screen:
         await screen.press("4")
-        assert "RAM ~39,586 B" in screen.prose
-        assert "activations 31,104 · holes 4,608 ● runtime 3,874" in screen.prose
+        assert screen.lines[2].split()[:5] == ["RAM", "~38.7", "to", "49", "KiB"]
         for budget, said in (
-            ("32KiB", "6,818 B over"),
+            ("32KiB", "RAM is 6.7 KiB over"),
             ("39KiB", "too close to tell"),
-            ("64KiB", "spare"),
+            ("64KiB", "Budget: fits"),
+            ("/1KiB", "of 1 KiB"),
+            ("esp32s3", "ESP32-S3: fits   RAM ~49 of"),
         ):
             await screen.press("$", *budget, "enter")
-            assert said in screen.body[0]
-        await screen.press("$", *"/1KiB", "enter")
-        assert " of " not in screen.body[0] and "of 1,024 B" in screen.prose
-        await screen.press("$", *"esp32s3", "enter")
-        assert "RAM ~50,178 B ESP32-S3: fits" in screen.prose
+            assert said in screen.lines[2] and "Live RAM" in screen.lines[3]
 
 
-async def test_lifetimes_come_first_with_the_peak_marked_and_the_map_is_one_key_away():
-    async with explorer(BRANCHNET, size=(100, 40)) as screen:
+@pytest.mark.parametrize("size", [(80, 24), (60, 20)])
+async def test_the_timeline_gets_most_of_the_height_and_the_totals_stay(size):
+    async with explorer(TRAILSEG, size=size) as screen:
         await screen.press("4")
-        chart = [line for line in screen.body if " B " in line[:12]]
-        at_peak = {line.split()[-1] for line in chart if "▆▆" in line[10:] or "◆◆" in line}
-        assert len(at_peak & {"conv_2", "conv_5", "add_6", "max_pool_3"}) >= 2
-        assert any("───" in line and "▆" not in line for line in chart)
+        assert "RAM 3,776" in screen.lines[2] and "Flash" in screen.lines[2]
+        assert len(chart_rows(screen)) + 2 > (size[1] - 3) / 2
+
+
+async def test_a_split_keeps_the_totals_of_both_sides():
+    async with explorer(TRAILSEG, SAMPLES / "st_leafspot_h7_c_info.json", split=True) as screen:
+        await screen.press("4")
+        titles = [line for line in screen.lines if line.startswith("┌") and "Flash" in line]
+        assert ["RAM 3,776" in titles[0], "RAM 151 KiB" in titles[1]] == [True, True]
+        assert len(chart_rows(screen)) == 10
+
+
+async def test_lifetimes_are_bars_and_offsets_are_hexadecimal():
+    async with explorer(BRANCHNET) as screen:
+        await screen.press("4")
+        assert "━" in screen.lines[-3] and any(word.startswith("0x") for word in screen.cursor_row)
         await screen.press("M")
-        assert "address" in screen.text
+        assert any("━━" in line and "conv_" in line for line in chart_rows(screen))
+        await screen.press("M")
+        assert "0x0 ┤" in screen.text
+
+
+async def test_a_buffers_details_have_its_bytes_and_its_address():
+    async with explorer(TRAILSEG) as screen:
+        await screen.press("4", "enter")
+        assert "Size 1,572,864 B" in screen.prose and "Address 0x" in screen.prose
 
 
 async def test_a_model_without_addresses_has_no_map():
     async with explorer(SAMPLES / "forknet.onnx") as screen:
-        await screen.press("4", "M")
-        assert "live at the peak" in screen.text and "address" not in screen.text
+        await screen.press("4", "M", "M")
+        assert "Live RAM" in screen.lines[3]
 
 
-async def test_several_pools_are_stacked_and_a_spill_is_marked():
-    async with explorer(SAMPLES / "st_trailseg_n6_c_info.json") as screen:
+async def test_pools_are_stacked_and_one_off_the_chip_says_so():
+    async with explorer(TRAILSEG) as screen:
         await screen.press("4")
-        assert "! hyperRAM off chip" in screen.prose
-        live = next(line for line in screen.body if line.lstrip().startswith("live"))
-        assert "!" in live
+        rows = chart_rows(screen)
+        (legend,) = [n for n, line in enumerate(rows) if "▚ hyperRAM" in line]
+        assert "off chip" in rows[legend + 1] and "!" not in screen.text
+        assert any("▚" in line[:60] for line in rows)
 
 
 async def test_the_chart_the_table_and_the_finding_use_one_number():
     async with explorer(SAMPLES / "st_leafspot_h7_c_info.json", size=(120, 30)) as screen:
+        await screen.press("j")
         assert "in layer 7 (conv2d_7)" in screen.prose
         await screen.press("4")
         assert "layer 7 conv2d_7" in screen.text and "epoch" not in screen.text.lower()
@@ -67,7 +94,7 @@ async def test_the_chart_the_table_and_the_finding_use_one_number():
 async def test_totals_without_a_plan_have_their_gauge():
     async with explorer(BUILDS / "branchnet_tflm.log") as screen:
         await screen.press("4", "$", *"32KiB", "enter")
-        assert "6,608 B over" in screen.prose and "open the .tflite model" in screen.prose
+        assert "6.5 KiB over" in screen.prose and "open the .tflite model" in screen.prose
 
 
 async def test_the_written_model_opens_as_b(tmp_path, monkeypatch):
@@ -77,12 +104,12 @@ async def test_the_written_model_opens_as_b(tmp_path, monkeypatch):
     app = Explorer(Workspace(Session(snapshot.profiles, snapshot.paths), reloader=Reloader(files)))
     async with app.run_test() as pilot:
         screen = Screen(pilot)
-        await screen.press("4", "P", "T", "enter")
+        await screen.press("j", "P", "enter", "enter")
         for _ in range(2000):
             if app.workspace.session.is_split:
                 break
             await asyncio.sleep(0.01)
         await pilot.pause()
-        assert "RAM ~39,586 B → ~33,250 B" in screen.lines[0]
-        assert "live in arena" in screen.text
+        assert "RAM ~38.7 KiB → ~32.5 KiB" in screen.lines[0]
+        assert "A in layer" in screen.text
     assert (tmp_path / "branchnet-smaller.tflite").exists()

@@ -1,3 +1,5 @@
+import re
+
 from support import SAMPLES
 from support.explorer import explorer
 from support.graphs import FORKNET, FORKNET_LOG
@@ -20,9 +22,10 @@ async def test_the_memory_chart_draws_the_budget_that_the_plan_uses():
         assert "no chip is called" in screen.status
         await screen.press("ctrl+u", *"100KiB", "enter")
         (line,) = [line for line in screen.body if "═" in line]
-        assert "!" in line and "budget" in line
+        assert line.split()[:2] == ["85.4", "KiB"] and "█" in line and "budget" in line
         await screen.press("P")
-        assert f"may take {line.split()[0]} B" in screen.prose
+        allowed = re.search("may take ([0-9,]+) B", screen.prose)[1]
+        assert round(int(allowed.replace(",", "")) / 1024, 1) == 85.4
 
 
 async def test_marked_rows_add_up_and_become_a_step():
@@ -36,5 +39,5 @@ async def test_marked_rows_add_up_and_become_a_step():
             f"Remove 2 marked {saved_ms:.2f} ms" in screen.prose
             and "over the target" in screen.prose
         )
-        await screen.press("u")
+        await screen.command("Undo")
         assert "Remove 2 marked" not in screen.prose

@@ -90,8 +90,9 @@ async def test_a_new_version_in_a_folder_takes_the_view_and_three_make_a_history
             await reload(screen)
         await screen.press("6")
         assert screen.lines[0].startswith(" A 2  B 3 ")
-        await screen.press("H", "H")
-        assert screen.cursor_row[:4] == ["/body/Conv", "Conv", "█▂▂", "2"]
+        await screen.command("Table: history")
+        assert screen.cursor_row[:4] == ["/body/Conv", "Conv", "▅", "▁"]
+        assert "3 versions, by layer" in screen.text
 
 
 def test_only_so_many_earlier_versions_are_kept(tmp_path):
@@ -103,10 +104,11 @@ def test_only_so_many_earlier_versions_are_kept(tmp_path):
     assert names == [f"net (earlier {n})" for n in range(3, MAX_EARLIER + 3)] + ["net"]
 
 
-async def test_the_statistic_key_changes_the_times_and_details_show_the_runs(tmp_path):
+async def test_the_statistic_changes_the_times_and_details_show_the_runs(tmp_path):
     async with explorer(write_trace(tmp_path / "net.json")) as screen:
-        await screen.press("2", "S", "S")
-        assert "by min" in screen.lines[0] and "Min▼" in screen.text
+        await screen.press("2")
+        await screen.command("Statistic: min")
+        assert "by min" in screen.lines[0] and "Min ▼" in screen.text
         await screen.press("enter")
         assert "Distribution (20 runs" in screen.text
 
@@ -118,7 +120,10 @@ async def test_the_list_has_a_row_for_an_unreadable_file_and_pools_marked_runs(t
     async with reloading(tmp_path, tab="Profiles") as screen:
         await screen.press("G")
         assert "z.log: is not a report" in screen.prose
-        await screen.press("g", "space", "space", "A", "g", "j", "j", "B")
+        await screen.press("g", "space", "space")
+        await screen.command("Pick A")
+        await screen.press("g", "j", "j")
+        await screen.command("Pick B")
         assert screen.lines[0].startswith(" A r0 +1  B r2 ")
 
 

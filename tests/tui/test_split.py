@@ -96,21 +96,23 @@ async def test_a_filter_that_suits_one_side_only_says_so_on_the_other():
 
 async def test_a_side_is_changed_without_leaving_the_tab():
     async with explorer(OLD, NEW, net("third", stem=10), split=True) as screen:
-        await screen.press("3", ">")
+        await screen.press("3")
+        await screen.command("Next profile")
         assert "B third" in screen.side(1)[0] and "[op]" in screen.text
-        await screen.press("A", "j", "enter")
+        await screen.command("Pick A")
+        await screen.press("j", "enter")
         assert "A new" in screen.side(0)[0] and "[op]" in screen.text
-        await screen.press("x")
+        await screen.command("Swap")
         assert screen.lines[0].startswith(" A third  B new")
 
 
 async def test_a_gain_says_that_it_leaves_layers_out():
     rows = {"name": "stem", "unit": "NPU", "time_us": 10}, {"name": "mid", "unit": "CPU"}
     async with explorer(OLD, profile_of(*rows, name="b"), split=True) as screen:
-        assert "-100% (1 layer unknown)" in screen.lines[0]
-        assert "(1 unknown)" in screen.side(1)[0]
+        assert "-100% (1 layer unknown in B)" in screen.lines[0]
+        assert "(unsure)" in screen.side(1)[0]
         await screen.press("6")
-        assert "-6.99 ms (1 layer unknown)" in screen.prose
+        assert "-6.99 ms (1 layer unknown in B)" in screen.prose
 
 
 @pytest.mark.parametrize("ending", ["csv", "json"])
@@ -136,15 +138,15 @@ async def test_memory_opens_each_side_at_its_own_peak_on_one_scale():
     large = planned(4, [(0, 100, 1, 2), (0, 800, 3, 3)], name="large")
     async with explorer(small, large, split=True) as screen:
         await screen.press("4")
-        assert "layer1: 200 B peak" in screen.text and "layer3: 800 B peak" in screen.text
-        assert "peak 800 B +300%" in screen.text and screen.text.count("│  800 B") == 2
-        # Of four rows, a quarter of the scale fills the lowest.
-        first_chart = screen.lines[3:7]
-        assert ["█" in line for line in first_chart] == [False, False, False, True]
+        assert "layer1: 200 B" in screen.text and "layer3: 800 B" in screen.text
+        assert screen.text.count("800 B ┤") == 2
+        # Of five rows of 200 B, A fills the lowest and B four.
+        for chart, rows in ((screen.lines[3:8], 1), (screen.lines[10:15], 4)):
+            assert sum("█" in line for line in chart) == rows
         await screen.press("right")
-        assert "A at layer 4" in screen.text and "B at layer 4" in screen.text
+        assert "A in layer 4" in screen.text and "B in layer 4" in screen.text
         await screen.press("t")
-        assert "A at layer 1" in screen.text and "B at layer 3" in screen.text
+        assert "A in layer 1" in screen.text and "B in layer 3" in screen.text
 
 
 async def test_accuracy_opens_where_the_curves_part():
@@ -177,3 +179,14 @@ async def test_a_click_moves_the_keys_to_that_side():
         await screen.press("2")
         await screen.pilot.click(offset=(10, 6))
         assert screen.app.workspace.session.profile is OLD and "head" in screen.cursor_row
+
+
+async def test_layers_without_a_cost_are_counted_on_both_sides():
+    def side(name, time_us, unknown):
+        fallbacks = ({"name": f"cpu{n}", "unit": "CPU"} for n in range(unknown))
+        return profile_of(
+            {"name": "stem", "unit": "NPU", "time_us": time_us}, *fallbacks, name=name
+        )
+
+    async with explorer(side("a", 10, 1), side("b", 50, 112), split=True) as screen:
+        assert "(layers unknown: A 1, B 112)" in screen.lines[0]

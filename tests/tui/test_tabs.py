@@ -1,6 +1,7 @@
 """Memory, Accuracy and Compare."""
 
 import csv
+import re
 
 import pytest
 
@@ -24,21 +25,20 @@ def buffers(screen):
 async def test_memory_opens_at_the_peak_and_steps_through_epochs():
     async with explorer(PLAN) as screen:
         await screen.press("4")
-        assert "layer3: 700 B peak" in screen.text
-        assert screen.rows("Offset")[0][:5] == ["buffer1", "400", "B", "0", "1-3"]
-        assert "2 of 4 buffers live" in screen.status and "Flash 55 B" in screen.prose
+        assert "layer3: 700 B" in screen.text
+        assert screen.rows("Offset")[0][:5] == ["buffer1", "400", "B", "0x0", "1-3"]
+        assert "2 of 4 buffers" in screen.status and "Flash 55 B" in screen.prose
         await screen.press("right")
         assert ("layer4: 400 B" in screen.text, buffers(screen)) == (True, ["buffer2", "buffer3"])
         await screen.press("t")
-        assert ("layer5: 700 B peak" in screen.text, buffers(screen)) == (
+        assert ("layer5: 700 B" in screen.text, buffers(screen)) == (
             True,
             ["buffer4", "buffer3"],
         )
         await screen.press("s")
         assert buffers(screen) == ["buffer3", "buffer4"]
-        assert "◆ buffer3" in screen.text or "buffer3 ◆" in screen.text
-        await screen.press("w")
-        assert "Flash 55 B = weights 50 + code 5" in screen.text
+        await screen.command("Pools")
+        assert "Flash 55 B = weights 50 B + code 5 B" in screen.text
 
 
 async def test_buffers_and_layers_lead_to_each_other():
@@ -49,29 +49,32 @@ async def test_buffers_and_layers_lead_to_each_other():
         assert "#4 layer4" in screen.body[0] and "Live RAM 400 B" in screen.prose
         await screen.press("j", "j", "j", "enter")
         assert "Buffer buffer3" in screen.text
-        await screen.press("d")
+        await screen.command("Show in the timeline")
         assert screen.cursor_row[0] == "buffer3" and "layer4: 400 B" in screen.text
 
 
-async def test_a_large_plan_zooms_and_pans():
+async def test_a_large_plan_zooms_in_on_the_cursor():
     spans = [(n * 37 % 900, 50, n % 400 + 1, min(n % 400 + 3, 400)) for n in range(1000)]
     async with explorer(planned(400, [*spans, (0, 2000, 200, 200)])) as screen:
 
         def first_epoch():
-            return int(next(line for line in screen.body if " layer " in line).split()[1])
+            return int(re.search("layer └─*([0-9]+)", screen.text)[1])
 
         await screen.press("4")
-        assert first_epoch() == 50 and "layer200: 2,000 B peak" in screen.text
+        assert first_epoch() == 50 and "peak 2 KiB at layer 200" in screen.text
         await screen.press("+", "+", "+")
         assert first_epoch() == 180
-        await screen.press(")")
+        await screen.burst(*["right"] * 25)
         assert first_epoch() == 200 and "layer225" in screen.text
 
 
 async def test_memory_exports_the_timeline_or_the_buffers(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     async with explorer(PLAN) as screen:
-        await screen.press("4", "e", "t", "enter", "e", "b", "enter")
+        await screen.press("4")
+        for action in ("Export timeline", "Export buffers"):
+            await screen.command(action)
+            await screen.press("enter")
     steps, listed = (
         list(csv.DictReader((tmp_path / f"test-{view}.csv").read_text().splitlines()))
         for view in ("memory", "buffers")
@@ -129,16 +132,17 @@ async def test_compare_swaps_groups_and_opens_pairs():
     async with explorer(REPORT) as screen:
         await screen.press("6", "b")
         assert screen.status.startswith("1") and screen.status.endswith("only in B")
-        await screen.press("b", "x")
+        await screen.press("b")
+        await screen.command("Swap")
         assert screen.lines[0].startswith(" A EdgeDet-v2  B EdgeDet-v1")
         assert "Change -18.05 ms -2" in screen.prose and "[op]" in screen.text
         await screen.press("/", *"swish", "enter", "enter", "enter")
         assert "* Op ConvExSwish ConvRelu" in screen.prose
 
 
-async def test_a_and_b_are_picked_in_the_list():
+async def test_two_builds_are_marked_in_the_list_and_compared():
     async with explorer(*(profile_of({"time_us": n}, name=f"run{n}") for n in (1, 2, 4))) as screen:
-        await screen.press("p", "G", "A", "g", "B", "6")
+        await screen.press("p", "G", "space", "g", "6")
         assert screen.lines[0] == " A run4  B run1  Layer sum 4 us → 1 us  -75%"
         assert "Change -3 us" in screen.prose
 
@@ -175,3 +179,24 @@ async def test_the_first_screen_explains_real_pairs(name, picks, phrases):
 async def test_a_narrow_list_of_counted_rows_keeps_their_times():
     async with explorer(f"{SAMPLES}/ggml_tiny_llama.log::token") as screen:
         assert screen.rows("(by time)", side=1)[0][-2:] == ["10.39", "ms"]
+
+
+async def test_an_exported_view_has_its_unit_in_the_headings(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    async with explorer(REPORT) as screen:
+        await screen.press("6", "e", *"why.csv", "enter")
+    rows = list(csv.DictReader((tmp_path / "why.csv").read_text().splitlines()))
+    assert sum(float(row["delta_us"]) for row in rows) == pytest.approx(18_050, abs=10)
+    assert all(row["detail"].endswith((" ms", "about 0")) for row in rows)
+
+
+async def test_accuracy_shows_the_outputs_where_the_report_has_only_those():
+    async with explorer(corpus("st/cortexm_validate_target_report.txt")) as screen:
+        await screen.press("5")
+        assert "5 Accuracy" in screen.lines[1] and "0.4727" in screen.text
+        assert "compares only the outputs" in screen.prose
+
+
+async def test_a_tall_compare_shows_the_layers_behind_the_cursors_reason():
+    async with explorer(REPORT, size=(160, 45), tab="Compare") as screen:
+        assert "Time by op family" in screen.text and "layers of B" in screen.text

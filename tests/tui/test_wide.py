@@ -13,7 +13,7 @@ async def test_the_panel_follows_the_cursor_and_can_be_hidden():
         assert "rank 1 of 117. Fell back to the CPU." in screen.prose
         await screen.press("j")
         assert "rank 2 of 117" in screen.prose
-        await screen.press("i")
+        await screen.command("Panel")
         assert "rank" not in screen.text
 
 

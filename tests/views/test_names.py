@@ -1,7 +1,9 @@
 import pytest
 from rich.cells import cell_len
 
+from edgetui.parsers import load
 from edgetui.views.names import NameShortener
+from support import corpus
 
 MOBILENET = [
     f"/features/features.{block}/conv/conv.{part}/conv.{part}.0/Conv_output_0"
@@ -22,12 +24,14 @@ YOLO = [
 
 @pytest.mark.parametrize("names", [MOBILENET, KERAS, YOLO, [*YOLO, "/neck/up/Conv", "images"]])
 @pytest.mark.parametrize("width", [18, 22, 32, 45])
-def test_a_name_has_one_ellipsis_and_keeps_its_last_part(names, width):
+def test_a_name_fits_and_keeps_its_last_part_unless_others_tell_more(names, width):
     shortener = NameShortener(names)
     for name in names:
         shown = shortener.shorten(name, width)
-        assert cell_len(shown) <= width and shown.count("…") <= 1
-        assert shown.endswith(name.rpartition("/" if "/" in name else "_")[2])
+        assert cell_len(shown) <= width
+        assert shown.count("…") > 1 or shown.endswith(
+            name.rpartition("/" if "/" in name else "_")[2]
+        )
 
 
 @pytest.mark.parametrize("names", [MOBILENET, KERAS, YOLO])
@@ -53,3 +57,16 @@ def test_names_with_one_long_last_part_keep_their_paths():
     names = [f"/block{n}/depthwise/Relu_output_0_nchwc" for n in (0, 1)]
     shortened = [NameShortener(names).shorten(name, 26) for name in names]
     assert shortened == ["/block0/depthwise/…", "/block1/depthwise/…"]
+
+
+@pytest.mark.parametrize("width", [18, 22, 30])
+def test_no_two_layers_of_a_real_model_get_one_short_name(width):
+    (profile,) = load(f"{corpus('rknn/six_yolos_pasted.txt')}::YOLOv6s")
+    names = set(profile.layers["name"])
+    shortener = NameShortener(names)
+    assert len({shortener.shorten(name, width) for name in names}) == len(names)
+
+
+def test_a_name_of_two_words_does_not_end_in_a_bare_number():
+    names = ["epoch_7 Conv2D_9", "epoch_8 Conv2D_12"]
+    assert [NameShortener(names).shorten(names[0], n) for n in (12, 15)] == ["…Conv2D_9", "epoch_…Conv2D_9"]

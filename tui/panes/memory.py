@@ -26,7 +26,7 @@ from .timeline import LIFETIMES, LIVE, TimelineChart
 
 #: The verdict, the axis and three borders.
 _OTHER_LINES = 5
-_MIN_CHART_LINES, _MIN_TABLE_LINES, _ROOM_FOR_TWO_CHARTS = 3, 5, 22
+_MIN_CHART_LINES, _TABLE_LINES, _ROOM_FOR_TWO_CHARTS = 3, 5, 22
 
 
 class MemoryPane(TablePane):
@@ -119,7 +119,8 @@ class MemoryPane(TablePane):
     def draw_boxes(self, width: int, height: int) -> list[Text]:
         lines = [Text.assemble(" ", verdict_line(self.profile, width - 2))]
         room = height - _OTHER_LINES
-        chart_height = room - min(max(room // 4, _MIN_TABLE_LINES), max(room // 3, 2))
+        rows = self.grid.rows.height if self._all_buffers else self.chart.timeline.most_live
+        chart_height = room - max(min(rows + 1, max(room // 4, _TABLE_LINES), room // 3), 2)
         has_chart = chart_height >= _MIN_CHART_LINES
         lines += self._chart_box(width, chart_height) if has_chart else []
         self._table_y, table_height = len(lines), height - len(lines)

@@ -81,9 +81,9 @@ class TablePane(Pane):
             return super().draw_boxes(width, height)
         aside_width, row = min(width // 3, _MAX_ASIDE), self.grid.current
         aside = indented(self.aside(row, aside_width - 4, height - 2)) if row else []
-        self.panel_x = width - aside_width
-        table = super().draw_boxes(self.panel_x, height)
-        return beside(table, framed(self.aside_title, aside, aside_width, height), self.panel_x)
+        table_width = width - aside_width
+        table, self.panel_x = super().draw_boxes(table_width, height), table_width + 1
+        return beside(table, framed(self.aside_title, aside, aside_width, height), table_width)
 
     def bindings(self) -> list[Key]:
         grid, has_fallbacks = self.grid, self._has_fallbacks

@@ -241,13 +241,12 @@ def _fields(
     part = width // 2 - 2 if width >= _TWO_COLUMNS else width
     fields: list[list[Text]] = []
     for column in columns:
-        how = {"~": " (estimate)", "^": " (derived)"}.get(traits.sign(column.name), "")
+        form = {"~": "~{}", "^": "{} calc."}.get(traits.sign(column.name), "{}")
         text = field_text(row[column.name], column)
         if text and column.name in _ROUNDED:
             text = plain(row[column.name], column.kind)
-        value = Text.assemble(text, (how if text else "", style.QUIET))
         label = Text.assemble((pad(column.heading, label_width) + " ", style.QUIET))
-        fields.append(wrapped(value, part, label))
+        fields.append(wrapped(text and form.format(text), part, label))
     half = (len(fields) + 1) // 2 if part < width else len(fields)
     left, right = (
         [line for field in some for line in field] for some in (fields[:half], fields[half:])

@@ -74,7 +74,7 @@ def total_items(profile: Profile) -> list[tuple[str, str]]:
 
 
 def total_lines(profile: Profile, width: int) -> list[Text]:
-    items = total_items(profile)
+    items = [_item(*item) for item in total_items(profile)]
     notes = [f"{view_of(profile).statistic} of {profile.runs:,} runs"] if profile.runs > 1 else []
     if any(total_text(profile, name) for name in _TOTALS if name in profile.traits.estimates):
         notes.append("~ is an estimate")
@@ -82,7 +82,7 @@ def total_lines(profile: Profile, width: int) -> list[Text]:
         notes.append("calc. is from shapes")
     if "time_us" in profile.traits.derived:
         notes.append("calc. is from the ticks")
-    lines = labelled_lines(items, width)
+    lines = flowed(items, width)
     if profile.cost and (unknown := uncosted(profile, profile.cost).height):
         gap = f"{profile.columns[profile.cost].noun} for {counted(unknown, 'layer')}"
         if why := profile.traits.why_uncosted:

@@ -50,7 +50,7 @@ def worst_rows(table: Table, profile: Profile, count: int) -> Table:
             .with_row_index("place")
             .top_k(count, by=by, reverse=reverse)
         )
-        rows = rows[places["place"].sort()]
+        rows = rows[places.sort("place").to_series()]
     else:
         rows = with_repeats_folded(table, profile.cost)
     rows = arrange(table.with_frame(rows), sort=sort)

@@ -222,9 +222,9 @@ def weighed_table(
         [*rows, *map(_unreadable, errors)],
         schema | dict.fromkeys(("_quiet", "_problem"), pl.Boolean()),
     )
-    lead, more = _shown_columns(profiles, frame, trade)
+    lead, more = _shown_columns(profiles, frame, trade, list(others))
     lead = (*lead, *chosen)
-    more = tuple(name for name in (*more, *others) if name not in lead)
+    more = tuple(name for name in more if name not in lead)
     return Table(
         "profiles",
         frame if trade else frame.with_columns(with_problems_marked()),
@@ -239,12 +239,14 @@ def weighed_table(
 
 
 def _shown_columns(
-    profiles: Sequence[Profile], frame: pl.DataFrame, trade: TradeOff | None
+    profiles: Sequence[Profile], frame: pl.DataFrame, trade: TradeOff | None, others: list[str]
 ) -> tuple[list[str], list[str]]:
     """Those that are always shown, and those that are as far as there is room."""
 
     def differing(*names: str) -> list[str]:
-        return [name for name in names if frame[name].drop_nulls().n_unique() > 1]
+        """One build has nothing to differ from, and shows all that it has."""
+        least = min(len(profiles), 2)
+        return [name for name in names if frame[name].drop_nulls().n_unique() >= least]
 
     def widespread(*names: str) -> list[str]:
         return [name for name in names if 2 * frame[name].count() > len(profiles)]
@@ -258,7 +260,7 @@ def _shown_columns(
         *differing("fallback_layers"),
         "finding",
         *differing("fps", "layers", "min_cosine", "macs", "device", "cycles", "ticks", "format"),
-        *differing("fallback_time_us"),
+        *differing("fallback_time_us", *others),
         *(["source"] if differing("_show_source") else []),
     ]
     if all(map(has_measured_outputs, profiles)) and frame.height == len(profiles):
@@ -268,7 +270,8 @@ def _shown_columns(
     else:
         figures = [*speed, *memories, *differing("score")]
         verdicts = ["why_not"] if frame["why_not"].count() else ["finding"]
-        return ["number", "name", *fits, *figures, *verdicts], more
+        state = [] if memories and have_flash(profiles) else ["status"]
+        return ["number", "name", *state, *fits, *figures, *verdicts], more
     return list(dict.fromkeys(("name", *figures, "why_not"))), [*fits, *more]
 
 

@@ -1,0 +1,80 @@
+"""The list of builds: the trade-off, its limits and its columns."""
+
+import re
+
+from edgetui.model import OutputCosine
+from edgetui.parsers import load
+from support import SAMPLES, corpus, profile_of
+from support.explorer import explorer
+
+
+def yolos():
+    paste = corpus("rknn/six_yolos_pasted.txt")
+    return load(paste, score=str(paste))
+
+
+def build(name, ram_kib, flash_kib, **more):
+    sizes = {"ram": {"activations": ram_kib << 10}, "flash": {"weights": flash_kib << 10}}
+    return profile_of({"macs": 1}, name=name, **sizes, **more)
+
+
+async def test_the_first_screen_says_which_yolos_are_worth_their_time():
+    async with explorer(*yolos(), tab="Profiles") as screen:
+        assert "Worth their time: YOLOv5s, YOLOv6s, DAMO-YOLO-S" in screen.lines[0]
+        chart = "\n".join(screen.lines[3:12])
+        assert all(profile.name in chart for profile in yolos())
+        assert re.findall("┴([0-9]+) ms", chart) == ["20", "30", "40", "50"]
+        assert screen.rows("Why not")[5][-5:] == ["DAMO-YOLO-S", "is", "faster", "and", "better"]
+        assert "Space Mark" in screen.lines[-1]
+        await screen.press("j", "enter")
+        assert screen.lines[0].startswith(" YOLOv6s (2 of 6)")
+
+
+async def test_a_limit_on_the_time_rules_builds_out():
+    async with explorer(*yolos(), tab="Profiles") as screen:
+        await screen.press("$", *"27ms", "enter")
+        assert "YOLOv5s, YOLOv6s  4 ruled out" in screen.lines[0]
+        (damo,) = [row for row in screen.rows("Why not") if row[1] == "DAMO-YOLO-S"]
+        assert damo[0] == "✗" and damo[-4:] == ["1.56", "ms", "too", "slow"]
+        await screen.press("$", "enter")
+        assert "ruled out" not in screen.text
+
+
+async def test_two_marked_builds_open_side_by_side():
+    async with explorer(*yolos(), tab="Profiles") as screen:
+        await screen.press("space", "j", "|")
+        assert screen.lines[0].startswith(" A YOLOv5s  B DAMO-YOLO-S")
+
+
+async def test_builds_without_times_show_ram_and_flash_against_a_budget():
+    builds = build("small", 20, 300), build("wide", 90, 100), build("worse", 30, 400)
+    async with explorer(*builds, tab="Profiles") as screen:
+        assert "○ worse 30.0 KiB 400.0 KiB small is smaller in both" in screen.prose
+        assert "Time" not in screen.text and "fps" not in screen.text
+        await screen.press("$", *"64KiB", "enter")
+        assert "RAM is 26 KiB over" in screen.prose and "Best trade-off: small" in screen.lines[0]
+
+
+async def test_a_ruined_output_is_no_best_trade_off_in_size():
+    ruined = build("tiny", 1, 1, outputs=(OutputCosine("out", 0.47),))
+    async with explorer(build("a", 20, 300), build("b", 90, 100), ruined, tab="Profiles") as screen:
+        assert "Best trade-offs: a, b" in screen.lines[0]
+        assert "its output cosine is 0.4700" in screen.prose
+
+
+async def test_a_filter_brings_its_column_in():
+    async with explorer(f"{SAMPLES}/rknn_detectors_perf.txt::2") as screen:
+        await screen.press("2")
+        assert "Traffic" not in screen.text
+        await screen.press("/", *"traffic>1MiB", "enter")
+        assert "Traffic" in screen.body[0]
+
+
+async def test_a_long_list_works_out_findings_as_they_are_needed():
+    def timed(number):
+        rows = {"unit": "NPU", "time_us": 10 + number}, {"unit": "CPU", "time_us": 90}
+        return profile_of(*rows[: 1 + (number == 39)], name=f"model{number}")
+
+    async with explorer(*map(timed, range(40)), tab="Profiles") as screen:
+        await screen.press("/", *"problem", "enter")
+        assert "1 of 40 builds" in screen.status and "model39" in screen.cursor_row

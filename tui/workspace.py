@@ -203,7 +203,8 @@ class Workspace:
         own = [key for key in navigator.pane.bindings() if key.in_footer]
         export = [key for key in own if key.id in ("mark", "export")]
         everywhere = [key for key in self._commands.bindings() if key.in_footer]
-        keys = merged(own[:_LEADING_KEYS], export, everywhere, own)
+        way_out = [key for key in everywhere if key.id == "split" and self.session.is_split]
+        keys = merged(own[:_LEADING_KEYS], way_out, export, everywhere, own)
         # Without a profile, the list of files is the bottom of the stack.
         base = 0 if self.session.loaded else 1
         is_drilled = len(navigator.stack) > base and not navigator.profile_list

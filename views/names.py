@@ -119,9 +119,12 @@ def _forms(name: str, width: int) -> list[_Form]:
         whole_parts = _fitting(name, [at + 1 for at in slashes], slashes, width)
         tails = sorted({*slashes, *(at for at in words if at <= slashes[-1])})
         return whole_parts + _fitting(name, words, tails, width)
-    # In a name of two words, a number that is cut from its word has lost its sense.
-    tails = [at for at in words if " " not in name or not name[at].isdigit()]
-    forms = _fitting(name, words, tails, width)
+    if " " in name:
+        # The first word stays whole, and a number that is cut from its word has lost its sense.
+        later = [at for at in words if at > name.index(" ")]
+        forms = _fitting(name, later, [at for at in later if not name[at].isdigit()], width)
+        return [form for form in forms if form[0]]
+    forms = _fitting(name, words, words, width)
     # A form that leaves much of its room empty says less than a cut through a word.
     forms = [form for form in forms if cell_len("".join(form)) >= width * 2 // 3]
     return sorted(forms, key=lambda form: abs(len(form[0]) - len(form[1])))

@@ -64,3 +64,16 @@ def test_three_of_six_real_detectors_are_worth_their_time():
     rows = run("export", report, "--view", "profiles", "--score", report).rows
     best = {row["name"] for row in rows if row["is_best_trade_off"] == "true"}
     assert best == {"YOLOv5s", "YOLOv6s", "DAMO-YOLO-S"}
+
+
+@pytest.mark.parametrize("limit", ["25ms", "40fps"])
+def test_a_limit_on_the_time_means_the_same_in_export_and_check(builds, limit):
+    scores = builds.with_name("scores.csv")
+    scores.write_text("model,mAP\ntiny,37.5\nmid,45\nslow,44\nbig,48\n")
+    rows = run(
+        "export", builds, "--view", "profiles", "--score", scores, "--max-latency", limit
+    ).rows
+    assert [row["why_not"] for row in rows] == ["", "", "5.00 ms too slow", "15.00 ms too slow"]
+    assert [row["is_best_trade_off"] for row in rows] == ["true", "true", "false", "false"]
+    codes = [run("check", f"{builds}::{name}", "--max-latency", limit).code for name in TIMES]
+    assert codes == [0, 0, 1, 1]

@@ -44,3 +44,9 @@ def test_at_most_forty_actions_have_a_key_and_no_key_has_two():
     keys = [key for one in ACTIONS.values() for key in one.keys.split()]
     # The tabs are one row of the manual's table.
     assert len(keyed) + 1 <= 40 and len(keys) == len(set(keys))
+
+
+async def test_a_build_that_is_too_large_for_its_own_chip_opens_on_that():
+    async with explorer(SAMPLES / "st_trailseg_n6_c_info.json") as screen:
+        assert screen.cursor_row == ["✗", "Does", "not", "fit", "3,776", "KiB"]
+        assert "off the chip, in hyperRAM" in screen.prose

@@ -1,4 +1,5 @@
 import asyncio
+import re
 import shutil
 
 import pytest
@@ -11,6 +12,7 @@ from edgetui.tui.session import Session
 from edgetui.tui.workspace import Workspace
 from support import BUILDS, SAMPLES
 from support.explorer import Screen, explorer
+from support.plans import planned
 
 BRANCHNET = SAMPLES / "branchnet.tflite"
 TRAILSEG = SAMPLES / "st_trailseg_n6_c_info.json"
@@ -113,3 +115,10 @@ async def test_the_written_model_opens_as_b(tmp_path, monkeypatch):
         assert "RAM ~38.7 KiB → ~32.5 KiB" in screen.lines[0]
         assert "A in layer" in screen.text
     assert (tmp_path / "branchnet-smaller.tflite").exists()
+
+
+async def test_a_lifetimes_bar_is_on_the_scale_of_the_whole_run():
+    async with explorer(planned(100, [(0, 400, 9, 10)])) as screen:
+        await screen.press("4")
+        bar = re.search("[·━]{5,}", screen.lines[-3])[0]
+        assert bar.index("━") == int(0.08 * len(bar)) and bar.count("━") == 1

@@ -69,4 +69,7 @@ def test_no_two_layers_of_a_real_model_get_one_short_name(width):
 
 def test_a_name_of_two_words_does_not_end_in_a_bare_number():
     names = ["epoch_7 Conv2D_9", "epoch_8 Conv2D_12"]
-    assert [NameShortener(names).shorten(names[0], n) for n in (12, 15)] == ["…Conv2D_9", "epoch_…Conv2D_9"]
+    assert [NameShortener(names).shorten(names[0], n) for n in (12, 15)] == [
+        "epoch_7 Con…",
+        "epoch_7 Conv2D…",
+    ]

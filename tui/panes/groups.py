@@ -10,8 +10,9 @@ from rich.text import Text
 from ...analysis.groups import in_block, in_group, module_path
 from ...analysis.view import ranking_measure
 from ...model import Profile
-from ...views import Table
+from ...views import Table, style
 from ...views.charts.icicle import Box, icicle_boxes, icicle_lines
+from ...views.charts.strip import strip_lines
 from ...views.names import shortened
 from ...views.pages.layer_lists import listing, worst_rows
 from ...views.pages.page import heading
@@ -22,7 +23,7 @@ from ...views.tables.groups import (
     groups_table,
     tree_labels,
 )
-from ...views.tables.layers import layers_table
+from ...views.tables.layers import cost_words, layers_table
 from ...views.tables.query import filter_members, parse_filter
 from ..actions import Key, bind
 from ..pane import Host, Pane, Partners
@@ -31,7 +32,7 @@ from .layers import LayersPane
 from .split import SplitPane
 from .switching import SwitchingPane
 
-_OPEN_SHARE_PCT = 20
+_OPEN_SHARE_PCT, _MAX_STRIP_LINES = 20, 12
 
 
 class GroupsPane(SwitchingPane):
@@ -101,6 +102,17 @@ class GroupsPane(SwitchingPane):
         table = replace(table, lead=("index", "name", figure), bar=None)
         title = heading(shortened(row[self._column], width - 4), width)
         return [line.text for line in listing(title, table, width, "")]
+
+    def below(self, width: int, height: int) -> list[Text]:
+        """Where in the run the cursor's group lies."""
+        row, cost = self.grid.current, self._profile.cost
+        if row is None or cost is None or self.side is not None:
+            return []
+        own = self._layers.frame.filter(self._in_group(row))["index"].to_list()
+        bars = min(height - 2, _MAX_STRIP_LINES)
+        lines = strip_lines(self._profile, cost, own, style.ACCENT, width, bars)
+        title = f"{shortened(row[self._column], width // 2)} in run order"
+        return [heading(title, width, cost_words(self._profile)), *lines] if lines else []
 
     def scope(self) -> pl.Expr:
         # A filter searches the whole tree, open or not.

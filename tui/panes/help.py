@@ -49,6 +49,7 @@ class HelpPane(PagePane):
         self, host: Host, here: Sequence[Key], everywhere: Sequence[Key], columns: Sequence[Column]
     ) -> None:
         super().__init__(host)
+        everywhere = [key for key in everywhere if key.id not in {one.id for one in here}]
         self._here, self._everywhere = _described(here), _described(everywhere)
         self._keyless = [key.label for key in (*here, *everywhere) if not key.names]
         self._columns = [(one.heading, one.meaning) for one in columns if one.meaning]

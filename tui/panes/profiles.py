@@ -14,13 +14,13 @@ from ...analysis.trade_offs import TradeOff, axis_pairs, trade_off
 from ...model import Profile, UsageError
 from ...views import Table, style
 from ...views.cells import wrapped
-from ...views.charts.build_bars import build_bar_lines
+from ...views.charts.build_bars import bars_title, build_bar_lines
 from ...views.charts.trade_off import trade_off_lines
 from ...views.frame import framed, indented
 from ...views.pages.builds import axes_title, builds_headline, chart_remark
+from ...views.pages.layer_lists import top_layers
 from ...views.pages.page import heading
 from ...views.pages.summary import finding_lines
-from ...views.tables.layers import cost_words
 from ...views.tables.profiles import triage, weighed_table, with_problems_marked, worst_finding
 from ..actions import Key, bind, bind_quietly, choice
 from ..pane import Host, Pane
@@ -137,8 +137,7 @@ class ProfilesPane(TablePane):
             return "", []
         builds = [one for one in near if one.cost == costs.most_common(1)[0][0] and one.has("op")]
         chosen = None if self._cursor_position is None else profiles[self._cursor_position]
-        what = cost_words(builds[0])
-        return f"{what[0].upper()}{what[1:]} by op family", build_bar_lines(builds, chosen, width)
+        return bars_title(builds), build_bar_lines(builds, chosen, width)
 
     def draw(self, width: int, height: int) -> list[Text]:
         table_height = max(min(self.grid.table.frame.height + 1, height - 2), min(height, 4))
@@ -152,7 +151,7 @@ class ProfilesPane(TablePane):
         below = [Text(), heading(title, width - 2), *bars] if bars else []
         if room - len(below) > 3:
             below += [Text(), heading(self.row_name, width - 2)]
-        below += detail
+        below += detail + self._top_layers(width - 2, room - len(below + detail))
         if len(below) > room > 0:
             below[room - 1] = Text.assemble(below[room - 1][: width - 4], " …")
         return lines + indented(below[:room])
@@ -232,6 +231,10 @@ class ProfilesPane(TablePane):
         line, hint = super().status()
         if self.pair:
             return line, "| shows both, 6 compares"
+        why_not = (self.grid.current or {}).get("why_not")
+        if why_not and not self.is_narrowed:
+            # Its column may be too narrow for it.
+            return Text(why_not), ""
         return line, hint or "to compare two, mark them"
 
     @property
@@ -266,6 +269,12 @@ class ProfilesPane(TablePane):
         others = [cause.finding for cause in ranked_causes(profile) if cause.finding != worst]
         found = [worst, *others] if worst else others
         return [line for one in found for line in finding_lines(one, width, advice=False)]
+
+    def _top_layers(self, width: int, height: int) -> list[Text]:
+        if self._cursor_position is None or height < _SEEN_ROWS:
+            return []
+        listed = top_layers(self.host.session.profiles[self._cursor_position], width, height - 2)
+        return [Text(), *(row.text for row in listed)]
 
     def _pick(self, side: int) -> None:
         session, grid = self.host.session, self.grid

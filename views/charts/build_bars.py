@@ -11,17 +11,24 @@ from ...model import Profile
 from .. import style
 from ..cells import flowed, pad
 from ..names import NameShortener
+from ..tables.layers import cost_words
 from ..tables.totals import total_text, total_writer
 
 _LOOKS = (("█", style.ACCENT), ("▒", style.GOOD), ("░", "magenta"), ("▓", "color(137)"))
 _OTHERS = ("╱", style.QUIET)
-_NAME_CELLS, _MAX_BAR_CELLS = 24, 110
+_NAME_CELLS, _MAX_BAR_CELLS = 36, 110
 
 
 @per_profile
 def _by_family(profile: Profile) -> dict[str, float]:
     found = groups(profile, "op_family")["op_family", profile.cost or "layers"].drop_nulls()
     return {name.strip("()"): cost for name, cost in found.iter_rows()}
+
+
+def bars_title(builds: Sequence[Profile]) -> str:
+    is_not_latency = builds[0].cost == "time_us" and any(one.latency_us for one in builds)
+    what = "layer sum" if is_not_latency else cost_words(builds[0])
+    return f"{what[0].upper()}{what[1:]} by op family"
 
 
 def build_bar_lines(builds: Sequence[Profile], chosen: Profile | None, width: int) -> list[Text]:
@@ -33,7 +40,7 @@ def build_bar_lines(builds: Sequence[Profile], chosen: Profile | None, width: in
     looks = dict(zip((name for name, size in sums.most_common() if size), _LOOKS, strict=False))
     write, names = total_writer(builds, cost), NameShortener(one.name for one in builds)
     figures = [total_text(build, cost, write) for build in builds]
-    name_cells = min(max(len(one.name) for one in builds), _NAME_CELLS)
+    name_cells = min(max(len(one.name) for one in builds), _NAME_CELLS, width // 3)
     figure_cells = max(map(len, figures)) + 1
     cells = min(width - name_cells - figure_cells - 1, _MAX_BAR_CELLS)
     scale = cells / (max(sum(_by_family(build).values()) for build in builds) or 1)

@@ -16,6 +16,8 @@ _LOOKS = {BEST: f"bold {style.GOOD}", BEATEN: "", RULED_OUT: style.BAD}
 _NAME_CELLS, _TICK_CELLS, _MARGIN = (26, 14), 11, 0.04
 #: From this ratio of the largest to the smallest, most points would crowd into one corner.
 _LOG_RATIO = 30
+#: A cosine that is nearer to 1 than this is drawn as 1.
+_LEAST_LOSS = 1e-6
 _UNITS = {
     "time": ((10**6, " s"), (10**3, " ms"), (1, " us")),
     "bytes": ((1 << 20, " MiB"), (1 << 10, " KiB"), (1, " B")),
@@ -33,41 +35,65 @@ def sign_of(trade: TradeOff, position: int) -> str | None:
 
 
 class _Scale:
+    """Linear, or by powers of ten where the points would crowd into one corner."""
+
     def __init__(self, axis: Axis, values: Sequence[float], cells: int) -> None:
         self._low, self._high, self._cells = min(values), max(values), cells
-        self._is_log = (
-            axis.name != "score" and 0 < _LOG_RATIO * self._low < self._high and axis.is_cost
-        )
+        is_spread = 0 < _LOG_RATIO * self._low < self._high
+        self._is_log = is_spread and axis.is_cost and axis.name != "score"
         units = _UNITS.get(axis.kind, ((1, ""),))
-        suited = (
-            one for one in units if self._high >= (10 if axis.kind == "bytes" else 2) * one[0]
-        )
+        least = 10 if axis.kind == "bytes" else 2
+        suited = (one for one in units if self._high >= least * one[0])
         self._unit, self._unit_name = next(suited, units[-1])
 
     def place(self, value: float) -> int:
-        if self._low == self._high:
-            return self._cells // 2
-        if self._is_log:
-            return round(math.log(value / self._low, self._high / self._low) * (self._cells - 1))
-        return round((value - self._low) / (self._high - self._low) * (self._cells - 1))
+        low, own, high = map(self._stretched, (self._low, value, self._high))
+        return (
+            round((own - low) / (high - low) * (self._cells - 1))
+            if low < high
+            else self._cells // 2
+        )
 
     def ticks(self, count: int) -> dict[int, str]:
         """At most about so many round values, by their places."""
         low, high = self._low / self._unit, self._high / self._unit
-        if low == high:
-            values = [low]
-        elif self._is_log:
-            powers = range(math.floor(math.log10(low)), math.floor(math.log10(high)) + 1)
-            steps = (1, 3) if 2 * math.log10(high / low) <= count else (1,)
-            values = [step * 10.0**power for power in powers for step in steps]
-        else:
-            step = round_step((high - low) / max(count, 2))
-            values = [n * step for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
+        values = self._round_values(low, high, count) if low < high else []
         inside = [value for value in values if low <= value <= high]
         return {
             self.place(value * self._unit): f"{value:,.6g}{self._unit_name}"
             for value in (inside if len(inside) > 1 else (low, high))
         }
+
+    def _stretched(self, value: float) -> float:
+        return math.log(value) if self._is_log else value
+
+    def _round_values(self, low: float, high: float, count: int) -> list[float]:
+        if self._is_log:
+            powers = range(math.floor(math.log10(low)), math.floor(math.log10(high)) + 1)
+            steps = (1, 3) if 2 * math.log10(high / low) <= count else (1,)
+            return [step * 10.0**power for power in powers for step in steps]
+        step = round_step((high - low) / max(count, 2))
+        return [n * step for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
+
+
+class _CosineScale(_Scale):
+    """Good builds differ in their nines, so each further nine gets about the same room."""
+
+    def __init__(self, axis: Axis, values: Sequence[float], cells: int) -> None:
+        super().__init__(axis, values, cells)
+        losses = [1 - value for value in values if 1 - value > _LEAST_LOSS]
+        self._least_loss = min(losses, default=_LEAST_LOSS) / 2
+
+    def _stretched(self, value: float) -> float:
+        return -math.log(max(1 - value, self._least_loss))
+
+    def _round_values(self, low: float, high: float, count: int) -> list[float]:
+        losses = (step * 10.0**-power for power in range(1, 7) for step in (5, 2, 1))
+        return [*(1 - loss for loss in losses if loss > self._least_loss), 1]
+
+
+def _scale(axis: Axis, values: Sequence[float], cells: int) -> _Scale:
+    return (_CosineScale if axis.kind == "cosine" else _Scale)(axis, values, cells)
 
 
 def trade_off_lines(
@@ -79,12 +105,12 @@ def trade_off_lines(
         for at, (x, y) in enumerate(zip(trade.x.values, trade.y.values, strict=True))
         if x is not None and y is not None
     }
-    down = _Scale(trade.y, [y for _, y in values.values()], height - 1)
-    ticks = down.ticks(height * 3 // 5)
+    down = _scale(trade.y, [y for _, y in values.values()], height - 1)
+    ticks = down.ticks(min(height * 3 // 5, 7))
     gutter = max(map(len, ticks.values()))
     columns = width - gutter - 2
     margin = max(round(columns * _MARGIN), 1)
-    across = _Scale(trade.x, [x for x, _ in values.values()], columns - 2 * margin)
+    across = _scale(trade.x, [x for x, _ in values.values()], columns - 2 * margin)
     rows = [[_BLANK] * columns for _ in range(height - 1)]
     points = {at: (down.place(y), margin + across.place(x)) for at, (x, y) in values.items()}
     signs = {at: sign_of(trade, at) or BEATEN for at in points}

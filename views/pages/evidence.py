@@ -45,7 +45,11 @@ def evidence_rows(profile: Profile, entry: Entry, width: int, height: int) -> li
             page = rows(line for one in profile.warnings for line in wrapped(one, width, "- "))
         elif entry.id == "memory":
             page = total_rows(profile, width)
-        return page + _context(profile, entry.id, width, height - len(page))
+        page += _context(profile, entry.id, width, height - len(page))
+        has_room = height - len(page) > _ROOM_FOR_CONTEXT
+        if entry.id == "memory" and has_room and any(live_ram(profile)):
+            page += [Row(Text()), *buffer_rows(profile, width)]
+        return page
     figure = "cosine" if entry.id == "inexact" else ranking_measure(profile)
     strip = _strip(profile, figure, width, height)
     count = min(max(height - len(strip) - 1, _MIN_LISTED), _MAX_LISTED)

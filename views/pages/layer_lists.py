@@ -14,10 +14,12 @@ from ...analysis.totals import known_sum
 from ...analysis.view import ranking_measure, view_of
 from ...model import Profile
 from ...model.units import short
+from .. import style
 from ..tables.accuracy import accuracy_table, own_error_order
 from ..tables.layers import cost_words, layers_table
 from ..tables.layout import TableDrawing
 from ..tables.query import arrange
+from ..tables.sides import beside_other
 from ..tables.table import Table, worst_first
 from .page import LayerLink, Row, heading
 
@@ -27,13 +29,24 @@ _OPTIONAL_COLUMNS = ("unit", "share_pct", "index", "op")
 _ROOM_FOR_BARS, _NAME_CELLS = 66, 28
 
 
-def top_layers(profile: Profile, width: int, count: int) -> list[Row]:
+def top_layers(
+    profile: Profile,
+    width: int,
+    count: int,
+    beside: Profile | None = None,
+    colour: str = style.ACCENT,
+) -> list[Row]:
+    """Beside another profile's list, the figures are in a unit that suits both."""
     table = layers_table(profile)
     if ranking_measure(profile) and table.sort:
         chosen = view_of(profile).measure
         words = chosen.noun if chosen and chosen.name != profile.cost else cost_words(profile)
         title = heading("Costliest layers", width, f"by {words}")
-        return listing(title, worst_rows(table, profile, count), width, "cost")
+        worst = worst_rows(table, profile, count)
+        if beside:
+            other = worst_rows(layers_table(beside), beside, count)
+            worst = replace(beside_other(worst, other, 0), lead=worst.lead, colour=colour)
+        return listing(title, worst, width, "cost")
     if knows_accuracy(profile):
         return []
     fallbacks = worst_rows(table.only(pl.col("fallback")), profile, count)

@@ -1,5 +1,6 @@
 """The left of the Overview: the causes by what they cost, and where the cost goes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from rich.text import Text
@@ -8,6 +9,7 @@ from ...analysis import totals
 from ...analysis.accuracy import GOOD_OUTPUT, harmed_outputs, knows_accuracy
 from ...analysis.cache import per_profile
 from ...analysis.causes import Cause, ranked_causes, title_of
+from ...analysis.fit import fit_of
 from ...analysis.free_ram import free_gain
 from ...analysis.view import as_measured, ranking_measure, view_of
 from ...model import Profile
@@ -56,23 +58,28 @@ def entries(profile: Profile) -> list[Entry]:
     if knows_accuracy(profile):
         lists.append(Entry("inexact", "Least exact layers"))
     if profile.ram or profile.flash:
-        memory = Entry(
-            "memory",
-            "RAM in all" if profile.ram else "Flash",
-            ram_text(profile) or flash_text(profile),
-        )
+        memory = _memory_entry(profile, causes)
         # A chip must hold the total, so that comes before the notes on its parts.
-        is_note = [
-            one.cause is not None and one.cause.subject == "memory" and one.severity == "note"
-            for one in found
-        ]
-        if any(is_note):
-            found.insert(is_note.index(True), memory)
+        notes = [one for one in found if one.cause and one.cause.subject == "memory"]
+        notes = [one for one in notes if one.severity == "note"]
+        if memory.severity == "problem":
+            found.insert(len(found) - len(causes), memory)
+        elif notes:
+            found.insert(found.index(notes[0]), memory)
         else:
             lists.append(memory)
     if not (found or lists):
         lists.append(Entry("missing", counted(totals(profile).layers, "layer")))
     return found + lists
+
+
+def _memory_entry(profile: Profile, causes: Sequence[Cause]) -> Entry:
+    """A problem where the report's own chip is too small, which no finding says."""
+    fit, size = fit_of(profile), ram_text(profile) or flash_text(profile)
+    is_said = any(cause.finding.id == "does-not-fit" for cause in causes)
+    if fit and fit.fits is False and not is_said:
+        return Entry("memory", fit.word.capitalize(), size, "problem")
+    return Entry("memory", "RAM in all" if profile.ram else "Flash", size)
 
 
 def opening_entry(profile: Profile) -> Entry:
@@ -156,7 +163,7 @@ def overview_rows(
             room -= len(bars) + 2
     page += rows([Text(), *runs] if runs else [])
     if room > _MIN_GROUPS + 1 and profile.cost and not view_of(profile).measure:
-        listed = top_layers(profile, width, room - 2)
-        title = heading(f"Most {cost_words(profile)}", width)
+        listed = top_layers(profile, width, room - 2, beside, colour)
+        title = heading("Top layers", width, f"by {profile.columns[profile.cost].noun}")
         page += rows([Text(), title, *(row.text for row in listed[1:])] if listed else [])
     return page

@@ -35,9 +35,11 @@ def placement_answer(profile: Profile) -> str:
         return ""
     if units[0] == "CPU" or totals(profile).fallback_layers != 0:
         return ""
-    if len(units) < profile.layers.height or len(units) == 1:
+    # Rows for inputs and outputs can be on the CPU, and are no fallbacks.
+    count = totals(profile).layers
+    if count < 2 or profile.layers["unit"].n_unique() > 1:
         return f"No layer falls back from the {units[0]}."
-    return f"All {len(units):,} layers are on the {units[0]}."
+    return f"All {count:,} layers are on the {units[0]}."
 
 
 def summary_lines(profile: Profile, width: int) -> list[Text]:

@@ -177,9 +177,8 @@ class TableDrawing:
         if row is self._total:
             return Text(" " * width)
         if self.table.bar_start:
-            steps = self._bar_scale + 1
-            start, stop = row[self.table.bar_start], row[self.table.bar[0]] + 1
-            before, inside, after = span_bar(start / steps, stop / steps, width)
+            ends = row[self.table.bar_start], row[self.table.bar[0]]
+            before, inside, after = span_bar(*ends, width)
             return Text.assemble((before, style.QUIET), (inside, look), (after, style.QUIET))
         if not self.table.diverging:
             return Text(bar(fraction, width), look)
@@ -210,11 +209,7 @@ class TableDrawing:
             # Figures that stand side by side to be compared share their unit.
             alike = [one for one in table.filled(table.lead) if table.columns[one].kind == kind]
             names = alike if name in alike and kind in ("time", "bytes") else [name]
-            names = (
-                table.of_measure
-                if table.view.endswith("history") and name in table.of_measure
-                else names
-            )
+            names = table.of_measure if name in table.of_measure else names
             sizes = [size for one in names for size in _extremes(table.frame, one)]
             sizes += [self._total[one] or 0 for one in names if one in self._total]
             is_exact = kind == "bytes" and table.exact_bytes
@@ -268,7 +263,8 @@ class TableDrawing:
         if name not in self.table.names and self._need(name) <= self._least(name):
             return self._need(name) + (width >= _ROOMY)
         names = self.table.names
-        share = width // (2 + len(names)) if name in names else max(width // 7, 16)
+        labels = sum(one not in _SENTENCES for one in names)
+        share = width // (2 + labels) if name in names else max(width // 7, 16)
         if name in names and (name in _SENTENCES or self.table.with_other_side is not None):
             share = width // 2 - 4
         return max(self._least(name), min(self._most(name), share))

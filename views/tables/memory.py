@@ -136,10 +136,14 @@ def pool_buffers_table(profile: Profile, timeline: Timeline) -> Table:
     # A buffer can start in the bank before, and then its offset needs the pool's name.
     pool = ("pool",) if (frame["pool"] != timeline.pool.name).any() else ()
     padding = ("logical_bytes",) if frame["logical_bytes"].count() else ()
-    life = life_column(profile).name
+    life, count = life_column(profile).name, len(timeline.live_bytes)
     return replace(
         table,
-        frame=frame.with_columns(_show_name=named),
+        frame=frame.with_columns(
+            _show_name=named,
+            _life_start=pl.col("_first_step") / count,
+            _life_stop=(pl.col("_last_step") + 1) / count,
+        ),
         lead=("name", "size_bytes", *padding, *pool, *(() if padding else ["offset_bytes"]), life),
         more=("offset_bytes", "shape", "dtype", "producer", "last_consumer"),
         order=(
@@ -154,8 +158,8 @@ def pool_buffers_table(profile: Profile, timeline: Timeline) -> Table:
             "producer",
             "last_consumer",
         ),
-        bar=("_last_step", life),
-        bar_start="_first_step",
+        bar=("_life_stop", life),
+        bar_start="_life_start",
     )
 
 

@@ -210,6 +210,7 @@ def weighed_table(
     columns = _COLUMNS | others
     if label := next(filter(None, (one.stated.score_label for one in profiles)), None):
         columns["score"] = replace(columns["score"], label=label)
+    columns["output_cosine"] = replace(columns["output_cosine"], label="Cosine")
     if not have_flash(profiles):
         columns["flash_bytes"] = replace(columns["flash_bytes"], label="Size")
     chosen = [measure.name for profile in profiles if (measure := view_of(profile).measure)]

@@ -53,7 +53,7 @@ class Table:
     cost: str | None = None
     #: The column drawn as a bar, and the column that the bar stands after.
     bar: tuple[str, str] | None = None
-    #: For a bar that shows a lifetime, the column of its first step.
+    #: For a bar that shows a lifetime, the column of its start. Its ends are fractions of the run.
     bar_start: str | None = None
     #: Whether the bar grows both ways from its middle.
     diverging: bool = False

@@ -38,10 +38,10 @@ class PoolStack:
         for one, look in reversed(self._looks):
             items.append(Text.assemble(look, " ", names.shorten(one.pool.name, _NAME_CELLS)))
             if one.pool.on_chip is False:
-                items.append(Text("  off chip", style.BAD))
+                items.append(Text("└ off chip", style.BAD))
         lines = items[:height]
         for start in range(height, len(items), height):
-            width = max(line.cell_len for line in lines) + 1
+            width = max(line.cell_len for line in lines) + 2
             lines = beside(lines, items[start : start + height], width)
         return [Text()] * (height - len(lines)) + lines
 

@@ -10,7 +10,7 @@ from . import figures
 from .accuracy import COLLAPSE_COSINE
 from .cache import per_profile
 from .fit import fit_of
-from .totals import totals
+from .totals import totals, uncosted
 from .view import view_of
 
 FEWEST_BUILDS = 3
@@ -71,6 +71,12 @@ def whole_time_us(profile: Profile) -> float | None:
     return totals(profile).of("time_us" if profile.latency_us is None else "latency_us")
 
 
+def _whole_cycles(profile: Profile) -> float | None:
+    """A compiler's cycles leave out the layers on the CPU, and would favour a build with many."""
+    lacks_layers = profile.partial or uncosted(profile, "cycles")["fallback"].any()
+    return None if lacks_layers else totals(profile).cycles
+
+
 def mixes_times(profiles: Sequence[Profile]) -> bool:
     """Whether some times are latencies, and others sums of layers."""
     return len({one.latency_us is None for one in profiles if whole_time_us(one)}) > 1
@@ -89,7 +95,9 @@ def axis_pairs(profiles: Sequence[Profile]) -> list[tuple[Axis, Axis]]:
     times = tuple(map(whole_time_us, profiles))
     speed = Axis("inference_us", "time", "time", "faster", True, times)
     if not any(times):
-        speed = Axis("cycles", "cycles", "number", "faster", True, of_totals("cycles"))
+        speed = Axis(
+            "cycles", "cycles", "number", "faster", True, tuple(map(_whole_cycles, profiles))
+        )
     label, is_cost = (scored.score_label or "", scored.score_is_cost) if scored else ("", False)
     size, less_size = ("flash", "smaller in flash") if have_flash(profiles) else ("size", "smaller")
     axes = [

@@ -5,7 +5,7 @@ uv run python scripts/manual_tables.py
 
 import math
 import re
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -47,27 +47,20 @@ def _commands(group: click.Group, above: str = "") -> Iterator[tuple[str, click.
 
 
 def _flags() -> str:
-    takers: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
-    for name, command in _commands(edgetui):
+    """Each command's own flags are in its help."""
+    takers: Counter[tuple[str, str]] = Counter()
+    for _, command in _commands(edgetui):
         for option in command.params:
             if isinstance(option, click.Option) and option.help:
                 usage = (option.get_help_record(click.Context(command)) or ("",))[0]
-                takers[usage, option.help].append(name)
-    groups: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
-    for (usage, meaning), names in takers.items():
-        title = "Most commands" if len(names) >= _COMMON else ", ".join(names)
-        groups[title].append((f"`{usage}`", meaning))
-    ordered = sorted(groups, key=lambda title: (title != "Most commands", title))
-    return "\n\n".join(_table((title, "Meaning"), groups[title]) for title in ordered)
+                takers[usage, option.help] += 1
+    common = (flag for flag, count in takers.items() if count >= _COMMON)
+    return "\n".join(f"- `{usage}`: {meaning}" for usage, meaning in common)
 
 
 def _findings() -> str:
-    headings = ("Rule", "Fires when", "Severity", "It can mislead when")
     rules = sorted(RULES.values(), key=lambda one: (one.subject, one.rank or math.inf))
-    return _table(
-        headings,
-        ((f"`{one.id}`", one.fires_when, one.severity, one.misleads_when) for one in rules),
-    )
+    return "\n".join(f"- `{one.id}`: {one.fires_when}." for one in rules)
 
 
 def _formats() -> str:

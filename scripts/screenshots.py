@@ -20,44 +20,41 @@ from edgetui.tui.workspace import Workspace
 
 ROOT = Path(__file__).resolve().parents[1]
 DETECTORS = "rknn_detectors_perf.txt"
-WIDTH, WIDE = 100, 150
+BUILDS, SCORES = "../docs/examples/detectors.csv", ROOT / "docs" / "examples" / "scores.csv"
+WIDTH = 100
 FONTS = "DejaVu Sans Mono, Menlo, Consolas"
 
 #: The name of each picture, its sample, the keys that lead to it, and its height.
 SHOTS = (
     ("split", DETECTORS, "|2j", 18),
     ("overview", f"{DETECTORS}::2", "j", 24),
-    ("memory", "st_leafspot_h7_c_info.json", "4", 30),
-    ("accuracy", "rknn_classifier_accuracy.txt", "5t", 26),
-    ("graph", "rknn_forknet_build.log", "7jjjjjj", 20),
+    ("builds", BUILDS, "p", 24),
+    ("memory", "st_trailseg_n6_c_info.json", "4", 24),
     ("compare", DETECTORS, "6", 24),
-    ("modules", f"{DETECTORS}::2", "3bb", 22),
-    ("wide", f"{DETECTORS}::2", "2", 22),
 )
 
 #: The frames of the moving picture: a title, a sample and keys.
 TOUR = (
+    ("edgetui builds/ --score map.csv: which build do I ship?", BUILDS, "p"),
+    ("4: does it fit, and what fills the RAM?", "st_trailseg_n6_c_info.json", "4"),
     ("edgetui perf.txt: why is it slow?", f"{DETECTORS}::2", ""),
-    ("2: the layers, costliest first", f"{DETECTORS}::2", "2"),
-    ("c: what fell back to the CPU?", f"{DETECTORS}::2", "2c"),
     ("|: two builds side by side", DETECTORS, "|2j"),
     ("6: what changed?", DETECTORS, "6"),
     ("5: where did the accuracy go?", "rknn_classifier_accuracy.txt", "5t"),
-    ("4: what fills the RAM?", "st_leafspot_h7_c_info.json", "4"),
 )
 FRAME_SECONDS, TOUR_HEIGHT = 3, 24
 
-# The explorer has no colours of its own, so the pictures need a terminal's.
+# The background, red and magenta are the terminal's own.
 _PALETTE = ("181a1f", "f07178", "98c379", "e5c07b", "6196ef", "c678dd", "56b6c2", "d7dae0")
 _RGB = [(red, green, blue) for red, green, blue in map(bytes.fromhex, _PALETTE)]
 THEME = TerminalTheme(_RGB[0], _RGB[-1], _RGB)
 
 
 async def shoot(name: str, sample: str, keys: str, height: int, title: str = "edgetui") -> str:
-    width = WIDE if name == "wide" else WIDTH
-    console = Console(record=True, width=width, file=io.StringIO(), force_terminal=True)
-    app = Explorer(Workspace(Session(load(f"{ROOT}/sample_logs/{sample}"))))
-    async with app.run_test(size=(width, height)) as pilot:
+    console = Console(record=True, width=WIDTH, file=io.StringIO(), force_terminal=True)
+    profiles = load(f"{ROOT}/sample_logs/{sample}", score=str(SCORES) if sample == BUILDS else None)
+    app = Explorer(Workspace(Session(profiles)))
+    async with app.run_test(size=(WIDTH, height)) as pilot:
         await pilot.press(*keys)
         await pilot.pause()
         for widget in app.query(Lines):

@@ -19,7 +19,7 @@ from support.command import run
 
 MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 PAGES = [*MANUAL, ROOT / "CONTRIBUTING.md"]
-PAGES += (ROOT / folder / "README.md" for folder in ("benchmarks", "sample_logs", "scripts"))
+PAGES += (ROOT / folder / "README.md" for folder in ("benchmarks", "sample_logs"))
 
 
 def page(name):

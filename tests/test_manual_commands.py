@@ -55,6 +55,7 @@ def commands():
 @pytest.fixture
 def folder(tmp_path):
     (tmp_path / "sample_logs").symlink_to(SAMPLES)
+    (tmp_path / "docs").symlink_to(ROOT / "docs")
     budgets = re.search(r"(?s)```toml\n(.*?)```", (ROOT / "docs" / "check.md").read_text())[1]
     chip = re.search(r"(?s)```toml\n(.*?)```", (ROOT / "docs" / "chips.md").read_text())[1]
     for name in (*STAND_INS, *TEXTS):
@@ -75,12 +76,21 @@ def write_float_and_int8(folder):
     onnx_model.quantize(folder / "float.onnx", folder / "int8.onnx")
 
 
+def write_float_and_samples(folder):
+    shutil.copy(ROOT / "tests" / "models" / "twohead.onnx", folder / "model.onnx")
+    shutil.copy(ROOT / "tests" / "models" / "twohead_inputs.npz", folder / "samples.npz")
+
+
 @pytest.mark.parametrize("command", commands(), ids=lambda text: text[:50])
 def test_a_command_of_the_manual_runs(command, folder):
-    if re.search(r"edgetui run \S+\.onnx", command) and not importlib.util.find_spec("onnxruntime"):
+    if re.search(r"edgetui (?:run|tune) \S+\.onnx", command) and not importlib.util.find_spec(
+        "onnxruntime"
+    ):
         pytest.skip("needs the extra onnxruntime")
     if "int8.onnx" in command:
         write_float_and_int8(folder)
+    if "samples.npz" in command:
+        write_float_and_samples(folder)
     settings = {"PATH": f"{folder}/bin:{os.environ['PATH']}", "GITHUB_STEP_SUMMARY": "page.md"}
     done = subprocess.run(
         ["bash", "-c", command],
@@ -90,6 +100,6 @@ def test_a_command_of_the_manual_runs(command, folder):
         capture_output=True,
         text=True,
     )
-    is_budget_broken = done.returncode == 1 and " check " in command
+    is_budget_broken = done.returncode == 1 and (" check " in command or " tune " in command)
     assert done.returncode == 0 or is_budget_broken, done.stderr + done.stdout
     assert "Traceback" not in done.stderr

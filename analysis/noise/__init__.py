@@ -1,4 +1,4 @@
-"""Tell a real change from noise. docs/noise.md gives the rule, and how often it is wrong."""
+"""Tell a real change from noise. docs/rules.md gives the rule."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple

@@ -1,6 +1,6 @@
 """A total that leaves out the runtime passes a budget only with room for it.
 
-docs/memory.md gives the builds that these sizes come from.
+docs/tried.md gives the builds that these sizes come from.
 """
 
 from collections.abc import Mapping

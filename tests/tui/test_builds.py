@@ -78,3 +78,14 @@ async def test_a_long_list_works_out_findings_as_they_are_needed():
     async with explorer(*map(timed, range(40)), tab="Profiles") as screen:
         await screen.press("/", *"problem", "enter")
         assert "1 of 40 builds" in screen.status and "model39" in screen.cursor_row
+
+
+async def test_cycles_that_leave_out_the_cpu_are_not_weighed():
+    def on_npu(name, cycles, ram_kib, flash_kib):
+        rows = {"unit": "NPU", "cycles": cycles}, {"unit": "CPU"}
+        sizes = {"ram": {"activations": ram_kib << 10}, "flash": {"weights": flash_kib << 10}}
+        return profile_of(*rows, name=name, **sizes)
+
+    builds = on_npu("a", 10, 20, 300), on_npu("b", 20, 90, 100), on_npu("c", 30, 30, 400)
+    async with explorer(*builds, tab="Profiles") as screen:
+        assert "Size against RAM" in screen.text and "faster" not in screen.text

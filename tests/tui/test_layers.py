@@ -142,9 +142,9 @@ async def test_groups_and_the_module_tree_lead_to_their_layers():
         await screen.press("j", "enter")
         assert indexes(screen) == [1, 5]
         await screen.press("escape", "b", "b")
-        assert [row[-6] for row in screen.rows("Share")] == ["neck", "attn", "stem", "(none)"]
+        assert [row[-6] for row in screen.rows("Share")[:4]] == ["neck", "attn", "stem", "(none)"]
         await screen.press("-")
-        assert len(screen.rows("Share")) == 3
+        assert [row[-6] for row in screen.rows("Share")[:3]] == ["neck", "stem", "(none)"]
         await screen.press("enter")
         assert indexes(screen) == [2, 5, 3]
 

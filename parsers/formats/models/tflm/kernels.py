@@ -39,7 +39,7 @@ def needs_of(calls: Sequence[Call], tensor_count: int, variable_bytes: int) -> l
 
 
 def _persistent(tensor_count: int, calls: Sequence[Call], variables: int, tables: int) -> Estimate:
-    """The tail. docs/memory.md says how far the real interpreter is from this."""
+    """The tail. docs/tried.md says how far the real interpreter is from this."""
     structures = 700 + 24 * tensor_count + 170 * len(calls)
     known = 8 * sum(map(reference.channels_of, calls)) + variables + tables
     # With 32-bit pointers, a tensor takes 12 bytes and an operator at least 32.

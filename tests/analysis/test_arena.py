@@ -156,7 +156,7 @@ def test_the_page_says_whom_the_offsets_are_for(tmp_path):
 
 def test_after_write_the_whole_page_is_about_the_written_model(tmp_path):
     written, budget = tmp_path / "smaller.tflite", ("--max-ram", "37KiB", *REFERENCE)
-    assert "does not fit" in run("plan", "fit", BRANCHNET, *budget).out
+    assert "B over" in run("plan", "fit", BRANCHNET, *budget).out
     page = run("plan", "fit", BRANCHNET, *budget, "--write", written).out
     assert "The model fits" in page and page.endswith(run("plan", "fit", written, *budget).out)
 

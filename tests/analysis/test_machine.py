@@ -45,6 +45,7 @@ def test_no_pair_of_real_reruns_is_a_change_or_fails_a_gate():
         assert gate(old, new) != "fail"
 
 
+@pytest.mark.sweep
 def test_a_quarter_more_in_few_layers_is_found_whichever_side_had_the_slow_spell():
     changed = [with_slower_layers(path, 1 / 8, 0.25) for path in RERUNS]
     pairs = list(itertools.product(load(*RERUNS), changed))
@@ -53,6 +54,7 @@ def test_a_quarter_more_in_few_layers_is_found_whichever_side_had_the_slow_spell
     assert "pass" not in {gate(*pair) for pair in pairs}
 
 
+@pytest.mark.sweep
 def test_most_layers_slower_is_never_a_gain():
     for path in RERUNS:
         (old,), new = load(path), with_slower_layers(path, 0.8, 0.4)

@@ -70,6 +70,7 @@ def tuned(tmp_path_factory):
     return folder, json.loads(result.out)
 
 
+@pytest.mark.sweep
 def test_the_best_holds_on_other_samples_and_within_the_budget(tuned):
     folder, result = tuned
     (best,) = (one for one in result["builds"] if one["name"] == result["best"])
@@ -78,6 +79,7 @@ def test_the_best_holds_on_other_samples_and_within_the_budget(tuned):
     assert best["size_bytes"] == (folder / "tuned/best.onnx").stat().st_size < 2**20
 
 
+@pytest.mark.sweep
 def test_the_recipe_makes_the_same_model_without_edgetui(tuned, tmp_path):
     recipe = tuned[0] / "tuned/recipe.py"
     assert "edgetui" not in recipe.read_text()
@@ -86,6 +88,7 @@ def test_the_recipe_makes_the_same_model_without_edgetui(tuned, tmp_path):
     assert np.array_equal(again, best)
 
 
+@pytest.mark.sweep
 def test_the_folder_has_one_model_and_opens_as_the_builds(tuned):
     folder, result = tuned
     names = {path.name for path in (folder / "tuned").iterdir()}
@@ -95,6 +98,7 @@ def test_the_folder_has_one_model_and_opens_as_the_builds(tuned):
     assert [one.name for one in builds if one.stated.is_best] == [result["best"]]
 
 
+@pytest.mark.sweep
 def test_the_cost_of_a_layer_is_that_of_a_real_build_with_only_that_layer(tuned, tmp_path):
     from onnxruntime import quantization
 

@@ -63,6 +63,7 @@ def test_every_format_has_a_report_here():
     assert {*OF_EACH_FORMAT, "edgetui", "run"} == set(FORMAT_NAMES)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("name", OF_EACH_FORMAT)
 def test_a_costly_row_that_cannot_be_read_is_noticed(name):
     assert load(OF_EACH_FORMAT[name])[0].format == name

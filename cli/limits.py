@@ -7,6 +7,9 @@ from contextlib import suppress
 
 _MAX_THREADS = 2
 _M_ARENA_MAX = -8
+# Two threads gain no time from a heap and a cache each, and these cost some MiB.
+_ONE_HEAP = "narenas:1,tcache:false"
+_RESERVE_NOTHING = "background_thread:false,retain:false"
 _OLD_PROCESSOR = "Missing required CPU features"
 
 
@@ -20,15 +23,16 @@ def fit_to_machine() -> None:
         return
     import resource
 
-    if resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY:
-        return
     # Under `ulimit -v`, what is only reserved counts too: glibc takes 64 MB for each thread, and
     # polars' jemalloc never gives a range back. Polars aborts when that runs out.
-    import ctypes
+    is_limited = resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY
+    jemalloc = f"{_ONE_HEAP},{_RESERVE_NOTHING}" if is_limited else _ONE_HEAP
+    os.environ.setdefault("_RJEM_MALLOC_CONF", jemalloc)
+    if is_limited:
+        import ctypes
 
-    os.environ.setdefault("_RJEM_MALLOC_CONF", "background_thread:false,retain:false")
-    with suppress(AttributeError, OSError):
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+        with suppress(AttributeError, OSError):
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def old_processor_message(warning: RuntimeWarning) -> str:

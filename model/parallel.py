@@ -14,3 +14,10 @@ def with_row_wise_column(frame: pl.DataFrame, column: pl.Expr) -> pl.DataFrame:
         [piece.lazy().with_columns(column) for piece in pieces], engine="in-memory"
     )
     return pl.concat(done, rechunk=True)
+
+
+def matches(texts: pl.Series, pattern: str) -> pl.Series:
+    """Whether each text has a match of the pattern."""
+    if len(texts) < _MANY_ROWS:
+        return texts.str.contains(pattern)
+    return with_row_wise_column(texts.to_frame(), pl.first().str.contains(pattern)).to_series()

@@ -10,6 +10,7 @@ import orjson
 import polars as pl
 
 from ...model import InputError
+from ...model.parallel import matches
 from . import jsontext
 from .cleaning import clean, split_lines
 from .memory import memory_for_text
@@ -109,11 +110,11 @@ class Document:
 
     def has(self, pattern: str) -> bool:
         """Whether a cleaned line matches. Patterns here are polars': linear, no look-around."""
-        return self.frame["text"].str.contains(pattern).any()
+        return matches(self.frame["text"], pattern).any()
 
     def positions(self, pattern: str) -> list[int]:
         """Where in `frame` the lines that match are."""
-        return self.frame["text"].str.contains(pattern).arg_true().to_list()
+        return matches(self.frame["text"], pattern).arg_true().to_list()
 
     def sections(self, heading: str) -> list["Document"]:
         """One document from each line that matches up to the next."""
@@ -127,12 +128,12 @@ class Document:
 
     def grep(self, pattern: str, limit: int | None = None) -> list[Line]:
         """The cleaned lines that match."""
-        found = self.frame.filter(pl.col("text").str.contains(pattern))
+        found = self.frame.filter(matches(self.frame["text"], pattern))
         return _as_lines(found[:limit])
 
     def find_all(self, pattern: str) -> list[str]:
         """The first group of the first match in each cleaned line."""
-        found = self.frame.filter(pl.col("text").str.contains(pattern))
+        found = self.frame.filter(matches(self.frame["text"], pattern))
         return found["text"].str.extract(pattern).drop_nulls().to_list()
 
     def first(self, pattern: str) -> str | None:

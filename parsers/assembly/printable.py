@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 import polars as pl
 
 from ...model import RECORD, Column
+from ...model.parallel import matches
 from ..input.cleaning import UNPRINTABLE
 
 T = TypeVar("T")
@@ -53,13 +54,11 @@ def _strip_column(column: Column) -> Column:
 
 def _strip_frame(frame: pl.DataFrame) -> pl.DataFrame:
     # The record stays as the report has it; the one screen that shows it makes it printable.
-    texts = [s.name for s in frame.get_columns() if s.count() and s.dtype == pl.String]
-    texts = [name for name in texts if name != RECORD]
-    suspect = frame.select(pl.col(texts).str.contains(_SUSPECT).any()) if texts else frame
-    if not (texts and any(suspect.row(0))):
+    texts = [s for s in frame if s.count() and s.dtype == pl.String and s.name != RECORD]
+    if not (texts and matches(pl.concat(texts), _SUSPECT).any()):
         return frame
     return frame.with_columns(
-        pl.col(name).str.replace_all(UNPRINTABLE, "").str.replace_all(r"[\t\n]", " ")
-        for name in texts
-        if suspect[name][0]
+        cells.str.replace_all(UNPRINTABLE, "").str.replace_all(r"[\t\n]", " ")
+        for cells in texts
+        if cells.str.contains(_SUSPECT).any()
     )

@@ -53,8 +53,9 @@ def _peak_gmacs_per_core(part: Part) -> float | None:
     cores = pl.col("mac_usage").str.count_matches(r"[1-9][0-9.]*")
     # A value of 16 bits takes two multipliers.
     width = pl.when(pl.col("dtype").str.contains("16")).then(2).otherwise(1)
-    rated = part.layers.filter(pl.col("macs") > 0, usage >= _MIN_USAGE_PCT, time_us >= _MIN_TIME_US)
-    rates = rated.select(pl.col("macs") * width / (time_us * usage * cores * 10)).to_series()
+    is_rated = (pl.col("macs") > 0) & (usage >= _MIN_USAGE_PCT) & (time_us >= _MIN_TIME_US)
+    rate = pl.col("macs") * width / (time_us * usage * cores * 10)
+    rates = part.layers.select(rate.filter(is_rated)).to_series()
     if len(rates) < _MIN_LAYERS:
         return None
     low, middle, high = (rates.quantile(share) or 0 for share in (0.25, 0.5, 0.75))

@@ -97,13 +97,16 @@ class _LooseLines:
         names = part.layers["name"]
         key = part.format, len(names), names[0], names[-1]
         rows = self._known.setdefault(key, RowLikeness(part.layers, self._all_lines))
-        found = [at for at in near if first < at < last and rows.resemble(near[at][1])]
+        inside = [at for at in near if first < at < last]
+        continued = _continued(part.layers) if inside else set[int]()
+        found = [at for at in inside if near[at][0] in continued or rows.resemble(near[at][1])]
         for edge, step in ((first, -1), (last, 1)):
             at = edge + step
             while at in near and not _FOOT.match(near[at][1]) and rows.resemble(near[at][1]):
                 found.append(at)
                 at += step
-        continued = _continued(part.layers) if found else ()
+        if found and not inside:
+            continued = _continued(part.layers)
         yield from (
             near[at][0] for at in found if at not in self._taken and near[at][0] not in continued
         )

@@ -32,7 +32,7 @@ def with_other_reports(reading: Reading, catalog: Catalog, read: _Read) -> Readi
 def _with_other_pieces(reading: Reading, catalog: Catalog, read: _Read) -> Reading:
     """For JSON that is followed by more JSON, or by text."""
     doc = reading.doc
-    if _is_one_json_value(doc):
+    if b"{" not in doc.data or _is_one_json_value(doc):
         return reading
     pieces = jsontext.pieces(doc.text)
     # The entries of a list that has lost its brackets are one report.

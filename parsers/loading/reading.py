@@ -38,12 +38,18 @@ def _read_with_repairs(doc: Document, catalog: Catalog) -> Reading:
         require_memory(doc.memory_needed)
     read_form = partial(_read_without_prefix, catalog=catalog)
     best = with_wraps_repaired(read_form(doc), doc, read_form)
-    if not doc.starts_as_json:
+    if not doc.starts_as_json and not _is_whole_export(best):
         best = _with_stretches_repaired(best, catalog)
     for rejoined in repairs.with_rows_rejoined(best.doc, best.unreadable_lines, best.row_lines):
         other = attempt(rejoined, catalog)
         best = other if other.rows > best.rows and other.is_cut <= best.is_cut else best
     return best
+
+
+def _is_whole_export(reading: Reading) -> bool:
+    """Its rows name the lines of another file, so its own would all seem unread."""
+    are_exported = (part.provenance.exported is not None for part in reading.parts)
+    return bool(reading.parts) and not reading.harms and all(are_exported)
 
 
 def _with_stretches_repaired(best: Reading, catalog: Catalog) -> Reading:

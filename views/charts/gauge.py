@@ -49,7 +49,7 @@ def gauge_lines(profile: Profile, width: int) -> list[Text]:
 
 def _lines(gauge: _Gauge, width: int) -> list[Text]:
     total = _sign(gauge) + size_text(sum(gauge.parts.values()))
-    lead = Text.assemble((gauge.label.ljust(_LABEL_CELLS) + total, style.HEADING), _verdict(gauge))
+    lead = Text.assemble((gauge.label.ljust(_LABEL_CELLS) + total, style.HEADING))
     parts, indent = _parts_with_looks(gauge.parts), " " * _LABEL_CELLS
     if len(parts) == 1 and gauge.budget_bytes is None:
         what = parts[0][0] + (figures.NO_RUNTIME if gauge.lacks_runtime else "")
@@ -61,6 +61,13 @@ def _lines(gauge: _Gauge, width: int) -> list[Text]:
     legend += [Text("without the runtime", style.QUIET)] if gauge.lacks_runtime else []
     bar = _bar(parts, gauge.budget_bytes, min(width - _LABEL_CELLS, _MAX_BAR_CELLS))
     below = [bar, *flowed(legend, width - _LABEL_CELLS, "  ")]
+    if gauge.held and gauge.budget_bytes is not None:
+        lead.append(f" of {size_text(gauge.budget_bytes)}:", style.QUIET)
+        verdict = _verdict(gauge.held)
+        if lead.cell_len + verdict.cell_len < width:
+            lead = Text.assemble(lead, " ", verdict)
+        else:
+            below = [*wrapped(verdict, width - _LABEL_CELLS), *below]
     return [*wrapped(lead, width), *(Text.assemble(indent, line) for line in below)]
 
 
@@ -87,17 +94,13 @@ def _parts_with_looks(parts: dict[str, int]) -> list[_Part]:
     return found
 
 
-def _verdict(gauge: _Gauge) -> Text:
-    held = gauge.held
-    if held is None or gauge.budget_bytes is None:
-        return Text()
-    budget = Text(f" of {size_text(held.limit_bytes)}: ", style.QUIET)
+def _verdict(held: Held) -> Text:
     if held.status == "unknown":
-        return Text.assemble(budget, (held.hint, style.CAUTION))
+        return Text.assemble((held.hint, style.CAUTION))
     if held.status == "fail":
         cause = f"{size_text(-held.spare_bytes)} over" if held.spare_bytes < 0 else held.hint
-        return Text.assemble(budget, (cause, f"bold {style.BAD}"))
-    return Text.assemble(budget, (f"{size_text(held.spare_bytes)} spare", style.GOOD))
+        return Text.assemble((cause, f"bold {style.BAD}"))
+    return Text.assemble((f"{size_text(held.spare_bytes)} spare", style.GOOD))
 
 
 def _bar(parts: Sequence[_Part], budget_bytes: int | None, width: int) -> Text:

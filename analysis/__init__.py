@@ -6,6 +6,7 @@ Budgets and comparisons are imported on first use, so that the explorer starts s
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from . import noise
 from .accuracy import first_collapse
 from .causes import ranked_causes
 from .findings import Finding, findings
@@ -37,6 +38,7 @@ __all__ = [
     "live_ram",
     "measures",
     "module_tree",
+    "noise",
     "pooled",
     "ranked_causes",
     "ranked_layers",

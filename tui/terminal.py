@@ -65,6 +65,9 @@ def _write(text: str) -> None:
 def terminal_size() -> tuple[int, int]:
     """A serial console often gives its size as zero."""
     width, height = shutil.get_terminal_size()
+    if not height:
+        # Only Python 3.10 passes the zero on, and Textual would then draw 25 rows.
+        os.environ["LINES"] = str(_USUAL_SIZE[1])
     return width or _USUAL_SIZE[0], height or _USUAL_SIZE[1]
 
 

@@ -3,10 +3,9 @@
 Budgets and comparisons are imported on first use, so that the explorer starts sooner.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
-from . import noise
+from ..lazy import on_first_use
 from .accuracy import first_collapse
 from .causes import ranked_causes
 from .findings import Finding, findings
@@ -18,6 +17,7 @@ from .totals import Totals, totals
 from .view import with_chip, with_statistic
 
 if TYPE_CHECKING:
+    from . import noise
     from .budgets import Budgets, Verdict, check
     from .comparison import Comparison, compare, grouped
     from .pooling import pooled
@@ -48,18 +48,16 @@ __all__ = [
     "with_measure",
     "with_statistic",
 ]
-_MODULE_OF = {
-    **dict.fromkeys(("Budgets", "Verdict", "check"), ".budgets"),
-    **dict.fromkeys(("Comparison", "compare", "grouped"), ".comparison"),
-    "pooled": ".pooling",
-}
-
-
-def __getattr__(name: str) -> object:
-    if name in _MODULE_OF:
-        return getattr(import_module(_MODULE_OF[name], __name__), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})
+__getattr__, __dir__ = on_first_use(
+    __name__,
+    {
+        "Budgets": ".budgets",
+        "Verdict": ".budgets",
+        "check": ".budgets",
+        "Comparison": ".comparison",
+        "compare": ".comparison",
+        "grouped": ".comparison",
+        "noise": ".noise",
+        "pooled": ".pooling",
+    },
+)

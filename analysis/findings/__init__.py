@@ -12,7 +12,7 @@ from ..patterns import MAX_FOLDED, MIN_REPEATS
 from ..tensors import by_tensor
 from ..totals import count_layers, knows_placement, uncosted
 from ..view import by_own_cost, view_of
-from . import accuracy, chip, conversions, kernels, memory, placement, speed
+from . import accuracy, board, chip, conversions, kernels, memory, placement, speed, tuning
 from .finding import SEVERITIES, Finding, Severity, patterns_text
 from .rules import RULES, Rule
 
@@ -21,7 +21,7 @@ __all__ = ["SEVERITIES", "Finding", "Severity", "blind_spots", "findings"]
 #: A vendor's advice may have this word in place of a layer.
 _COSTLIEST = "$costliest"
 #: Importing these declares their rules.
-_MODULES = (accuracy, chip, conversions, kernels, memory, placement, speed)
+_MODULES = (accuracy, board, chip, conversions, kernels, memory, placement, speed, tuning)
 
 
 @per_profile

@@ -3,14 +3,13 @@
 import polars as pl
 
 from ...model import Profile
-from ...model.units import counted, short
+from ...model.units import counted
 from ..accuracy import (
     COLLAPSE_COSINE,
     GOOD_OUTPUT,
     NOISY_COSINE,
     board_faults,
     causes,
-    drifted_outputs,
     end_of,
     first_collapse,
     harmed_outputs,
@@ -18,10 +17,10 @@ from ..accuracy import (
     output_harm,
     scaled,
     so_far_scale,
-    trial_table,
     unstable_selection,
 )
 from ..error_scale import scale_of
+from .board import outputs_hold
 from .finding import Finding, indexes, layer_name, listed, patterns_text
 from .rules import rule
 
@@ -66,64 +65,9 @@ def not_a_number(profile: Profile) -> Finding | None:
     )
 
 
-@rule(
-    title="Board and simulator differ",
-    subject="accuracy",
-    rank=20,
-    fires_when="a layer's cosine on the board is under 0.9, against the float model and "
-    "the simulator, and the simulator's is 0.95 or more; or an output is 0.05 "
-    "below such a simulator's",
-    severity="problem; note if the outputs are not harmed",
-    misleads_when="the board dumps an inner tensor in another layout",
-    plan="precision",
-)
-def runtime_fault(profile: Profile) -> Finding | None:
-    faulty = board_faults(profile)
-    if faulty.is_empty():
-        return None
-    first = faulty.row(0, named=True)
-    # The board can dump an inner tensor in another layout, which is no fault of the result.
-    harmless = _outputs_hold(profile)
-    return Finding(
-        "note" if harmless else "problem",
-        f"The board departs from the simulator at {layer_name(first)}: its cosine is "
-        f"{first['_cosine']:.3f} where the simulator's is {first['_simulator']:.4f}"
-        f"{', but the outputs are not harmed' if harmless else ''}.{_drift_text(profile, faulty)}",
-        indexes(faulty),
-        "Quantization is not the cause. Update the board's runtime to the toolkit's version; if "
-        "the fault stays, end the model before this layer or replace it.",
-    )
-
-
-def _drift_text(profile: Profile, faulty: pl.DataFrame) -> str:
-    """Sentences on the harmed output and on the operator to suspect, each after a space."""
-    outputs, agreement = drifted_outputs(profile), scale_of(profile, "agreement")
-    if outputs.is_empty():
-        return ""
-    board, simulator = outputs["_cosine", "_simulator"].row(0)
-    text = f" The output ends at {board:.3f} on the board, and at {simulator:.4f} in the simulator."
-    if agreement is None:
-        return text
-    rows = faulty.with_columns(_agreement=agreement.as_cosine)
-    suspects = rows.filter(pl.col("_agreement") < GOOD_OUTPUT).sort("_agreement")
-    if suspects.is_empty():
-        return f"{text} No single layer differs; small differences add up."
-    worst = suspects.row(0, named=True)
-    op = worst["op"] or layer_name(worst)
-    return f"{text} On the same input, {op} differs most: {worst['_agreement']:.3f}."
-
-
-def _outputs_hold(profile: Profile) -> bool:
-    """Whether the outputs are about as good on the board as in the simulator."""
-    names = [output.name for output in profile.outputs]
-    outputs = measured(profile).filter(pl.col("name").is_in(names))
-    gap = (scale_of(profile, "simulator") or so_far_scale(profile)).as_cosine - pl.col("_cosine")
-    return outputs.height > 0 and outputs.filter(gap > 1 - GOOD_OUTPUT).is_empty()
-
-
 def loss_case(profile: Profile) -> str:
     """Where the evidence points: the `board`, a `selection`, some `layers`, or else the input."""
-    if board_faults(profile).height and not _outputs_hold(profile):
+    if board_faults(profile).height and not outputs_hold(profile):
         return "board"
     if unstable_selection(profile).height:
         return "selection"
@@ -381,41 +325,4 @@ def inexact_layers(profile: Profile) -> Finding | None:
         f"{layer_name(worst)}.",
         indexes(low),
         _ADVICE["layers"],
-    )
-
-
-@rule(
-    title="No tuning trial helps",
-    subject="accuracy",
-    rank=90,
-    fires_when="the tool's trials miss its target, or all are slower than the baseline",
-    severity="problem",
-    misleads_when="the baseline ran under other conditions, or size matters more than speed",
-    caused_by=("slower-kernel",),
-)
-def tuning_dead_end(profile: Profile) -> Finding | None:
-    if profile.tuning is None or not profile.tuning.trials:
-        return None
-    trials = trial_table(profile.tuning)
-    fastest: float | None = trials.select(pl.col("latency_ratio").min()).item()
-    closest: float | None = trials.select(pl.col("loss_pct").min()).item()
-    faults: list[str] = []
-    if profile.tuning.target_met is False:
-        loss = "" if closest is None else f" (the best loses {short(closest, 'percent')})"
-        faults.append(f"none meets the accuracy target{loss}")
-    if fastest is not None and fastest > 1:
-        slower = f"{fastest:.1f} times as long as" if fastest >= 1.1 else "longer than"
-        faults.append(f"even the fastest takes {slower} the baseline")
-    if not faults:
-        return None
-    blamed = profile.layers.clear()
-    if profile.has("accuracy_drop_pct"):
-        blamed = profile.layers.filter(pl.col("accuracy_drop_pct") > 0)
-    return Finding(
-        "problem",
-        f"Of {counted(trials.height, 'tuning trial')}, {', and '.join(faults)}.",
-        indexes(blamed),
-        "More trials of the same kind are unlikely to help. Keep the float model, or try "
-        "quantization-aware training.",
-        ranked_by="accuracy_drop_pct" if blamed.height else None,
     )

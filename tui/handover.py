@@ -5,7 +5,7 @@ import re
 from textual.driver import Driver
 from textual.drivers.linux_driver import LinuxDriver
 
-from .terminal import ENTER_SCREEN, HeldTerminal, terminal_size
+from .terminal import ENTER_SCREEN, HeldTerminal
 
 #: Reports of every move of the mouse. Nothing here follows it, and they fill a slow link.
 _MOUSE_MOVES = "\x1b[?1003h"
@@ -26,8 +26,5 @@ def driver_after(terminal: HeldTerminal, *, is_plain: bool) -> type[Driver]:
                 terminal.is_shown = False
             elif data != _MOUSE_MOVES and not (is_plain and _BEYOND_VT100.fullmatch(data)):
                 super().write(data)
-
-        def _get_terminal_size(self) -> tuple[int, int]:
-            return terminal_size()
 
     return TakingOver

@@ -151,8 +151,8 @@ def _used_of_memory(profile: Profile, word: str) -> int | None:
 def _of_column(profile: Profile, column: Column, bound: Bound) -> Quantity:
     def blame() -> tuple[str, ...]:
         rows = rows_with(profile, column)
-        worst_outputs_first = replace(column, better="lower" if bound == "max" else "higher")
-        return worst_layers(rows.with_columns(index=layer_number(rows)), worst_outputs_first)
+        worst_first = replace(column, better="lower" if bound == "max" else "higher")
+        return worst_layers(rows.with_columns(index=layer_number(rows)), worst_first)
 
     return Quantity(
         figures.of_column(

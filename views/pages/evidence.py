@@ -40,10 +40,11 @@ def evidence_rows(profile: Profile, entry: Entry, width: int, height: int) -> li
             return page
         return page + _context(profile, entry.cause.subject, width, height - len(page))
     if entry.id in ("file", "memory", "missing"):
-        page = rows(blind_spot_lines(profile, width))
-        if entry.id == "file":
+        if entry.id == "missing":
+            page = rows(blind_spot_lines(profile, width))
+        elif entry.id == "file":
             page = rows(line for one in profile.warnings for line in wrapped(one, width, "- "))
-        elif entry.id == "memory":
+        else:
             page = total_rows(profile, width)
         page += _context(profile, entry.id, width, height - len(page))
         has_room = height - len(page) > _ROOM_FOR_CONTEXT

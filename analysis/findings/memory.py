@@ -46,7 +46,7 @@ def arena_too_small(profile: Profile) -> Finding | None:
 
 
 @rule(
-    title="Peak of the activations",
+    title="Activation peak",
     subject="memory",
     rank=270,
     fires_when="the report has a memory plan, and padding does not set the peak: the "

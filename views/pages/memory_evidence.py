@@ -28,7 +28,7 @@ def timeline_rows(profile: Profile, width: int, height: int) -> list[Row]:
     )
     bars = live_lines(plot, None, min(height - 2, _MAX_CHART_LINES), peak)
     axis = plot.axis(step_word(profile), step_numbers(profile).to_list(), peak)
-    return rows([heading("Live RAM", width, "4 has more"), *bars, axis])
+    return rows([heading("Live RAM", width, "more on tab 4"), *bars, axis])
 
 
 def total_rows(profile: Profile, width: int) -> list[Row]:

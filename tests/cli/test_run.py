@@ -17,6 +17,7 @@ import pytest
 from real_samples.runtime_networks import onnx_chain, tflite_cnn
 
 from edgetui import load
+from edgetui.parsers.assembly import run_folders
 from edgetui.parsers.registry.manifest import FORMATS
 from edgetui.runners import runtimes
 from edgetui.views.pages.overview import entries, opening_entry
@@ -44,6 +45,12 @@ def only_profile(*arguments):
 
 
 @pytest.fixture
+def idle_machine(monkeypatch):
+    """Tests share the cores, so a real run would at times warn that the machine was busy."""
+    monkeypatch.setattr(run_folders, "_BUSY_SHARE", 0)
+
+
+@pytest.fixture
 def chain(tmp_path):
     onnx_chain(tmp_path / "chain.onnx", 4, wide_block=1)
     return tmp_path / "chain.onnx"
@@ -53,7 +60,7 @@ def chain(tmp_path):
     "runtime",
     [pytest.param(one.name, marks=needs(one.package)) for one in runtimes.RUNTIMES],
 )
-def test_a_kept_folder_opens_with_the_same_figures(tmp_path, chain, runtime):
+def test_a_kept_folder_opens_with_the_same_figures(tmp_path, chain, idle_machine, runtime):
     model = chain if runtime in ("onnxruntime", "openvino") else BRANCHNET
     first = only_profile("run", model, "--with", runtime, "-o", tmp_path / "kept")
     again = only_profile("summary", tmp_path / "kept")
@@ -112,7 +119,7 @@ def test_inputs_come_from_a_file_or_the_error_says_what_is_wrong(chain, tmp_path
 
 
 @needs("onnxruntime")
-def test_the_reference_leads_to_the_nodes_to_exclude(chain, tmp_path):
+def test_the_reference_leads_to_the_nodes_to_exclude(chain, idle_machine, tmp_path):
     from real_samples import quantize
 
     quantize.onnxruntime(str(chain), str(tmp_path / "int8.onnx"), "")

@@ -250,12 +250,15 @@ def _changes(pairs: pl.DataFrame) -> pl.Expr:
         return pl.col(f"{name}_a").str.to_lowercase() != pl.col(f"{name}_b").str.to_lowercase()
 
     shapes = pairs.select("input_shapes_a", "input_shapes_b", "output_shapes_a", "output_shapes_b")
-    reshaped = [not (shapes_agree(*row[:2]) and shapes_agree(*row[2:])) for row in shapes.rows()]
+    kinds = shapes.unique()
+    differ = [not (shapes_agree(*row[:2]) and shapes_agree(*row[2:])) for row in kinds.rows()]
+    kinds = kinds.with_columns(reshaped=pl.Series(differ, dtype=pl.Boolean))
+    shapes = shapes.join(kinds, shapes.columns, "left", nulls_equal=True, maintain_order="left")
     flags = pl.concat_list(
         pl.when(differs("unit")).then(pl.lit("to ") + pl.col("unit_b")),
         pl.when(differs("kernel")).then(pl.lit("kernel")),
         pl.when(differs("common_dtype")).then(pl.lit("precision")),
-        pl.when(pl.Series(reshaped)).then(pl.lit("shapes")),
+        pl.when(shapes["reshaped"]).then(pl.lit("shapes")),
     )
     return flags.list.drop_nulls().list.join(", ").replace("", None)
 

@@ -56,25 +56,23 @@ class _Pairing:
         """The `grouped` layers are paired through their nodes, and take no part in any pass."""
         self.a, self.b = a, b
         self._grouped_a, self._grouped_b = set(grouped.a), set(grouped.b)
-        self.a_to_b: dict[int, int] = {}
+        self.keep_pairs({})
 
-    def unpaired(self) -> tuple[list[_Layer], list[_Layer]]:
-        taken_a, taken_b = (
-            {*self.a_to_b, *self._grouped_a},
-            {*self.a_to_b.values(), *self._grouped_b},
-        )
-        return (
-            [layer for layer in self.a if layer.position not in taken_a],
-            [layer for layer in self.b if layer.position not in taken_b],
-        )
+    def keep_pairs(self, a_to_b: dict[int, int]) -> None:
+        """Take these pairs in place of all others."""
+        self.a_to_b = a_to_b
+        self.unpaired_a = _without(self.a, {*a_to_b, *self._grouped_a})
+        self.unpaired_b = _without(self.b, {*a_to_b.values(), *self._grouped_b})
 
     def pair(self, key_a: _Key, key_b: _Key | None = None) -> None:
         """Pair unpaired layers of equal key, the first with the first."""
-        left, right = self.unpaired()
+        left, right = self.unpaired_a, self.unpaired_b
         if not (left and right):
             return
         keys_a, keys_b = list(map(key_a, left)), list(map(key_b or key_a, right))
         shared = set(keys_a).intersection(keys_b) - {None}
+        if not shared:
+            return
         waiting: defaultdict[Hashable, list[int]] = defaultdict(list)
         for layer, key in zip(reversed(right), reversed(keys_b), strict=True):
             if key in shared:
@@ -82,6 +80,11 @@ class _Pairing:
         for layer, key in zip(left, keys_a, strict=True):
             if queue := waiting.get(key):
                 self.a_to_b[layer.position] = queue.pop()
+        self.keep_pairs(self.a_to_b)
+
+
+def _without(layers: list[_Layer], positions: set[int]) -> list[_Layer]:
+    return [layer for layer in layers if layer.position not in positions]
 
 
 def match_layers(a: Profile, b: Profile) -> Matching:
@@ -101,7 +104,7 @@ def match_layers(a: Profile, b: Profile) -> Matching:
     most = SAME_NETWORK_SHARE * max(len(layers_a), len(layers_b))
     same_network = same_model or (alike and len(pairs) + len(by_nodes) >= most)
     if not same_network:
-        pairing.a_to_b = {x.position: y.position for x, y in pairs if _agree(x, y)}
+        pairing.keep_pairs({x.position: y.position for x, y in pairs if _agree(x, y)})
     how: dict[int, Match] = dict.fromkeys(pairing.a_to_b, "name")
     for i, j in by_nodes:
         pairing.a_to_b[i], how[i] = j, "nodes"
@@ -162,8 +165,8 @@ def _pair_names(pairing: _Pairing) -> None:
     pairing.pair(lambda layer: (layer.name, layer.family) if layer.name else None)
     pairing.pair(lambda layer: _bare(layer.name) or None)
     pairing.pair(lambda layer: (_bare(layer.stable_name), layer.family) if layer.name else None)
-    left, right = pairing.unpaired()
-    cuts = Counter(cut for layer in left + right if (cut := _cut(_bare(layer.name))))
+    names = (layer.name for layer in pairing.unpaired_a + pairing.unpaired_b)
+    cuts = Counter(cut for name in names if _CUT in name and (cut := _cut(_bare(name))))
     commonest = sorted(cuts, key=lambda cut: (-cuts[cut], cut))[:_MAX_CUT_LENGTHS]
     for kept in sorted(commonest, key=lambda kept: (-abs(kept), kept)):
         was_cut, is_longer = partial(_cut_key, kept, True), partial(_cut_key, kept, False)
@@ -256,9 +259,8 @@ def _aligned(pairing: _Pairing, how: dict[int, Match]) -> list[_Row]:
     b_to_a = {j: i for i, j in pairing.a_to_b.items()}
     follows = _anchors(len(pairing.a), pairing.a_to_b)
     only_a: defaultdict[int, list[int]] = defaultdict(list)
-    left, right = pairing.unpaired()
-    only_b = {layer.position for layer in right}
-    for layer in left:
+    only_b = {layer.position for layer in pairing.unpaired_b}
+    for layer in pairing.unpaired_a:
         only_a[follows[layer.position]].append(layer.position)
     rows: list[_Row] = []
     for j in range(-1, len(pairing.b)):

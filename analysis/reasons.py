@@ -156,11 +156,13 @@ def _with_large_modules(layers: pl.DataFrame, comparison: Comparison) -> pl.Data
     layers = layers.with_columns(
         block=pl.col("module").replace(module_blocks(set(layers["module"])))
     )
-    layers = layers.with_columns(pattern=folded_modules(layers["block"]))
     change = pl.when(side="b").then("cost").otherwise(-pl.col("cost")).sum().abs()
     # One block first; then what repeats, since each of twelve equal blocks makes only a twelfth.
-    repeated = [("pattern", MIN_REPEATS)] if comparison.same_network else []
-    for column, fewest in (("block", 1), *repeated):
+    fewest_blocks = {"block": 1}
+    if comparison.same_network:
+        layers = layers.with_columns(pattern=folded_modules(layers["block"]))
+        fewest_blocks["pattern"] = MIN_REPEATS
+    for column, fewest in fewest_blocks.items():
         large = (
             layers.filter(pl.col(column) != UNKNOWN, kind="family")
             .group_by(column)

@@ -48,9 +48,9 @@ def totals(profile: Profile) -> Totals:
         time_us=profile.total("time_us"),
         cycles=profile.total("cycles"),
         macs=profile.total("macs") or profile.stated.macs,
-        fallback_layers=count_layers(profile.layers.filter("fallback")) if placed else None,
+        fallback_layers=_count_fallbacks(profile.layers) if placed else None,
         fallback_time_us=fallback_cost(profile, "time_us") if placed else None,
-        min_cosine=by_tensor(profile).layers.select(pl.col("cosine").min()).item(),
+        min_cosine=cast(float | None, by_tensor(profile).layers["cosine"].min()),
         ram_bytes=sum(profile.ram.values()) if profile.ram else None,
         peak_live_bytes=max(live_ram(profile), default=None),
         flash_bytes=sum(profile.flash.values()) if profile.flash else None,
@@ -85,6 +85,12 @@ def operators(layers: pl.DataFrame) -> pl.Expr:
 
 def count_layers(layers: pl.DataFrame) -> int:
     return int(layers["count"].fill_null(1).sum()) if "count" in layers.columns else layers.height
+
+
+def _count_fallbacks(layers: pl.DataFrame) -> int:
+    if "count" in layers.columns:
+        return count_layers(layers.filter("fallback"))
+    return int(layers["fallback"].sum())
 
 
 def knows_placement(profile: Profile) -> bool:

@@ -54,7 +54,7 @@ def _strip_column(column: Column) -> Column:
 
 def _strip_frame(frame: pl.DataFrame) -> pl.DataFrame:
     # The record stays as the report has it; the one screen that shows it makes it printable.
-    texts = [s for s in frame if s.count() and s.dtype == pl.String and s.name != RECORD]
+    texts = [s for s in frame if s.dtype == pl.String and s.name != RECORD and s.count()]
     if not (texts and matches(pl.concat(texts), _SUSPECT).any()):
         return frame
     return frame.with_columns(

@@ -80,14 +80,15 @@ class _LooseLines:
     def __init__(self, lines: pl.DataFrame, all_lines: pl.DataFrame) -> None:
         self._lines = lines
         self._positions: list[int] = lines["position"].to_list()
-        self._all_lines, self._all_numbers = all_lines, all_lines["line"]
+        self._all_lines = all_lines
+        self._all_numbers: list[int] = all_lines["line"].to_list()
         self._taken: set[int] = set()
         self._known: dict[tuple[object, ...], RowLikeness] = {}
 
     def like_rows_of(self, part: Part) -> Iterator[int]:
         numbers = part.layers["line"]
-        first = self._all_numbers.search_sorted(cast(int, numbers.min()), "left")
-        last = self._all_numbers.search_sorted(cast(int, numbers.max()), "right") - 1
+        first = bisect_left(self._all_numbers, cast(int, numbers.min()))
+        last = bisect_right(self._all_numbers, cast(int, numbers.max())) - 1
         start = bisect_left(self._positions, first - _REACH)
         stop = bisect_right(self._positions, last + _REACH)
         if start == stop:

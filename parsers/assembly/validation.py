@@ -2,15 +2,12 @@
 
 from dataclasses import fields, replace
 
-import polars as pl
-
 from ...model import (
     BUFFER_SCHEMA,
     EDGE_SCHEMA,
     FAMILIES,
     LAYER_COLUMNS,
     ROLES,
-    Column,
     Contents,
     Profile,
 )
@@ -61,7 +58,9 @@ def _broken_rule_of_layers(table: Contents) -> str | None:
     layers = table.layers
     if layers.columns[: len(LAYER_COLUMNS)] != [column.name for column in LAYER_COLUMNS]:
         return "the common columns are not the first"
-    if any(_has_other_type(layers[name], column) for name, column in table.columns.items()):
+    types = layers.schema
+    mistyped = (n for n, column in table.columns.items() if types[n].is_numeric() != column.numeric)
+    if any(map(table.has, mistyped)):
         return "a column is not of its declared type"
     if layers.is_empty():
         return "there is no layer"
@@ -96,7 +95,3 @@ def _broken_rule_of_runs(profile: Profile) -> str | None:
     if not set(samples["run"].unique()) <= set(runs["run"].drop_nulls()):
         return "a sample is of no run"
     return None
-
-
-def _has_other_type(cells: pl.Series, column: Column) -> bool:
-    return cells.count() > 0 and cells.dtype.is_numeric() != column.numeric

@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from itertools import accumulate
 
 import polars as pl
 
+from ...model.parallel import with_row_wise_column
 from .cleaning import without_known_prefix
 from .document import Document
 from .repairs import RULE, rejoined
@@ -63,9 +65,7 @@ class Wraps:
     def _surely(self) -> pl.Expr:
         is_rule = _TEXT.str.contains(RULE)
         ends_in_rule = _TEXT.str.contains("[-=#*]{3}[-=+#*_ |]{0,3}$").shift(fill_value=False)
-        is_rest = (
-            pl.when(is_rule).then(ends_in_rule).otherwise(~self._starts_like_others(_start_shape()))
-        )
+        is_rest = pl.when(is_rule).then(ends_in_rule).otherwise(~self._starts_like_others)
         return self._after_text & is_rest
 
     def has_unread_rests(self, row_lines: pl.Series) -> bool:
@@ -128,7 +128,7 @@ class Wraps:
             self._after_text & is_unread & (_TEXT.str.contains("[0-9]").shift() | is_above_rows)
         )
         words = self._chosen(is_loose & ~_TEXT.str.contains(r"\s"))
-        odd = self._chosen(is_loose & ~self._starts_like_others(_start_shape()))
+        odd = self._chosen(is_loose & ~self._starts_like_others)
         if words.any():
             yield words
         if (odd & ~words).any():
@@ -181,7 +181,9 @@ class Wraps:
         pieces = whole.agg(pl.col("line", "index").first(), "text").drop("number")
         return pieces.filter(_TEXT.list.len() > 1).rows()
 
-    def _starts_like_others(self, shape: pl.Expr) -> pl.Expr:
+    @cached_property
+    def _starts_like_others(self) -> pl.Expr:
+        shape = pl.lit(with_row_wise_column(self._lines, _start_shape().alias("shape"))["shape"])
         return shape.is_in(shape.filter(~self._after_full).implode()) | (_TEXT == "")
 
     def _chosen(self, rule: pl.Expr) -> pl.Series:
@@ -194,10 +196,11 @@ def _has_word(text: str) -> bool:
 
 def _is_even_table(texts: pl.Series, width: int) -> bool:
     """Whether the longest lines are the rows of a table: they follow each other and end alike."""
-    is_full = texts.str.len_chars() == width
-    ends = texts.str.tail(12).str.replace_all("[0-9]", "0").str.replace_all("[A-Za-z]", "a")
-    alike = is_full & is_full.shift() & (ends == ends.shift())
-    return alike.sum() >= is_full.sum() / 2
+    is_full = _TEXT.str.len_chars() == width
+    full = texts.to_frame("text").with_columns(follows=is_full.shift()).filter(is_full)
+    ends = _TEXT.str.tail(12).str.replace_all("[0-9]", "0").str.replace_all("[A-Za-z]", "a")
+    alike = pl.col("follows") & (ends == ends.shift())
+    return full.select(alike.sum()).item() >= full.height / 2
 
 
 def _has_broken_string(data: bytes) -> bool:

@@ -69,7 +69,7 @@ class CellReader:
     def read_unknown(self, cells: pl.Series) -> pl.Series:
         """Flags or numbers if all cells are, and else text."""
         frame = _frame(cells).select(pl.when(_CELL != "").then(unguarded(_CELL)))
-        distinct = frame.filter(_has_value())["cell"].unique()
+        distinct = frame.unique().filter(_has_value())["cell"]
         if len(distinct) and distinct.str.to_lowercase().is_in(list(_TRUTH)).all():
             return self.read(cells, Column("", "", "flag")).values
         if len(distinct) and distinct.str.contains(_NUMBER).all():

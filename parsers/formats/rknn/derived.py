@@ -31,24 +31,25 @@ def with_derived(parts: list[Part]) -> list[Part]:
         model_of_part.append(len(models) - 1)
     figures = _figures(pl.concat(models))
     starts = list(accumulate((keys.height for keys in models), initial=0))
-    return [
+    parts = [
         _with_figures(part, figures.slice(starts[model], part.layers.height))
         for part, model in zip(parts, model_of_part, strict=True)
     ]
+    if not pl.concat(part.layers["name"] for part in parts).str.ends_with("_select").any():
+        return parts
+    return [replace(part, layers=_with_expansions(part.layers)) for part in parts]
 
 
 def _with_figures(part: Part, figures: pl.DataFrame) -> Part:
     columns = figures.get_columns() if figures["macs"].max() else []
     missing = [column for column in columns if not part.has(column.name)]
     traits = replace(part.traits, derived=frozenset(column.name for column in missing))
-    return replace(part, layers=_with_expansions(part.layers.with_columns(missing)), traits=traits)
+    return replace(part, layers=part.layers.with_columns(missing), traits=traits)
 
 
 def _with_expansions(layers: pl.DataFrame) -> pl.DataFrame:
     """A convolution whose stride is too large runs at a smaller one, and a second picks from it."""
     name = pl.col("name")
-    if not layers["name"].str.ends_with("_select").any():
-        return layers
     is_first = name.str.ends_with("_split") & (pl.col("op_family") == "conv")
     is_first &= name.str.strip_suffix("_split") == name.shift(-1).str.strip_suffix("_select")
     pairs = layers.with_columns(kept=pl.col("output_shapes").shift(-1)).filter(is_first)

@@ -7,6 +7,7 @@ ID OpType   DataType Target InputShape OutputShape Cycles(DDR/NPU/Total) Time(us
 import re
 from dataclasses import replace
 from itertools import groupby
+from typing import cast
 
 import polars as pl
 
@@ -57,7 +58,8 @@ def read(log: Document) -> list[Part]:
 def numbering_faults(layers: pl.DataFrame) -> list[Fault]:
     """IDs count up from 0 in a build table and from 1 at run time."""
     ids = layers["id"]
-    jumps: list[int] = (ids.diff() != 1).arg_true().to_list()
+    steps = cast(pl.Series, ids[1:] - ids[:-1])
+    jumps: list[int] = (steps.ne(1).arg_true() + 1).to_list() if steps.ne(1).any() else []
     if ids[0] > 1:
         jumps.insert(0, 0)
     return numbers_jump([layers["line"][at] for at in jumps])

@@ -59,7 +59,7 @@ def numbering_faults(layers: pl.DataFrame) -> list[Fault]:
     """IDs count up from 0 in a build table and from 1 at run time."""
     ids = layers["id"]
     steps = cast(pl.Series, ids[1:] - ids[:-1])
-    jumps: list[int] = (steps.ne(1).arg_true() + 1).to_list() if steps.ne(1).any() else []
+    jumps: list[int] = [at + 1 for at in steps.ne(1).arg_true()] if steps.ne(1).any() else []
     if ids[0] > 1:
         jumps.insert(0, 0)
     return numbers_jump([layers["line"][at] for at in jumps])

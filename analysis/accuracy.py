@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 import polars as pl
 
 from ..model import COLUMNS, OutputCosine, Profile, Tuning
+from ..model.units import cosine_text
 from .cache import per_profile
 from .error_scale import Scale, noise_of, scale_of
 from .graph import dataflow_order, flow, input_cosines
@@ -85,9 +86,9 @@ def cosines_before(profile: Profile) -> pl.Series | None:
 def output_harm(output: OutputCosine) -> str | None:
     """What is wrong with an output, in words that follow "has"."""
     if output.cosine < GOOD_OUTPUT:
-        return f"a cosine of {output.cosine:.4f}"
+        return f"a cosine of {cosine_text(output.cosine)}"
     if output.worst_cosine is not None and output.worst_cosine < GOOD_OUTPUT:
-        return f"a cosine of {output.worst_cosine:.4f} on its worst sample"
+        return f"a cosine of {cosine_text(output.worst_cosine)} on its worst sample"
     if output.top1_pct is not None and output.top1_pct < GOOD_TOP1_PCT:
         return f"the float model's highest score in only {output.top1_pct:.0f}% of the cases"
     return None

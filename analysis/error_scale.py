@@ -12,7 +12,7 @@ import polars as pl
 
 from ..model import COLUMNS, Column, Profile
 from ..model.columns import Error
-from ..model.units import with_unit
+from ..model.units import cosine_text, with_unit
 
 _LOWEST_COSINE = 1e-4
 
@@ -42,13 +42,15 @@ class Scale(NamedTuple):
 
     def as_printed(self, row: Mapping[str, Any]) -> str:
         value = row[self.column.name]
-        spec = {"cosine": ".4f", "sqnr_db": ".1f", "noise_pct": ".3g"}[self.column.scale]
+        if self.column.scale == "cosine":
+            return with_unit(cosine_text(value), self.column)
+        spec = {"sqnr_db": ".1f", "noise_pct": ".3g"}[self.column.scale]
         return with_unit(format(value, spec if abs(value) < 100 else ",.0f"), self.column)
 
-    def text(self, cosine: float, spec: str = ".4f") -> str:
-        """A cosine in this column's unit. `spec` is the format for a real cosine."""
+    def text(self, cosine: float, spec: str = "") -> str:
+        """A cosine in this column's unit. `spec` is another format for a real cosine."""
         if self.column.scale == "cosine":
-            return format(cosine, spec)
+            return format(cosine, spec) if spec else cosine_text(cosine)
         noise = max(1 / max(cosine, _LOWEST_COSINE) ** 2 - 1, 1e-15)
         if self.column.scale == "noise_pct":
             return f"{noise * 100:.3g}%" if noise < 1 else f"{noise * 100:,.0f}%"

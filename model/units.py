@@ -108,8 +108,16 @@ def short(value: float, kind: Kind) -> str:
     if kind == "percent":
         return _fixed(value, 1) + "%"
     if kind == "cosine":
-        return _fixed(value, 4)
+        return cosine_text(value)
     return plain(value, kind)
+
+
+def cosine_text(cosine: float) -> str:
+    """Four decimals. It is never rounded up to a figure such as 0.99, a limit that it misses."""
+    text = _fixed(cosine, 4)
+    if text.startswith("0.9") and text.endswith("0") and cosine < float(text):
+        return _fixed(float(text) - 0.0001, 4)
+    return text
 
 
 def in_one_unit(values: Iterable[float], kind: Kind) -> Writer:

@@ -3,7 +3,7 @@
 import polars as pl
 
 from ...model import Profile
-from ...model.units import counted
+from ...model.units import cosine_text, counted
 from ..accuracy import (
     COLLAPSE_COSINE,
     GOOD_OUTPUT,
@@ -212,7 +212,7 @@ def output_hides_loss(profile: Profile) -> Finding | None:
     worst = low.sort("_cosine").row(0, named=True)
     return Finding(
         "problem",
-        f"The output's cosine is {output:.4f}, but {layer_name(worst)} just before it has "
+        f"The output's cosine is {cosine_text(output)}, but {layer_name(worst)} just before it has "
         f"{worst['_cosine']:.3f}: larger values in the output likely hide a broken branch.",
         indexes(low),
         "Export the branches as separate outputs, and measure accuracy on the task itself.",
@@ -239,7 +239,7 @@ def low_output_cosine(profile: Profile) -> Finding | None:
     is_under = min(worst.cosine, worst.worst_cosine or 1) < GOOD_OUTPUT
     message += f", under the {GOOD_OUTPUT} of a healthy model." if is_under else "."
     if len(inexact) > 1:
-        named = [f"{output.name} ({output.cosine:.4f})" for output in inexact]
+        named = [f"{output.name} ({cosine_text(output.cosine)})" for output in inexact]
         message = (
             f"{len(inexact)} of {len(profile.outputs)} outputs have a cosine under the "
             f"{GOOD_OUTPUT} of a healthy model: {_first_of(named, NAMED_OUTPUTS)}."

@@ -3,6 +3,7 @@
 import polars as pl
 
 from ...model import Profile
+from ...model.units import cosine_text
 from ..accuracy import (
     GOOD_OUTPUT,
     board_faults,
@@ -50,7 +51,10 @@ def _drift_text(profile: Profile, faulty: pl.DataFrame) -> str:
     if outputs.is_empty():
         return ""
     board, simulator = outputs["_cosine", "_simulator"].row(0)
-    text = f" The output ends at {board:.3f} on the board, and at {simulator:.4f} in the simulator."
+    text = (
+        f" The output ends at {board:.3f} on the board, and at {cosine_text(simulator)} in the "
+        "simulator."
+    )
     if agreement is None:
         return text
     rows = faulty.with_columns(_agreement=agreement.as_cosine)

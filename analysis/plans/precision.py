@@ -6,7 +6,7 @@ from typing import Any, Literal
 import polars as pl
 
 from ...model import Profile
-from ...model.units import counted
+from ...model.units import cosine_text, counted
 from ..accuracy import (
     GOOD_OUTPUT,
     NOISY_COSINE,
@@ -106,7 +106,7 @@ def plan_precision(profile: Profile) -> PrecisionPlan:
     figure = f"{scale.noun} is {scale.text(end.cosine)}"
     if is_measured:
         lowest = min(one.worst_cosine or one.cosine for one in profile.outputs)
-        verdict = f"No output is harmed: the worst sample has a cosine of {lowest:.4f}."
+        verdict = f"No output is harmed: the worst sample has a cosine of {cosine_text(lowest)}."
         return PrecisionPlan(verdict=f"{verdict} Change nothing.", output_cosine=cosine)
     if is_harmed:
         return _quantization_plan(profile, f"harms {end.where}, whose {figure}", cosine)

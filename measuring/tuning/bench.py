@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...model import InputError, Profile
-from ...model.units import short
+from ...model.units import cosine_text, short
 from ...parsers.formats.models import size_with_weights
 from ...runners.job import COSTS, Job
 from ...runners.recipes.script import CALIBRATION, CONFIRMATION
@@ -184,7 +184,7 @@ class Bench:
             best = self.best
             latency_us = best.profile.latency_us
             time_text = f" {short(latency_us, 'time')}" if latency_us else ""
-            lead = f"{len(self.candidates)} tried, best{time_text} at {best.cosine:.4f}; "
+            lead = f"{len(self.candidates)} tried, best{time_text} at {cosine_text(best.cosine)}; "
         self._on_step(lead + what)
         return lambda step: self._on_step(f"{lead}{what}, {step}")
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...model import InputError, Network, Profile
-from ...model.units import counted, short
+from ...model.units import cosine_text, counted, short
 from ...parsers.formats import models
 from ...runners.recipes.toolchains import TOOLCHAINS, Ladder
 from ...runners.tidying import scratch_folder
@@ -135,7 +135,9 @@ def _verdict(bench: Bench) -> list[str]:
         closest = max(quantized, key=lambda one: one.judged_cosine, default=None)
         found = [f"No quantized build reaches {what}."]
         if closest and not _accurate_quantized(bench):
-            found.append(f"The closest, {closest.profile.name}, has {closest.judged_cosine:.4f}.")
+            found.append(
+                f"The closest, {closest.profile.name}, has {cosine_text(closest.judged_cosine)}."
+            )
         return [*found, f"{bench.folder.best} is the build {name}."]
     if best.recipe.is_float:
         slower = counted(len(list(filter(goal.is_met, quantized))), "quantized build")
@@ -144,4 +146,4 @@ def _verdict(bench: Bench) -> list[str]:
     share = short(100 * best.time / unquantized.time, "percent")
     size = short(100 * best.size_bytes / (unquantized.size_bytes or 1), "percent")
     gain = f"{share} of the {noun} and {size} of the size of {unquantized.profile.name}"
-    return [f"The best is {name}: a cosine of {best.cosine:.4f}, at {gain}.", written]
+    return [f"The best is {name}: a cosine of {cosine_text(best.cosine)}, at {gain}.", written]

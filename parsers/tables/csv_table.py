@@ -24,6 +24,7 @@ from .names import header_key
 DELIMITERS = (",", ";", "\t", "|", "│")
 _MAX_HEADER_CHARS = 20_000
 _MAX_HEADER_TRIES = 200
+_MAX_HEADING_WORDS = 8
 _MAX_CELL_LINES = 20
 _MARKDOWN_RULE = re.compile(r"[\s|:-]*-[\s|:-]*")
 _HAS_NUMBER = re.compile(r"\s*[~≈+-]?[.,]?[0-9]")
@@ -175,7 +176,9 @@ def find_any_header(doc: Document) -> CsvHeader | None:
         rows = [(line, cells) for line in lines if (cells := split_cells(line.text, delimiter))]
         for (line, titles), (_, cells) in pairwise(rows):
             is_words = len(titles) > 1 and not any(map(_HAS_NUMBER.match, titles))
-            if is_words and len(cells) == len(titles) and any(map(_HAS_NUMBER.match, cells)):
+            is_prose = any(len(title.split()) > _MAX_HEADING_WORDS for title in titles)
+            has_row = len(cells) == len(titles) and any(map(_HAS_NUMBER.match, cells))
+            if is_words and has_row and not is_prose:
                 return CsvHeader(line, [title.strip() for title in titles], delimiter)
     return None
 

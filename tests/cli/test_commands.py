@@ -37,17 +37,18 @@ def test_summary_json_has_the_promised_keys():
 
 
 def test_without_a_terminal_the_summary_is_printed_from_a_file_a_pipe_or_the_demo():
+    demo = run("--demo")
     for result in (
         run(REPORT),
         run("-", stdin=REPORT.read_bytes()),
         run(stdin=REPORT.read_bytes()),
-        run("--demo"),
+        demo,
     ):
         assert result.code == 0
         assert (
             "EdgeDet-v2  RKNN  117 layers  30.58 ms  on CPU: 2 layers, 7.59 ms, 24.8%" in result.out
         )
-    assert run("--demo").err == ""
+    assert demo.err == ""
 
 
 def test_ascii_by_flag_or_locale(monkeypatch):

@@ -23,6 +23,13 @@ def test_the_error_lists_the_headings_and_what_is_missing():
     assert "times, cycles" not in summary().err
 
 
+def test_sentences_are_not_listed_as_headings():
+    notes = (
+        "The board was warm; it had run the same model for an hour or more before\nFan off; 61 C\n"
+    )
+    assert "is not a report that edgetui knows" in summary(table=notes).err
+
+
 @pytest.mark.parametrize(
     ("mapping", "time_us"),
     [("time_us=Dauer", 2000), ("time_ms=dauer", 2e6), ("time_us=Wall (ms)", 3000)],

@@ -2,8 +2,11 @@
 
 import re
 
+import pytest
+
 from edgetui.model import OutputCosine
 from edgetui.parsers import load
+from edgetui.sample_logs import demo_files
 from support import SAMPLES, corpus, profile_of
 from support.explorer import explorer
 
@@ -49,10 +52,22 @@ async def test_two_marked_builds_open_side_by_side():
 async def test_builds_without_times_show_ram_and_flash_against_a_budget():
     builds = build("small", 20, 300), build("wide", 90, 100), build("worse", 30, 400)
     async with explorer(*builds, tab="Profiles") as screen:
-        assert "○ worse 30.0 KiB 400.0 KiB small is smaller in both" in screen.prose
+        assert "○ worse 30.0 KiB 400 KiB small is smaller in both" in screen.prose
         assert "Time" not in screen.text and "fps" not in screen.text
         await screen.press("$", *"64KiB", "enter")
         assert "RAM is 26 KiB over" in screen.prose and "Best trade-off: small" in screen.lines[0]
+
+
+@pytest.mark.sweep
+async def test_each_marked_build_of_a_mixed_list_has_its_reason():
+    async with explorer(*demo_files(), tab="Profiles") as screen:
+        assert re.search("✗ +2 EdgeDet-v2 +problem .* 2 layers on the CPU", screen.text)
+
+
+async def test_a_large_flash_does_not_put_the_ram_in_mib():
+    builds = build("small", 7, 20_000), build("wide", 90, 100), build("worse", 30, 30_000)
+    async with explorer(*builds, tab="Profiles") as screen:
+        assert "small 7.0 KiB 19.53 MiB" in screen.prose
 
 
 async def test_a_ruined_output_is_no_best_trade_off_in_size():

@@ -66,7 +66,13 @@ async def test_all_tabs_keep_their_places_and_those_without_data_look_so():
         tabs = "1 Overview 2 Layers 3 Groups 4 Memory (Accuracy) (Compare) (Graph)"
         assert screen.lines[1].split() == tabs.split()
         await screen.press("5")
-        assert "To get it from RKNN: accuracy_analysis(inputs=[...])" in screen.prose
+        assert "To get it: accuracy_analysis(inputs=[...])" in screen.prose
+
+
+async def test_a_bare_model_says_how_to_measure_its_accuracy():
+    async with explorer(SAMPLES / "branchnet.tflite") as screen:
+        await screen.press("5")
+        assert "edgetui run INT8.tflite --reference FLOAT.tflite" in screen.prose
 
 
 async def test_a_digit_in_the_list_opens_the_profile_under_the_cursor():

@@ -40,6 +40,13 @@ async def reload(screen, key="r"):
         await asyncio.sleep(0.01)
 
 
+async def test_a_file_that_is_no_report_is_not_counted_as_a_build(tmp_path):
+    write_trace(tmp_path / "net.json")
+    (tmp_path / "notes.txt").write_text("Measured with the fan off.\n")
+    async with reloading(tmp_path, tab="Profiles") as screen:
+        assert "1 build, and 1 unread file" in screen.status
+
+
 async def test_a_reload_keeps_filter_sort_and_cursor_and_the_version_before(tmp_path):
     path = write_trace(tmp_path / "net.json")
     async with reloading(path) as screen:

@@ -171,7 +171,7 @@ async def test_a_side_without_data_says_so_beside_the_other():
     sides = SAMPLES / "st_leafspot_h7_c_info.json", f"{SAMPLES / 'rknn_detectors_perf.txt'}::1"
     async with explorer(*sides, split=True) as screen:
         await screen.press("4")
-        assert "Buffer" in "".join(screen.side(0)) and "To get it from RKNN" in screen.prose
+        assert "Buffer" in "".join(screen.side(0)) and "To get it:" in screen.prose
 
 
 async def test_a_click_moves_the_keys_to_that_side():

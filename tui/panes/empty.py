@@ -59,8 +59,9 @@ class EmptyPane(PagePane):
         traits = self._profile.traits
         paragraphs: list[Text | str] = [Text(f"This report has no {what}.", style.HEADING)]
         if command := traits.how_to_get.get(topic):
-            paragraphs += [f"To get it from {traits.label}:", Text(command, style.ACCENT)]
-            paragraphs.append("Then F opens the new file.")
+            paragraphs += ["To get it:", Text(command, style.ACCENT)]
+            if "edgetui run" not in command:
+                paragraphs.append("Then F opens the new file.")
         else:
             paragraphs.append(how or f"No {traits.label} report that edgetui can read has one.")
         if self._others:

@@ -12,6 +12,7 @@ from ...analysis import pooled
 from ...analysis.causes import ranked_causes
 from ...analysis.trade_offs import TradeOff, axis_pairs, trade_off
 from ...model import Profile, UsageError
+from ...model.units import counted
 from ...views import Table, style
 from ...views.cells import wrapped
 from ...views.charts.build_bars import bars_title, build_bar_lines
@@ -225,7 +226,14 @@ class ProfilesPane(TablePane):
             )
         )
         if self._trade is None:
-            self.grid.update(with_problems_marked())
+            self.grid.update(*with_problems_marked())
+
+    def counts(self) -> str:
+        session = self.host.session
+        if self.is_narrowed or not session.errors:
+            return super().counts()
+        builds = counted(len(session.profiles), "build")
+        return f"{builds}, and {counted(len(session.errors), 'unread file')}"
 
     def status(self) -> tuple[Text, str]:
         line, hint = super().status()

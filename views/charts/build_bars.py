@@ -49,7 +49,7 @@ def build_bar_lines(builds: Sequence[Profile], chosen: Profile | None, width: in
         name = pad(names.shorten(build.name, name_cells), name_cells)
         lead = (name, style.SELECTED if build is chosen else ""), figure.rjust(figure_cells), " "
         lines.append(Text.assemble(*lead, *_bar(_by_family(build), looks, scale)))
-    named = looks | ({"others": _OTHERS} if len(+sums) > len(looks) else {})
+    named = looks | ({"the rest": _OTHERS} if len(+sums) > len(looks) else {})
     legend = (Text.assemble(look, (f" {name}", style.QUIET)) for name, look in named.items())
     return lines + flowed(legend, width, "  ")[:1]
 

@@ -29,7 +29,7 @@ from .overview import Entry
 from .page import Row, heading, rows
 
 _MIN_LISTED, _MAX_LISTED = 3, 40
-_TALL, _ROOM_FOR_CONTEXT = 26, 6
+_TALL, _ROOM_FOR_CONTEXT, _ROOM_FOR_BUFFERS = 26, 6, 20
 _NOT_QUANTIZATION = ("runtime-fault", "input-range", "not-a-number", "tuning-dead-end")
 
 
@@ -46,11 +46,10 @@ def evidence_rows(profile: Profile, entry: Entry, width: int, height: int) -> li
             page = rows(line for one in profile.warnings for line in wrapped(one, width, "- "))
         else:
             page = total_rows(profile, width)
-        page += _context(profile, entry.id, width, height - len(page))
-        has_room = height - len(page) > _ROOM_FOR_CONTEXT
-        if entry.id == "memory" and has_room and any(live_ram(profile)):
-            page += [Row(Text()), *buffer_rows(profile, width)]
-        return page
+        room, buffers = height - len(page), list[Row]()
+        if entry.id == "memory" and room >= _ROOM_FOR_BUFFERS and any(live_ram(profile)):
+            buffers = [Row(Text()), *buffer_rows(profile, width)]
+        return page + _context(profile, entry.id, width, room - len(buffers)) + buffers
     figure = "cosine" if entry.id == "inexact" else ranking_measure(profile)
     strip = _strip(profile, figure, width, height)
     count = min(max(height - len(strip) - 1, _MIN_LISTED), _MAX_LISTED)

@@ -17,7 +17,7 @@ from ..names import NameShortener
 from ..tables.memory import buffers_table
 from .page import BufferLink, Row, heading, rows
 
-_LISTED_BUFFERS, _MAX_CHART_LINES = 5, 14
+_LISTED_BUFFERS, _MAX_CHART_LINES = 5, 24
 
 
 def timeline_rows(profile: Profile, width: int, height: int) -> list[Row]:

@@ -14,7 +14,7 @@ from ...analysis.free_ram import free_gain
 from ...analysis.view import as_measured, ranking_measure, view_of
 from ...model import Profile
 from ...model.averaging import overlapped_us
-from ...model.units import counted, in_one_unit, short
+from ...model.units import cosine_text, counted, in_one_unit, short
 from .. import style
 from ..cells import cut_end, wrapped
 from ..charts.breakdown import breakdown_lines
@@ -112,7 +112,7 @@ def _of_cause(cause: Cause, profile: Profile) -> Entry:
         figure = f"at #{finding.layers[0]}"
     elif finding.id == "low-output-cosine":
         worst = harmed_outputs(profile)[0]
-        figure = f"{worst.cosine:.3f}" if worst.cosine < GOOD_OUTPUT else "at times"
+        figure = cosine_text(worst.cosine) if worst.cosine < GOOD_OUTPUT else "at times"
     return Entry(finding.id, title_of(finding, profile), figure, finding.severity, cause)
 
 

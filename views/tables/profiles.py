@@ -108,9 +108,11 @@ def _speed_and_fit(profile: Profile, write: Writer) -> dict[str, object]:
     }
 
 
-def with_problems_marked() -> pl.Expr:
+def with_problems_marked() -> list[pl.Expr]:
     """Where builds are not weighed against each other, a problem among the findings stands out."""
-    return pl.col("_problem") | (pl.col("status") == "problem").fill_null(False)
+    is_problem = (pl.col("status") == "problem").fill_null(False)
+    reason = pl.coalesce("why_not", "_show_finding")
+    return [pl.col("_problem") | is_problem, reason.alias("_show_why_not")]
 
 
 def _unreadable(error: FileError) -> dict[str, object]:
@@ -270,9 +272,11 @@ def _shown_columns(
         figures = [trade.x.name, trade.y.name, *(memories if have_flash(profiles) else ())]
     else:
         figures = [*speed, *memories, *differing("score")]
-        verdicts = ["why_not"] if frame["why_not"].count() else ["finding"]
+        # Without a reason of its own, a build's "Why not" shows its worst finding.
+        verdict = "why_not" if frame["why_not"].count() else "finding"
+        more.remove("finding")
         state = [] if memories and have_flash(profiles) else ["status"]
-        return ["number", "name", *state, *fits, *figures, *verdicts], more
+        return ["number", "name", *state, *fits, *figures, verdict], more
     return list(dict.fromkeys(("name", *figures, "why_not"))), [*fits, *more]
 
 

@@ -111,6 +111,7 @@ def model_alone(network: Network, *, has_memory: bool = True) -> Part:
         how_to_get={
             "time": "edgetui run MODEL measures it on this machine. For a board, edgetui help "
             "TOOLCHAIN prints the lines that make a report",
+            "accuracy": f"edgetui run INT8.{network.kind} --reference FLOAT.{network.kind}",
             **_how_to_fix_sizes(network),
         },
     )

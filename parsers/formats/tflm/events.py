@@ -10,7 +10,8 @@ from ...faults import Fault, numbers_jump, unreadable_rows
 from ...input import Document
 from ...ledger import SetAside
 
-_TAG = r"(?P<tag>[A-Za-z][\w:.-]{0,80})"
+# With a limit on the length, polars would take 20 ms to compile each of these patterns.
+_TAG = r"(?P<tag>[A-Za-z][\w:.-]*)"
 _VALUE = r"(?P<value>-?\d{1,15})"
 _MS = r"(?P<ms>-?\d{1,10})"
 _LOG = rf"^\s*{_TAG} took {_VALUE} (?P<unit>ticks|[num]s)(?: \({_MS} ms\)\.?)?\s*$"
@@ -20,7 +21,7 @@ _TAG_HEADER = r"Unique (?:Tag|Ops in the Graph)"
 _TAG_ROW = re.compile(rf"\s*{_TAG} *, *{_VALUE}\s*")
 _TAG_TOTAL = re.compile(r'\s*"?total(?: number of ticks)?"? *, *(-?[0-9]{1,15})\s*')
 _OPERATOR = r"[A-Z][A-Z0-9_]{2,40}"
-_KNOWN = rf"(?:{_OPERATOR}|ethos-u|NeutronGraph|Signal[A-Z]\w{{1,40}})"
+_KNOWN = rf"(?:{_OPERATOR}|ethos-u|NeutronGraph|Signal[A-Z]\w+)"
 _BROKEN_ROW = rf"{_KNOWN} took\b|^\s*\d+,{_KNOWN}\b"
 #: An application can time steps of its own, which hold the operators or come before them. The
 #: decompression of weights lies inside the operators.

@@ -121,6 +121,11 @@ def uncosted(profile: Profile, column: str) -> pl.DataFrame:
     return layers.filter(is_uncosted) if is_uncosted.any() else layers.clear()
 
 
+def is_lower_bound(profile: Profile, column: str | None = None) -> bool:
+    """Whether the sum of a column, by default the cost, lacks rows or fallbacks."""
+    return profile.partial or uncosted(profile, column or profile.cost or "index")["fallback"].any()
+
+
 def left_out_of(profile: Profile, column: str) -> pl.DataFrame:
     """The layers that a sum, or `latency_us`, leaves out."""
     if column != "latency_us":

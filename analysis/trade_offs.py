@@ -10,7 +10,7 @@ from . import figures
 from .accuracy import COLLAPSE_COSINE
 from .cache import per_profile
 from .fit import fit_of
-from .totals import totals, uncosted
+from .totals import is_lower_bound, totals
 from .view import view_of
 
 FEWEST_BUILDS = 3
@@ -73,8 +73,7 @@ def whole_time_us(profile: Profile) -> float | None:
 
 def _whole_cycles(profile: Profile) -> float | None:
     """A compiler's cycles leave out the layers on the CPU, and would favour a build with many."""
-    lacks_layers = profile.partial or uncosted(profile, "cycles")["fallback"].any()
-    return None if lacks_layers else totals(profile).cycles
+    return None if is_lower_bound(profile, "cycles") else totals(profile).cycles
 
 
 def mixes_times(profiles: Sequence[Profile]) -> bool:

@@ -46,7 +46,7 @@ class Printer:
         """`table`, `md` or `json`."""
         form = "json" if as_json else to or self.form("table")
         if form == "csv":
-            from ..model import OutputError
+            from ..model.errors import OutputError
 
             raise OutputError(f"{self.output}: cannot be written as CSV; use .md, .json or .txt")
         return form
@@ -83,7 +83,7 @@ class Printer:
 
 
 def _print(text: str) -> None:
-    from ..model import OutputError
+    from ..model.errors import OutputError, cause_of
 
     if sys.stdout is None:
         raise OutputError("standard output is closed")
@@ -97,8 +97,7 @@ def _print(text: str) -> None:
     except OSError as error:
         _silence(sys.stdout)
         if not isinstance(error, BrokenPipeError):
-            cause = (error.strerror or str(error)).lower()
-            raise OutputError(f"standard output cannot be written: {cause}") from error
+            raise OutputError(f"standard output cannot be written: {cause_of(error)}") from error
 
 
 def tell(message: str) -> None:

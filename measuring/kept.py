@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..model import OutputError
+from ..model.errors import cause_of
 
 
 def require_empty(folder: Path) -> None:
@@ -19,7 +20,7 @@ def require_empty(folder: Path) -> None:
         if not folder.exists() and not os.access(nearest, os.W_OK):
             raise OutputError(f"{folder}: cannot be made: permission denied")
     except OSError as error:
-        raise OutputError(f"{folder}: {(error.strerror or str(error)).lower()}") from error
+        raise OutputError(f"{folder}: {cause_of(error)}") from error
 
 
 @contextmanager
@@ -47,5 +48,4 @@ def keep(results: Path, folder: Path) -> None:
             for path in draft.iterdir():
                 path.rename(folder / path.name)
     except OSError as error:
-        cause = (error.strerror or str(error)).lower()
-        raise OutputError(f"{folder}: cannot be written: {cause}") from error
+        raise OutputError(f"{folder}: cannot be written: {cause_of(error)}") from error

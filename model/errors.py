@@ -51,3 +51,8 @@ class UsageError(EdgetuiError):
 
 class OutputError(EdgetuiError):
     """An export cannot be written."""
+
+
+def cause_of(error: OSError) -> str:
+    """The system's reason as the end of a sentence: `no such file or directory`."""
+    return (error.strerror or str(error)).lower()

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from ..model import InputError
+from ..model.errors import cause_of
 from ..model.names import printable
 from .tidying import Family, require_platform, scratch_folder, terminal_restored
 
@@ -94,8 +95,7 @@ def run_process(
                 pass_fds=descriptors,
             )
         except OSError as error:
-            cause = (error.strerror or str(error)).lower()
-            raise InputError(f"cannot be started: {cause}", command[0]) from error
+            raise InputError(f"cannot be started: {cause_of(error)}", command[0]) from error
         finally:
             for descriptor in descriptors:
                 os.close(descriptor)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...model import OutputError, Profile
+from ...model.errors import cause_of
 from ...parsers.loading.sources import TUNED_BUILDS
 from ...runners.recipes.script import CALIBRATION
 from ...views.writers.files import save_profiles
@@ -30,8 +31,7 @@ class TunedFolder:
                     shutil.copyfile(self._calibration, draft / CALIBRATION)
                 self._put_in_place(draft)
         except OSError as error:
-            cause = (error.strerror or str(error)).lower()
-            raise OutputError(f"{self.path}: cannot be written: {cause}") from error
+            raise OutputError(f"{self.path}: cannot be written: {cause_of(error)}") from error
         self._model = model
 
     def _put_in_place(self, draft: Path) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ...model import InputError
+from ...model.errors import cause_of
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -23,6 +24,6 @@ def read_toml(path: Path, what: str) -> dict[str, Any]:
             raise InputError(f"is too large for {what}", str(path))
         return tomllib.loads(data.decode("utf-8-sig"))
     except OSError as error:
-        raise InputError((error.strerror or str(error)).lower(), str(path)) from error
+        raise InputError(cause_of(error), str(path)) from error
     except (ValueError, RecursionError) as error:
         raise InputError(f"is not TOML: {error}", str(path)) from error

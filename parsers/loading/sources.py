@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from ...model import InputError
+from ...model.errors import cause_of
 from ..input.decode import read_bytes
 
 #: In a folder of `tune`, this has all builds. The others are the best one again.
@@ -114,4 +115,4 @@ def stamp(path: Path) -> Stamp | None:
 
 
 def _unreadable(error: OSError) -> InputError:
-    return InputError((error.strerror or str(error)).lower())
+    return InputError(cause_of(error))

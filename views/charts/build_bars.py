@@ -13,6 +13,7 @@ from ..cells import flowed, pad
 from ..names import NameShortener
 from ..tables.layers import cost_words
 from ..tables.totals import total_text, total_writer
+from .stacked import Look, stacked_cells
 
 _LOOKS = (("█", style.ACCENT), ("▒", style.GOOD), ("░", "magenta"), ("▓", "color(137)"))
 _OTHERS = ("╱", style.QUIET)
@@ -54,12 +55,7 @@ def build_bar_lines(builds: Sequence[Profile], chosen: Profile | None, width: in
     return lines + flowed(legend, width, "  ")[:1]
 
 
-def _bar(
-    parts: dict[str, float], looks: dict[str, tuple[str, str]], scale: float
-) -> list[tuple[str, str]]:
-    cells: list[tuple[str, str]] = []
-    so_far = 0.0
-    for name, look in looks.items():
-        so_far += parts.get(name, 0)
-        cells += [look] * (round(so_far * scale) - len(cells))
-    return cells + [_OTHERS] * (round(sum(parts.values()) * scale) - len(cells))
+def _bar(parts: dict[str, float], looks: dict[str, Look], scale: float) -> list[Look]:
+    named = [(parts.get(name, 0), look) for name, look in looks.items()]
+    rest = sum(size for name, size in parts.items() if name not in looks)
+    return stacked_cells([*named, (rest, _OTHERS)], scale)

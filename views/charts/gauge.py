@@ -13,6 +13,7 @@ from ...model.figure import Figure
 from ...model.units import size_text
 from .. import style
 from ..cells import flowed, wrapped
+from .stacked import Look, stacked_cells
 
 _LOOKS = (("▆", style.ACCENT), ("●", "magenta"), ("◆", style.GOOD), ("▲", "color(69)"), ("○", ""))
 _HOLES = ("·", style.ACCENT)
@@ -82,7 +83,7 @@ def _sign(gauge: _Gauge) -> str:
     return "~" if gauge.is_estimate else ""
 
 
-_Part = tuple[str, int, tuple[str, str]]
+_Part = tuple[str, int, Look]
 
 
 def _parts_with_looks(parts: dict[str, int]) -> list[_Part]:
@@ -105,11 +106,7 @@ def _verdict(held: Held) -> Text:
 
 def _bar(parts: Sequence[_Part], budget_bytes: int | None, width: int) -> Text:
     top = max(sum(size for _, size, _ in parts), budget_bytes or 0)
-    cells: list[tuple[str, str]] = []
-    so_far = 0
-    for _, size, look in parts:
-        so_far += size
-        cells += [look] * (round(so_far * width / top) - len(cells))
+    cells = stacked_cells(((size, look) for _, size, look in parts), width / top)
     cells += [("┄", style.QUIET)] * (width - len(cells))
     if budget_bytes is not None:
         cells[min(budget_bytes * width // top, width - 1)] = ("│", f"bold {style.CAUTION}")

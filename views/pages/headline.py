@@ -5,13 +5,13 @@ from rich.text import Text
 from ...analysis import findings, totals
 from ...analysis.accuracy import has_measured_outputs, worst_outputs_first
 from ...analysis.peak import us_per_cycle
-from ...analysis.totals import fallback_share, fallback_units
+from ...analysis.totals import fallback_share, fallback_units, is_lower_bound
 from ...analysis.trade_offs import time_over_budget_us
 from ...analysis.view import as_measured, view_of
 from ...model import Profile
 from ...model.units import counted, short, with_unit
 from .. import style
-from ..tables.totals import is_lower_bound, total_text
+from ..tables.totals import total_text
 from .footprint import fit_text, ram_text
 from .outputs import output_look
 

@@ -8,12 +8,13 @@ from rich.text import Text
 from ...analysis.groups import LAYERS
 from ...analysis.history import history, shared_measure
 from ...analysis.noise import noise_between
+from ...analysis.totals import is_lower_bound
 from ...analysis.view import view_of
 from ...model import COLUMNS, Column, Profile
 from .. import style
 from ..cells import column_cell, cut, flowed
 from .table import MEASURE_COLUMN, Sort, Table, by_name
-from .totals import is_lower_bound, total_text, total_writer
+from .totals import total_text, total_writer
 
 #: On screen the bars are lower and stand apart, so that those of two rows do not merge.
 _SHOWN_HEIGHT, _FEW = 0.625, 8

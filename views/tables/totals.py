@@ -6,7 +6,6 @@ from functools import partial
 
 from ...analysis import totals
 from ...analysis.measures import measures
-from ...analysis.totals import uncosted
 from ...analysis.trade_offs import whole_time_us
 from ...analysis.view import SUM_NAMES, view_of
 from ...model import Column, Profile
@@ -67,12 +66,6 @@ def total_label(profile: Profile, name: str) -> str:
         return SUM_NAMES[view_of(profile).statistic].capitalize()
     column = TOTAL_COLUMNS.get(name) or measures(profile)[name].of_groups
     return f"{column.heading} calc." if name in profile.traits.derived else column.heading
-
-
-def is_lower_bound(profile: Profile) -> bool:
-    """Whether the sum of the costs lacks rows or fallbacks."""
-    cost = profile.cost or "index"
-    return profile.partial or uncosted(profile, cost)["fallback"].any()
 
 
 def inference_time(profile: Profile, write: Writer | None = None) -> tuple[float | None, str]:

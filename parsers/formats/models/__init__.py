@@ -8,6 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 from ....model import InputError, Network
+from ....model.errors import cause_of
 
 _KINDS = {".onnx": "onnx", ".tflite": "tflite"}
 _PACKAGES = ("onnx", "google", "tflite", "flatbuffers", "numpy")
@@ -41,7 +42,7 @@ def read(path: Path) -> Network:
                 raise InputError(_not_a_model(stream.read(40)))
             content = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
     except OSError as error:
-        raise InputError((error.strerror or str(error)).lower()) from error
+        raise InputError(cause_of(error)) from error
     try:
         reader = import_module(f".{kind}_model", __package__)
     except ModuleNotFoundError as error:

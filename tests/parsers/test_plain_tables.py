@@ -108,6 +108,13 @@ def test_a_total_that_was_added_to_an_export_is_no_layer(tmp_path):
     assert (whole.layers.height, whole.partial, short.partial) == (2, False, True)
 
 
+def test_units_that_were_added_to_an_export_are_no_layer():
+    export = (
+        "index,name,fallback,time_us,share_pct\n,,,-,%\n1,stem,false,10,67\n2,head,false,5,33\n"
+    )
+    assert load_one(export).layers["name"].to_list() == ["stem", "head"]
+
+
 def test_a_total_in_the_model_column_is_no_model():
     profiles = load_text("model,layer,time_ms\nwren,a,4\nwren,b,6\nlark,a,1\nlark,b,2\nTotal,,13\n")
     assert [(one.name, one.total("time_us")) for one in profiles] == [

@@ -129,10 +129,14 @@ def _from_csv(doc: Document, header: CsvHeader) -> list[Part]:
         cells = table.cells(least=len(table.header)).filter(~pl.col("_is_header"))
         cells, broken = cells.filter("_fits"), cells.filter(~pl.col("_fits"))["line"].to_list()
         faults = table.ending_faults
+    keys = list(map(header_key, header.cells))
+    name, fallback = (str(keys.index(key)) for key in ("name", "fallback"))
+    # A row of units under the header is no layer.
+    is_unnamed = pl.all_horizontal(pl.col(name, fallback).fill_null("").str.strip_chars() == "")
+    cells = cells.filter(~is_unnamed | pl.col(RECORD).str.contains("[0-9]"))
     # Somebody may have added up the columns in a spreadsheet, with the word in any of them.
     is_total = pl.col("0").str.contains(TOTAL).fill_null(False)
-    if header_key(header.cells[0]) == "index" and cells.select(is_total.any()).item():
-        name = str(list(map(header_key, header.cells)).index("name"))
+    if keys[0] == "index" and cells.select(is_total.any()).item():
         moved = {
             "0": pl.when(~is_total).then("0"),
             name: pl.when(is_total).then("0").otherwise(name),

@@ -140,8 +140,12 @@ def trade_off(profiles: Sequence[Profile], choice: int = 0) -> TradeOff | None:
         if is_ruled_out(profile) or (y.name != "output_cosine" and has_ruined_output(profile))
     )
     ranked = [at for at in _placed(x, y) if at not in ruled_out]
+    is_as_tuned = x.name in ("inference_us", "cycles") and y.name == "output_cosine"
 
     def beats(one: int, other: int) -> bool:
+        # `tune` has timed its rivals in turns, and has chosen the smallest of the fastest.
+        if is_as_tuned and profiles[other].stated.is_best:
+            return False
         leads = x.lead(one, other), y.lead(one, other)
         return min(leads) >= 0 and max(leads) > 0
 
@@ -153,10 +157,11 @@ def trade_off(profiles: Sequence[Profile], choice: int = 0) -> TradeOff | None:
 
 
 def is_ruled_out(profile: Profile) -> bool:
-    """Whether it does not fit its chip, is too slow, or has an output that is nan or inf."""
+    """Whether it does not fit, is too slow, has a nan in an output, or misses `tune`'s target."""
+    if profile.invalid_outputs or profile.stated.missed_target:
+        return True
     fit = fit_of(profile)
-    is_too_large = fit is not None and fit.fits is False
-    return bool(profile.invalid_outputs) or is_too_large or time_status(profile) == "fail"
+    return (fit is not None and fit.fits is False) or time_status(profile) == "fail"
 
 
 def has_ruined_output(profile: Profile) -> bool:

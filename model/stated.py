@@ -24,6 +24,8 @@ class Stated:
     was_busy: bool = False
     #: Whether `tune` has chosen this build.
     is_best: bool = False
+    #: Which of its targets `tune` found this build to miss.
+    missed_target: str | None = None
     #: For outputs of one or two values: their cosine if the samples were closer calls.
     close_call_cosine: float | None = None
     #: Whether the RAM is that of a whole process, with its runtime, on the machine that measured.

@@ -6,7 +6,7 @@ import polars as pl
 
 from ...model import Profile
 from ...model.units import counted
-from ..accuracy import knows_accuracy
+from ..accuracy import has_measured_outputs, knows_accuracy
 from ..cache import per_profile
 from ..patterns import MAX_FOLDED, MIN_REPEATS
 from ..tensors import by_tensor
@@ -94,10 +94,11 @@ def _costliest(finding: Finding, profile: Profile) -> str:
 def blind_spots(profile: Profile) -> list[tuple[str, str]]:
     """What the report cannot tell, each with the vendor's way to find out, if it has one."""
     timed = profile.has("time_us") and "time_us" not in profile.traits.estimates
+    unknown_error = "accuracy per layer" if has_measured_outputs(profile) else "accuracy"
     topics = {
         "time": ("measured time per layer", timed),
         "placement": ("where layers run", knows_placement(profile)),
-        "accuracy": ("accuracy", knows_accuracy(profile) or profile.tuning is not None),
+        "accuracy": (unknown_error, knows_accuracy(profile) or profile.tuning is not None),
         "memory": ("memory use", bool(profile.ram or profile.pools) or profile.has("held_bytes")),
     }
     how = profile.traits.how_to_get

@@ -71,6 +71,9 @@ def loss_case(profile: Profile) -> str:
         return "board"
     if unstable_selection(profile).height:
         return "selection"
+    # A dynamic quantization has no calibration data to check.
+    if profile.layers["op"].str.starts_with("DynamicQuantize").any():
+        return "layers"
     first = measured(profile).filter(~pl.col("op_family").is_in(["convert", "io"]))
     starts_well = first.head(FIRST_LAYERS).select(pl.col("_cosine").median() >= EARLY_LOSS_COSINE)
     return "layers" if starts_well.item() else ""

@@ -55,12 +55,14 @@ class Bench:
 
     @property
     def profiles(self) -> list[Profile]:
-        """Each with the costs of its layers. The best has the name of its file."""
+        """Each with the costs of its layers, and what it misses. The best names its file."""
         best, profiles = self.best, list[Profile]()
         for one in self.candidates:
             profile = with_losses(one.profile, self._losses.get(one.recipe.title, {}))
             facts = {"written_as": self.folder.best.name} if one is best else {}
-            stated = replace(profile.stated, is_best=one is best)
+            if missed := self.goal.missed_by(one):
+                facts["missed_target"] = missed
+            stated = replace(profile.stated, is_best=one is best, missed_target=missed)
             profiles.append(replace(profile, facts={**facts, **profile.facts}, stated=stated))
         return profiles
 

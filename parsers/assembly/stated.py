@@ -40,6 +40,7 @@ def stated_in(facts: _Facts) -> Stated:
             key in facts for key in ("peak_memory_bytes", "overall_memory_bytes")
         ),
         is_best="written_as" in facts,
+        missed_target=text("missed_target"),
         close_call_cosine=number("close_call_cosine"),
         score=number("score") if "score_of" in facts else None,
         score_label=text("score_of"),

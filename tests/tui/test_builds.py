@@ -1,10 +1,11 @@
 """The list of builds: the trade-off, its limits and its columns."""
 
 import re
+from dataclasses import replace
 
 import pytest
 
-from edgetui.model import OutputCosine
+from edgetui.model import OutputCosine, Stated
 from edgetui.parsers import load
 from edgetui.sample_logs import demo_files
 from support import SAMPLES, corpus, profile_of
@@ -62,6 +63,23 @@ async def test_builds_without_times_show_ram_and_flash_against_a_budget():
 async def test_each_marked_build_of_a_mixed_list_has_its_reason():
     async with explorer(*demo_files(), tab="Profiles") as screen:
         assert re.search("✗ +2 EdgeDet-v2 +problem .* 2 layers on the CPU", screen.text)
+
+
+async def test_the_choice_of_tune_is_not_beaten_and_what_misses_its_target_is_ruled_out():
+    def tuned(name, time_us, cosine, **stated):
+        profile = profile_of({"time_us": time_us}, name=name, outputs=(OutputCosine("y", cosine),))
+        return replace(profile, stated=Stated(**stated))
+
+    builds = (
+        tuned("float", 10780, 1),
+        tuned("large", 4350, 0.9909),
+        tuned("small", 4310, 0.9907, is_best=True),
+        tuned("static", 3370, 0.9834, missed_target="a cosine of 0.99"),
+    )
+    async with explorer(*builds, tab="Profiles") as screen:
+        assert "Best: small  1 ruled out" in screen.lines[0]
+        assert "● small (best)" in screen.prose
+        assert re.search("✗ static .* misses a cosine of 0.99", screen.text)
 
 
 async def test_a_large_flash_does_not_put_the_ram_in_mib():

@@ -131,6 +131,8 @@ def _against_limits(profile: Profile) -> str:
     fit, doubt = fit_of(profile), why_not_sure_to_fit(profile)
     if profile.invalid_outputs:
         return "an output has nan or inf"
+    if missed := profile.stated.missed_target:
+        return f"misses {missed}"
     if fit and fit.fits is False:
         return doubt
     if excess_us := time_over_budget_us(profile):

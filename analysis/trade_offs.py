@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..model import Kind, Profile
 from ..model.figure import Status, judge
+from ..model.units import cosine_text
 from . import figures
 from .accuracy import COLLAPSE_COSINE
 from .cache import per_profile
@@ -32,6 +33,9 @@ class Axis(NamedTuple):
     def lead(self, one: int, other: int) -> int:
         """1 if the one build is better than the other, -1 if it is worse, and else 0."""
         a, b = self.values[one] or 0, self.values[other] or 0
+        if self.kind == "cosine":
+            # A difference that the four decimals on screen do not show is none.
+            a, b = float(cosine_text(a)), float(cosine_text(b))
         if abs(a - b) <= (_SAME_TIME * max(a, b) if self.kind == "time" else 0):
             return 0
         return 1 if (a < b) == self.is_cost else -1

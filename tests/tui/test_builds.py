@@ -82,6 +82,17 @@ async def test_the_choice_of_tune_is_not_beaten_and_what_misses_its_target_is_ru
         assert re.search("✗ static .* misses a cosine of 0.99", screen.text)
 
 
+async def test_a_cosine_that_differs_in_its_sixth_decimal_is_not_worth_twice_the_time():
+    figures = {"slow": (10720, 1), "fast": (5780, 0.999985), "int8": (4190, 0.9902)}
+    builds = [
+        profile_of({"time_us": time_us}, name=name, outputs=(OutputCosine("y", cosine),))
+        for name, (time_us, cosine) in figures.items()
+    ]
+    async with explorer(*builds, tab="Profiles") as screen:
+        assert "Worth their time: int8, fast" in screen.lines[0]
+        assert re.search("○ slow .* fast is faster", screen.text)
+
+
 async def test_a_large_flash_does_not_put_the_ram_in_mib():
     builds = build("small", 7, 20_000), build("wide", 90, 100), build("worse", 30, 30_000)
     async with explorer(*builds, tab="Profiles") as screen:

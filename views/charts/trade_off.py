@@ -17,7 +17,7 @@ _NAME_CELLS, _TICK_CELLS, _MARGIN = (26, 14), 11, 0.04
 #: From this ratio of the largest to the smallest, most points would crowd into one corner.
 _LOG_RATIO = 30
 #: A cosine that is nearer to 1 than this is drawn as 1.
-_LEAST_LOSS = 1e-6
+_LEAST_LOSS = 5e-5
 _UNITS = {
     "time": ((10**6, " s"), (10**3, " ms"), (1, " us")),
     "bytes": ((1 << 20, " MiB"), (1 << 10, " KiB"), (1, " B")),
@@ -82,7 +82,8 @@ class _CosineScale(_Scale):
     def __init__(self, axis: Axis, values: Sequence[float], cells: int) -> None:
         super().__init__(axis, values, cells)
         losses = [1 - value for value in values if 1 - value > _LEAST_LOSS]
-        self._least_loss = min(losses, default=_LEAST_LOSS) / 2
+        # This leaves room for two round figures between 1 and the nearest build.
+        self._least_loss = min(losses, default=_LEAST_LOSS) / 6
 
     def _stretched(self, value: float) -> float:
         return -math.log(max(1 - value, self._least_loss))

@@ -123,6 +123,8 @@ def inexact_layers(profile: Profile, width: int, count: int) -> list[Row]:
             table = replace(table, lead=("index", "name", "op", own_order.column))
         aside = ", then ".join(table.columns[name].noun for name in table.lead if name in figures)
         title = heading("Layers that add most error", width, aside)
+        if width < _ROOM_FOR_BARS:
+            title = heading("Most error added", width, table.heading(own_order.column))
         # A jump in the error so far can say more than any own error.
         first = causes(rows).drop_nulls("_jump")["index"].to_list()
         chosen = arrange(table, sort=own_order).sort(
@@ -130,6 +132,8 @@ def inexact_layers(profile: Profile, width: int, count: int) -> list[Row]:
         )
     elif so_far:
         title = heading("Least similar layers", width, f"by {so_far.noun} to the float model")
+        if width < _ROOM_FOR_BARS:
+            title = heading("Least similar layers", width, table.heading(so_far.column.name))
         table = replace(table, lead=("index", "name", "op", so_far.column.name), bar=None)
         chosen = arrange(table, sort=worst_first(so_far.column))
     else:

@@ -56,7 +56,7 @@ def entries(profile: Profile) -> list[Entry]:
     if ranking_measure(profile):
         lists.append(Entry("costliest", "Costliest layers"))
     if knows_accuracy(profile):
-        lists.append(Entry("inexact", "Least exact layers"))
+        lists.append(Entry("inexact", "Least similar layers"))
     if profile.ram or profile.flash:
         memory = _memory_entry(profile, causes)
         # A chip must hold the total, so that comes before the notes on its parts.

@@ -16,7 +16,7 @@ def pytest_collection_finish():
 @pytest.fixture(autouse=True)
 def _plain_terminal(monkeypatch, tmp_path):
     """What the tests see must not depend on the terminal that runs them."""
-    for name in ("LC_ALL", "LC_CTYPE", "NO_COLOR", "FORCE_COLOR", "COLUMNS", "TMUX"):
+    for name in ("LC_ALL", "LC_CTYPE", "NO_COLOR", "FORCE_COLOR", "COLUMNS", "LINES", "TMUX"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("LANG", "C.UTF-8")
     monkeypatch.setenv("TERM", "xterm-256color")

@@ -39,7 +39,8 @@ def explore(
 
     app = Explorer(workspace, driver)
     on_termination(app.exit_soon)
-    app.run(mouse=mouse and not is_plain)
+    # Without a size, Textual's first frame on a console of size zero has 25 rows.
+    app.run(mouse=mouse and not is_plain, size=terminal_size())
     return app.return_code or 0
 
 

@@ -18,6 +18,8 @@ def on_terminal(shell_line, ready=b"Quit"):
     script = f"exec <>{os.ttyname(slave)} >&0 2>&0; stty cols 80 rows 24; {shell_line}"
     process = subprocess.Popen(
         ["bash", "-c", script, "bash", *EDGETUI],
+        # Readline sets LINES and COLUMNS where os.environ does not see them.
+        env=os.environ,
         start_new_session=True,
         preexec_fn=stop_ignoring_signals,
     )

@@ -24,27 +24,39 @@ def _words(line):
     return [word for word in line.split() if word.strip("━╸╺▐│·")]
 
 
+def _key_event(key):
+    if key in ("space", " "):
+        return events.Key("space", " ")
+    return events.Key(key, key if len(key) == 1 else None)
+
+
 class Screen:
     def __init__(self, pilot):
         self.pilot, self.app = pilot, pilot.app
 
     async def press(self, *keys):
-        await self.pilot.press(*keys)
+        """The pilot's own `press` sleeps until the processor is idle, which is slow and unsure."""
+        for key in keys:
+            self.app.post_message(_key_event(key))
+            await self.settle()
+
+    async def settle(self):
+        """Let the messages of a key be handled, then those of its painting, then of the layout."""
+        for _ in range(3):
+            await self.pilot.pause(0)
 
     async def type(self, text):
-        await self.pilot.press(*text)
+        await self.press(*text)
 
     async def command(self, name):
         """Run an action from the palette."""
-        await self.burst(":", *(key.replace(" ", "space") for key in name), "enter")
-        await self.pilot.pause()
+        await self.burst(":", *name, "enter")
+        await self.settle()
 
     async def burst(self, *keys):
         """Send keys with no pause between them, as a paste or a slow link does."""
         for key in keys:
-            await self.app.on_event(
-                events.Key(key, " " if key == "space" else key if len(key) == 1 else None)
-            )
+            await self.app.on_event(_key_event(key))
         self.app.paint_if_queued()
 
     def part(self, name):
@@ -114,5 +126,6 @@ async def explorer(*sources, size=(80, 24), split=False, **options):
     async with Explorer(Workspace(session, find_chip=find_chip, **options)).run_test(
         size=size
     ) as pilot:
-        await pilot.pause()
-        yield Screen(pilot)
+        screen = Screen(pilot)
+        await screen.settle()
+        yield screen

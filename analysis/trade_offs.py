@@ -122,9 +122,9 @@ def have_flash(profiles: Sequence[Profile]) -> bool:
 
 
 def _is_worth_a_chart(x: Axis, y: Axis) -> bool:
-    """Most builds must have both figures."""
+    """Most builds must have both figures, unless the user has asked for a score."""
     known = len(_placed(x, y))
-    return known >= FEWEST_BUILDS and 2 * known > len(x.values)
+    return known >= FEWEST_BUILDS and (2 * known > len(x.values) or "score" in (x.name, y.name))
 
 
 def _placed(x: Axis, y: Axis) -> list[int]:
@@ -166,6 +166,24 @@ def is_ruled_out(profile: Profile) -> bool:
         return True
     fit = fit_of(profile)
     return (fit is not None and fit.fits is False) or time_status(profile) == "fail"
+
+
+def limits_status(profile: Profile) -> Status | None:
+    """Against all limits that the user has set; None without any."""
+    statuses = {time_status(profile)} - {None}
+    fit = fit_of(profile) if view_of(profile).target.chip else None
+    if fit and (fit.memories or fit.obstacle):
+        statuses.add(fit.status)
+    if not statuses:
+        return None
+    if is_ruled_out(profile):
+        return "fail"
+    return "pass" if statuses == {"pass"} else "unknown"
+
+
+def is_a_choice(profiles: Sequence[Profile], trade: TradeOff | None) -> bool:
+    """Whether they are weighed against each other or against limits, and not only listed."""
+    return trade is not None or any(map(limits_status, profiles))
 
 
 def has_ruined_output(profile: Profile) -> bool:

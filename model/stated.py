@@ -24,7 +24,7 @@ class Stated:
     was_busy: bool = False
     #: Whether `tune` has chosen this build.
     is_best: bool = False
-    #: Which of its targets `tune` found this build to miss.
+    #: How this build misses the goal of `tune`, in a few words.
     missed_target: str | None = None
     #: For outputs of one or two values: their cosine if the samples were closer calls.
     close_call_cosine: float | None = None

@@ -37,7 +37,7 @@ class NameShortener:
         if not forms:
             start = cut_end(name, width)
             is_known_by_start = " " in start and len(_starting_with(self._names, start[:-1])) == 1
-            return start if is_known_by_start else cut(name, width)
+            return start if is_known_by_start else self._cut_apart(name, width) or cut(name, width)
         best = min(forms, key=lambda form: len(self._names_like(form)))
         rivals = [one for one in self._names_like(best) if one != name]
         if not rivals:
@@ -48,7 +48,17 @@ class NameShortener:
         if is_path_distinct:
             return f"{path}…"
         rivals = [one for one in self._names_like(("", name[len(path) :])) if one != name] or rivals
-        return _telling_parts(name, rivals, width) or "…".join(best)
+        return _telling_parts(name, rivals, width) or self._cut_apart(name, width) or "…".join(best)
+
+    def _cut_apart(self, name: str, width: int) -> str | None:
+        """Cut through a word, as near to the middle as leaves the name unlike all others."""
+        if not (name.isascii() and 1 < width < len(name) <= _MAX_CHARS):
+            return None
+        for head in sorted(range(width), key=lambda cells: abs(cells - (width - 1) // 2)):
+            form = name[:head], name[len(name) - (width - 1 - head) :]
+            if set(self._names_like(form)) <= {name}:
+                return "…".join(form)
+        return None
 
     def _names_like(self, form: _Form) -> list[str]:
         """The names that this form could stand for."""

@@ -18,6 +18,8 @@ SELECTED = f"bold reverse {ACCENT}"
 #: The colours of A and B.
 SIDES = (ACCENT, "magenta")
 SEVERITY = {"problem": f"bold {BAD}", "warning": f"bold {CAUTION}", "note": f"bold {ACCENT}"}
+#: Before a lower bound in a table. A sentence has the words.
+AT_LEAST = "≥"
 SIGNS = {"problem": "✗", "warning": "△", "note": " "}
 
 # Each sign has a one-cell stand-in, so that a finished line can be converted without moving.
@@ -26,7 +28,7 @@ _ASCII = str.maketrans(
         **dict(zip("▁▂▃▄▅▆▇█", "__..===#", strict=True)),
         **dict(zip("▏▎▍▌▋▊▉▐▕", "||||####|", strict=True)),
         **dict(zip("▓▒░╳◆●○·•", "%=:X@*o.*", strict=True)),
-        **dict(zip("─│┤┄…≈✓▀═", "-|+-~~+#=", strict=True)),
+        **dict(zip("─│┤┄…≈≥✓▀═", "-|+-~~>+#=", strict=True)),
         **dict(zip("▲▼▸▾►→↓←", "^v+->>v<", strict=True)),
         **dict(zip("┌┐└┘╔╗╚╝║╸╺↑", "++++#####--^", strict=True)),
         **dict(zip("✗△▚╱╲╬≡┇▞", "X*x/\\HE;z", strict=True)),

@@ -94,7 +94,7 @@ def _costliest(finding: Finding, profile: Profile) -> str:
 def blind_spots(profile: Profile) -> list[tuple[str, str]]:
     """What the report cannot tell, each with the vendor's way to find out, if it has one."""
     timed = profile.has("time_us") and "time_us" not in profile.traits.estimates
-    unknown_error = "accuracy per layer" if has_measured_outputs(profile) else "accuracy"
+    unknown_error = "cosine per layer" if has_measured_outputs(profile) else "accuracy"
     topics = {
         "time": ("measured time per layer", timed),
         "placement": ("where layers run", knows_placement(profile)),

@@ -62,7 +62,10 @@ def _by_few_turns(gaps: list[float]) -> Outcome:
     """Only a large gap counts, and the sides are never called the same."""
     band = _FEW_TURNS_GAP / len(gaps)
     is_change = min(gaps) > band or max(gaps) < -band
-    doubt = f"only {len(gaps)} of {ENOUGH_TURNS} turns fitted in; a longer --limit would settle it"
+    doubt = (
+        f"they ran only {len(gaps)} of {ENOUGH_TURNS} turns; "
+        "edgetui run with a longer --limit would settle it"
+    )
     return Outcome(math.expm1(median(gaps)), math.expm1(band), is_change, doubt)
 
 

@@ -69,12 +69,12 @@ class Goal:
         return _passes(one.profile, replace(self.budgets, min_output_cosine=None))
 
     def missed_by(self, one: Candidate) -> str | None:
-        """What a build misses, in a few words. None if it meets the goal."""
+        """How a build misses the goal, in a few words. None if it meets it."""
         if one.judged_cosine < self.cosine <= one.cosine:
-            return f"{self.cosine:g} on close calls"
+            return f"under {self.cosine:g} on close calls"
         if not self.is_accurate(one):
-            return f"a cosine of {self.cosine:g}"
-        return None if self.is_in_budget(one) else "the budget"
+            return f"cosine under {self.cosine:g}"
+        return None if self.is_in_budget(one) else "misses the budget"
 
     def eligible(self, candidates: Sequence[Candidate]) -> list[Candidate]:
         """Those that meet it; else those that are accurate; else the most accurate one."""

@@ -179,6 +179,8 @@ def _stored(inputs: Sequence[Input], job: Job, caches: Collection[str]) -> list[
     try:
         archive: Any = np.load(path)
         arrays: Feed = {name: archive[name] for name in archive.files}
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise RefusedError(f"{path} cannot be read: {error.strerror}") from error
     except (OSError, ValueError, EOFError, AttributeError, zipfile.BadZipFile) as error:
         raise RefusedError(
             f"{path} cannot be read as an .npz file, as numpy.savez writes it"

@@ -157,7 +157,9 @@ def test_a_cut_report_has_no_time_to_sort_by(tmp_path):
     cut, whole = run("export", tmp_path / "cut.txt", f"{DETECTORS}::1", "--view", "profiles").rows
     assert (cut["status"], cut["inference_us"], cut["fps"]) == ("cut", "", "")
     assert whole["inference_us"] == whole["time_us"]
-    assert "over " in run("export", tmp_path / "cut.txt", "--view", "profiles", "--to", "table").out
+    assert (
+        "≥3.40 G" in run("export", tmp_path / "cut.txt", "--view", "profiles", "--to", "table").out
+    )
 
 
 def test_the_findings_view_takes_several_profiles():

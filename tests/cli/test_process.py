@@ -181,4 +181,4 @@ def test_an_ascii_terminal_gets_only_ascii():
     ):
         os.write(master, b"4")
         screen = read_until(master, b"Lifetimes")
-        assert screen.isascii() and b"===" in screen and b"38;" not in screen
+        assert screen.isascii() and b"###" in screen and b"38;" not in screen

@@ -112,6 +112,7 @@ def test_inputs_come_from_a_file_or_the_error_says_what_is_wrong(chain, tmp_path
     path = tmp_path / "x.npz"
     np.savez(path, t0=np.zeros((3, 5)))
     assert '(3,5) for "t0", which is (1,16,24,24)' in run("run", chain, "--inputs", path).err
+    assert "no.npz cannot be read: No such" in run("run", chain, "--inputs", "no.npz").err
     path.write_text("no archive")
     assert "cannot be read as an .npz" in run("run", chain, "--inputs", path).err
     np.savez(path, np.zeros((3, 16, 24, 24)))

@@ -96,9 +96,9 @@ def test_the_folder_has_one_model_and_opens_as_the_builds(tuned):
     builds = load(folder / "tuned")
     assert [one.name for one in builds] == [one["name"] for one in result["builds"]]
     assert [one.name for one in builds if one.stated.is_best] == [result["best"]]
-    assert builds[0].stated.missed_target == "the budget"
+    assert builds[0].stated.missed_target == "misses the budget"
     inexact = [one for one in builds if one.outputs[0].cosine < 0.99]
-    assert {one.stated.missed_target for one in inexact} == {"a cosine of 0.99"}
+    assert {one.stated.missed_target for one in inexact} == {"cosine under 0.99"}
 
 
 @pytest.mark.sweep

@@ -44,6 +44,38 @@ async def test_a_limit_on_the_time_rules_builds_out():
         assert "ruled out" not in screen.text
 
 
+async def test_without_a_score_a_limit_names_the_builds_within_it_and_marks_only_the_others():
+    def timed(name, *rows):
+        return profile_of({"unit": "NPU", "time_us": 1000}, *rows, name=name)
+
+    builds = (
+        timed("slow", {"unit": "NPU", "time_us": 9000}),
+        timed("on_cpu", {"unit": "CPU", "time_us": 2000}),
+        timed("quick"),
+    )
+    async with explorer(*builds, tab="Profiles") as screen:
+        assert re.search("✗ +2 on_cpu +problem", screen.text)
+        await screen.press("$", *"5ms", "enter")
+        assert "Within the limits: on_cpu, quick  1 ruled out" in screen.lines[0]
+        assert [row[0] for row in screen.rows("Why not")[:3]] == ["on_cpu", "quick", "✗"]
+
+
+async def test_a_build_without_the_figure_is_unsure_and_not_within_a_limit():
+    builds = build("small", 20, 300), build("wide", 90, 300), profile_of({"macs": 1}, name="bare")
+    async with explorer(*builds, tab="Profiles") as screen:
+        await screen.press("$", *"64KiB", "enter")
+        assert "Within the limits: small  1 unsure  1 ruled out" in screen.lines[0]
+        assert re.search("bare .*may fit", screen.text)
+
+
+async def test_builds_in_folders_go_by_the_folder_and_a_narrow_reason_names_the_winner():
+    sizes = {"u55_performance": (73, 51), "u85_performance": (147, 55), "u55_size": (48, 60)}
+    builds = [build(f"keywordnet (keywordnet_{one})", *size) for one, size in sizes.items()]
+    async with explorer(*builds, tab="Profiles") as screen:
+        assert "(" not in "".join(screen.body)
+        assert re.search(r"○ \S*u85_performance .* \S*u55_performance wins", screen.text)
+
+
 async def test_two_marked_builds_open_side_by_side():
     async with explorer(*yolos(), tab="Profiles") as screen:
         await screen.press("space", "j", "|")
@@ -74,12 +106,12 @@ async def test_the_choice_of_tune_is_not_beaten_and_what_misses_its_target_is_ru
         tuned("float", 10780, 1),
         tuned("large", 4350, 0.9909),
         tuned("small", 4310, 0.9907, is_best=True),
-        tuned("static", 3370, 0.9834, missed_target="a cosine of 0.99"),
+        tuned("static", 3370, 0.9834, missed_target="cosine under 0.99"),
     )
     async with explorer(*builds, tab="Profiles") as screen:
         assert "Best: small  1 ruled out" in screen.lines[0]
         assert "● small (best)" in screen.prose
-        assert re.search("✗ static .* misses a cosine of 0.99", screen.text)
+        assert re.search("✗ static .* cosine under 0.99", screen.text)
 
 
 async def test_a_cosine_that_differs_in_its_sixth_decimal_is_not_worth_twice_the_time():
@@ -103,7 +135,7 @@ async def test_a_ruined_output_is_no_best_trade_off_in_size():
     ruined = build("tiny", 1, 1, outputs=(OutputCosine("out", 0.47),))
     async with explorer(build("a", 20, 300), build("b", 90, 100), ruined, tab="Profiles") as screen:
         assert "Best trade-offs: a, b" in screen.lines[0]
-        assert "its output cosine is 0.4700" in screen.prose
+        assert "its cosine is 0.4700" in screen.prose
 
 
 async def test_a_filter_brings_its_column_in():

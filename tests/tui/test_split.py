@@ -139,10 +139,10 @@ async def test_memory_opens_each_side_at_its_own_peak_on_one_scale():
     async with explorer(small, large, split=True) as screen:
         await screen.press("4")
         assert "layer1: 200 B" in screen.text and "layer3: 800 B" in screen.text
-        assert screen.text.count("800 B ┤") == 2
-        # Of five rows of 200 B, A fills the lowest and B four.
-        for chart, rows in ((screen.lines[3:8], 1), (screen.lines[10:15], 4)):
-            assert sum("█" in line for line in chart) == rows
+        assert screen.text.count("600 B ┤") == 2
+        # Of five rows of 150 B, A reaches into the lowest and B into all.
+        for chart, rows in ((screen.lines[3:8], 1), (screen.lines[10:15], 5)):
+            assert sum(bool(set(line) & set("▁▂▃▄▅▆▇█")) for line in chart) == rows
         await screen.press("right")
         assert "A in layer 4" in screen.text and "B in layer 4" in screen.text
         await screen.press("t")

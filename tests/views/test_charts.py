@@ -1,8 +1,11 @@
 from dataclasses import replace
+from itertools import pairwise
 
 import polars as pl
+import pytest
 
 from edgetui.analysis import timelines
+from edgetui.analysis.trade_offs import Axis, TradeOff
 from edgetui.views.cells import diverging_bar
 from edgetui.views.charts.accuracy import GUTTER, CosineChart, own_curves
 from edgetui.views.charts.axis import Window
@@ -13,6 +16,7 @@ from edgetui.views.charts.memory.lifetimes import lifetime_lines
 from edgetui.views.charts.memory.live import live_lines
 from edgetui.views.charts.memory.plot import Plot
 from edgetui.views.charts.memory.stack import PoolStack
+from edgetui.views.charts.trade_off import trade_off_lines
 from edgetui.views.style import to_ascii
 from support import profile_of
 from support.plans import planned
@@ -51,15 +55,45 @@ def test_a_wide_block_has_its_name_and_edges_that_ascii_keeps():
 
 def test_a_column_of_many_epochs_shows_their_maximum():
     chart = plot_of(planned(400, [(0, 100, 1, 400), (100, 700, 237, 237)]), 10)
-    assert picture(live_lines(chart, None, 1, NO_CURSOR)) == ["▁▁▁▁▁█▁▁▁▁"]
+    assert picture(live_lines(chart, None, 1, NO_CURSOR)) == ["▁▁▁▁▁▇▁▁▁▁"]
+
+
+@pytest.mark.parametrize("height", [4, 9, 12, 20])
+def test_a_bar_ends_at_the_tick_of_its_size(height):
+    def labelled_rows(sizes):
+        spans = [(0, size, n, n) for n, size in enumerate(sizes, 1)]
+        lines = live_lines(plot_of(planned(len(sizes), spans), len(sizes)), None, height, NO_CURSOR)
+        return {
+            int(line.plain.split()[0].replace(",", "")): line.plain[plot.GUTTER :]
+            for line in lines
+            if "┤" in line.plain
+        }
+
+    # A tick is in the middle of its row, which a half block reaches.
+    size = min(labelled_rows([900]))
+    assert labelled_rows([900, size])[size] == "█▄"
+
+
+@pytest.mark.parametrize("height", range(6, 19))
+def test_a_build_is_within_half_a_row_of_its_score_between_even_ticks(height):
+    scores = (37.4, 45.0, 47.7, 41.3)
+    x = Axis("inference_us", "time", "time", "faster", True, (10e3, 20e3, 30e3, 40e3))
+    y = Axis("score", "mAP", "number", "better", False, scores)
+    trade = TradeOff(x, y, dict.fromkeys(range(4)), frozenset())
+    rows = [line.plain for line in trade_off_lines(trade, "wxyz", None, 76, height)]
+    ticks = [(n, float(row.split()[0])) for n, row in enumerate(rows) if "┤" in row]
+    (step,) = {round((a - b) / (m - n), 6) for (n, a), (m, b) in pairwise(ticks)}
+    for name, score in zip("wxyz", scores, strict=True):
+        (at,) = [n for n, row in enumerate(rows) if f"● {name}" in row or f"{name} ●" in row]
+        assert abs(ticks[0][1] - (at - ticks[0][0]) * step - score) <= step / 2 + 1e-9
 
 
 def test_a_budget_line_hides_no_bar_and_the_axis_marks_what_is_over_it():
     profile = planned(4, [(0, size, n, n) for n, size in enumerate((100, 250, 400, 200), 1)])
     plain, limited = plot_of(profile, 4), plot_of(profile, 4, 230)
     bars = picture(live_lines(plain, None, 4, NO_CURSOR))
-    assert bars == ["  █ ", " ▄█ ", " ███", "████"]
-    assert picture(live_lines(limited, None, 4, NO_CURSOR)) == [bars[0], "═▄█═", *bars[2:]]
+    assert bars == ["  ▄ ", "  █ ", " ██▄", "▅███"]
+    assert picture(live_lines(limited, None, 4, NO_CURSOR)) == [*bars[:2], "═██▄", bars[3]]
     assert limited.axis("layer", [1, 2, 3, 4], NO_CURSOR).plain.endswith("└─━━─")
 
 

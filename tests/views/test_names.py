@@ -1,6 +1,7 @@
 import pytest
 from rich.cells import cell_len
 
+from edgetui.model.names import build_labels
 from edgetui.parsers import load
 from edgetui.views.names import NameShortener
 from support import corpus
@@ -73,3 +74,15 @@ def test_a_name_of_two_words_does_not_end_in_a_bare_number():
         "epoch_7 Con…",
         "epoch_7 Conv2D…",
     ]
+
+
+def test_names_that_differ_inside_a_word_are_cut_where_they_still_differ():
+    names = [f"mobilenet (mobilenet_u{npu}_performance)" for npu in (55, 85)]
+    assert len({NameShortener(names).shorten(name, 18) for name in names}) == 2
+
+
+def test_a_build_goes_by_its_folder_only_where_that_tells_it_apart():
+    names = ["net (net_size)", "net (old)", "kws (kws_a)", "kws_a"]
+    assert build_labels(names) == ["net_size", *names[1:]]
+    assert build_labels(["net (int8)", "net (float32)"]) == ["int8", "float32"]
+    assert build_labels(["net (1)", "net (2)"]) == ["net (1)", "net (2)"]

@@ -30,6 +30,7 @@ _SIGNS = (
     ("✗ △", "a problem; a warning"),
     ("● ○", "among builds: a best trade-off; one that another build beats"),
     ("~ est.", "a compiler's estimate, not a measurement"),
+    ("≥", "at least this much, since the report lacks some layers or parts"),
     ("^ calc.", "calculated from shapes or ticks, where the report has no figure"),
     (
         "► ↑ ↓",

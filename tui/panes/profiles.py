@@ -1,6 +1,5 @@
 """The list of builds: which are worth their cost or need a look, and where A and B are picked."""
 
-from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -9,20 +8,20 @@ import polars as pl
 from rich.text import Text
 
 from ...analysis import pooled
-from ...analysis.causes import ranked_causes
-from ...analysis.trade_offs import TradeOff, axis_pairs, trade_off
+from ...analysis.trade_offs import TradeOff, axis_pairs, is_a_choice, trade_off
 from ...model import Profile, UsageError
+from ...model.names import build_labels
 from ...model.units import counted
 from ...views import Table, style
 from ...views.cells import wrapped
-from ...views.charts.build_bars import bars_title, build_bar_lines
+from ...views.charts.build_bars import bars_title, build_bar_lines, with_usual_cost
 from ...views.charts.trade_off import trade_off_lines
 from ...views.frame import framed, indented
-from ...views.pages.builds import axes_title, builds_headline, chart_remark
+from ...views.pages.builds import axes_title, builds_headline, chart_remark, findings_from_worst
 from ...views.pages.layer_lists import top_layers
 from ...views.pages.page import heading
-from ...views.pages.summary import finding_lines
-from ...views.tables.profiles import triage, weighed_table, with_problems_marked, worst_finding
+from ...views.tables.profiles import weighed_table
+from ...views.tables.verdicts import with_problems_marked, with_triage
 from ..actions import Key, bind, bind_quietly, choice
 from ..pane import Host, Pane
 from ..questions import ask_budget
@@ -31,7 +30,7 @@ from .table import TablePane
 
 #: The chart's upper border, the table's two, its headings, and two lines on the cursor's build.
 _OTHER_LINES = 6
-_MIN_CHART_LINES, _MAX_CHART_LINES, _SEEN_ROWS, _MIN_BARS = 6, 18, 6, 3
+_MIN_CHART_LINES, _MAX_CHART_LINES, _SEEN_ROWS = 6, 18, 6
 #: In a longer list, a build's findings are worked out when they are first needed.
 _MOST_WITH_FINDINGS = 30
 
@@ -46,7 +45,7 @@ def _table(session: Session, trade: TradeOff | None) -> Table:
     frame = table.frame.with_columns(
         status=state.fill_null(pl.col("status")),
         _show_name=pl.when(state == "stale")
-        .then(pl.col("name") + " (stale)")
+        .then(pl.col("_show_name") + " (stale)")
         .otherwise("_show_name"),
     )
     if trade:
@@ -54,6 +53,9 @@ def _table(session: Session, trade: TradeOff | None) -> Table:
         frame = frame.sort(
             order, descending=(True, False, False), nulls_last=True, maintain_order=True
         )
+    elif is_a_choice(session.profiles, trade):
+        doubts = pl.col("_problem"), pl.col("why_not").is_not_null()
+        frame = frame.sort(doubts, nulls_last=True, maintain_order=True)
     return table.with_frame(frame)
 
 
@@ -119,7 +121,7 @@ class ProfilesPane(TablePane):
         if height < _MIN_CHART_LINES:
             return []
         if trade:
-            names = [profile.name for profile in profiles]
+            names = build_labels([profile.name for profile in profiles])
             lines = trade_off_lines(trade, names, self._cursor_position, width - 4, height)
             title, aside = axes_title(trade.x, trade.y), chart_remark(trade, profiles)
         else:
@@ -133,10 +135,9 @@ class ProfilesPane(TablePane):
         profiles, grid = self.host.session.profiles, self.grid
         start = max(min(grid.cursor - height // 2, grid.rows.height - height + 1), 0)
         near = [profiles[at] for at in self._positions(grid.rows.slice(start, height - 1))]
-        costs = Counter(one.cost for one in near if one.cost and one.has("op"))
-        if not costs or costs.most_common(1)[0][1] < _MIN_BARS:
+        builds = with_usual_cost(near)
+        if not builds:
             return "", []
-        builds = [one for one in near if one.cost == costs.most_common(1)[0][0] and one.has("op")]
         chosen = None if self._cursor_position is None else profiles[self._cursor_position]
         return bars_title(builds), build_bar_lines(builds, chosen, width)
 
@@ -207,25 +208,12 @@ class ProfilesPane(TablePane):
         return key._replace(run=run)
 
     def _add_findings(self, rows: pl.DataFrame) -> None:
-        profiles, status = self.host.session.profiles, pl.col("status")
-        found = {
-            at + 1: triage(profiles[at]) for at in self._positions(rows.filter(status.is_null()))
-        }
-        if not found:
+        profiles = self.host.session.profiles
+        positions = self._positions(rows.filter(pl.col("status").is_null()))
+        if not positions:
             return
-        self.grid.update(
-            *(
-                pl.col("number")
-                .replace_strict(
-                    {n: cells[name] for n, cells in found.items()},
-                    default=pl.col(name),
-                    return_dtype=pl.String,
-                )
-                .alias(name)
-                for name in next(iter(found.values()))
-            )
-        )
-        if self._trade is None:
+        self.grid.update(*with_triage(profiles, positions))
+        if not is_a_choice(profiles, self._trade):
             self.grid.update(*with_problems_marked())
 
     def counts(self) -> str:
@@ -239,7 +227,8 @@ class ProfilesPane(TablePane):
         line, hint = super().status()
         if self.pair:
             return line, "| shows both, 6 compares"
-        why_not = (self.grid.current or {}).get("why_not")
+        row = self.grid.current or {}
+        why_not = row["_show_why_not"] if row.get("beaten_by") else row.get("why_not")
         if why_not and not self.is_narrowed:
             # Its column may be too narrow for it.
             return Text(why_not), ""
@@ -273,10 +262,7 @@ class ProfilesPane(TablePane):
         profile = session.profiles[position]
         if fault := session.stale.get(position) or (profile.is_cut and "; ".join(profile.warnings)):
             return wrapped(fault, width, tag)
-        worst = worst_finding(profile)
-        others = [cause.finding for cause in ranked_causes(profile) if cause.finding != worst]
-        found = [worst, *others] if worst else others
-        return [line for one in found for line in finding_lines(one, width, advice=False)]
+        return findings_from_worst(profile, width)
 
     def _top_layers(self, width: int, height: int) -> list[Text]:
         if self._cursor_position is None or height < _SEEN_ROWS:

@@ -7,7 +7,9 @@ from rich.text import Text
 
 from ...analysis import groups
 from ...analysis.cache import per_profile
+from ...analysis.totals import is_lower_bound
 from ...model import Profile
+from ...model.names import build_labels
 from .. import style
 from ..cells import flowed, pad
 from ..names import NameShortener
@@ -17,13 +19,22 @@ from .stacked import Look, stacked_cells
 
 _LOOKS = (("█", style.ACCENT), ("▒", style.GOOD), ("░", "magenta"), ("▓", "color(137)"))
 _OTHERS = ("╱", style.QUIET)
-_NAME_CELLS, _MAX_BAR_CELLS = 36, 110
+_NAME_CELLS, _MAX_BAR_CELLS, _MIN_BARS = 36, 110, 3
 
 
 @per_profile
 def _by_family(profile: Profile) -> dict[str, float]:
     found = groups(profile, "op_family")["op_family", profile.cost or "layers"].drop_nulls()
     return {name.strip("()"): cost for name, cost in found.iter_rows()}
+
+
+def with_usual_cost(profiles: Sequence[Profile]) -> list[Profile]:
+    """The builds that can share a scale; none if they are too few for a chart."""
+    with_families = [one for one in profiles if one.cost and one.has("op")]
+    for usual, count in Counter(one.cost for one in with_families).most_common(1):
+        if count >= _MIN_BARS:
+            return [one for one in with_families if one.cost == usual]
+    return []
 
 
 def bars_title(builds: Sequence[Profile]) -> str:
@@ -39,15 +50,19 @@ def build_bar_lines(builds: Sequence[Profile], chosen: Profile | None, width: in
     for build in builds:
         sums.update(_by_family(build))
     looks = dict(zip((name for name, size in sums.most_common() if size), _LOOKS, strict=False))
-    write, names = total_writer(builds, cost), NameShortener(one.name for one in builds)
-    figures = [total_text(build, cost, write) for build in builds]
-    name_cells = min(max(len(one.name) for one in builds), _NAME_CELLS, width // 3)
+    labels = build_labels([one.name for one in builds])
+    write, names = total_writer(builds, cost), NameShortener(labels)
+    figures = [
+        (style.AT_LEAST if is_lower_bound(build) else "") + total_text(build, cost, write)
+        for build in builds
+    ]
+    name_cells = min(max(map(len, labels)), _NAME_CELLS, width // 3)
     figure_cells = max(map(len, figures)) + 1
     cells = min(width - name_cells - figure_cells - 1, _MAX_BAR_CELLS)
     scale = cells / (max(sum(_by_family(build).values()) for build in builds) or 1)
     lines: list[Text] = []
-    for build, figure in zip(builds, figures, strict=True):
-        name = pad(names.shorten(build.name, name_cells), name_cells)
+    for build, label, figure in zip(builds, labels, figures, strict=True):
+        name = pad(names.shorten(label, name_cells), name_cells)
         lead = (name, style.SELECTED if build is chosen else ""), figure.rjust(figure_cells), " "
         lines.append(Text.assemble(*lead, *_bar(_by_family(build), looks, scale)))
     named = looks | ({"the rest": _OTHERS} if len(+sums) > len(looks) else {})

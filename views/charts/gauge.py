@@ -79,7 +79,7 @@ def _weights_alone(profile: Profile) -> dict[str, int]:
 
 def _sign(gauge: _Gauge) -> str:
     if gauge.figure.standing == "at least":
-        return "over "
+        return "at least "
     return "~" if gauge.is_estimate else ""
 
 

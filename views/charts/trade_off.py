@@ -16,6 +16,8 @@ _LOOKS = {BEST: f"bold {style.GOOD}", BEATEN: "", RULED_OUT: style.BAD}
 _NAME_CELLS, _TICK_CELLS, _MARGIN = (26, 14), 11, 0.04
 #: From this ratio of the largest to the smallest, most points would crowd into one corner.
 _LOG_RATIO = 30
+#: A row of the chart stands for one of these steps, times a power of ten.
+_ROW_STEPS = (1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 7.5, 10)
 #: A cosine that is nearer to 1 than this is drawn as 1.
 _LEAST_LOSS = 5e-5
 _UNITS = {
@@ -34,13 +36,16 @@ def sign_of(trade: TradeOff, position: int) -> str | None:
     return {True: BEST, False: BEATEN, None: None}[trade.is_best(position)]
 
 
+def _is_spread(axis: Axis, values: Sequence[float]) -> bool:
+    return axis.is_cost and axis.name != "score" and 0 < _LOG_RATIO * min(values) < max(values)
+
+
 class _Scale:
     """Linear, or by powers of ten where the points would crowd into one corner."""
 
     def __init__(self, axis: Axis, values: Sequence[float], cells: int) -> None:
         self._low, self._high, self._cells = min(values), max(values), cells
-        is_spread = 0 < _LOG_RATIO * self._low < self._high
-        self._is_log = is_spread and axis.is_cost and axis.name != "score"
+        self._is_log = _is_spread(axis, values)
         units = _UNITS.get(axis.kind, ((1, ""),))
         least = 10 if axis.kind == "bytes" else 2
         suited = (one for one in units if self._high >= least * one[0])
@@ -93,8 +98,36 @@ class _CosineScale(_Scale):
         return [*(1 - loss for loss in losses if loss > self._least_loss), 1]
 
 
-def _scale(axis: Axis, values: Sequence[float], cells: int) -> _Scale:
-    return (_CosineScale if axis.kind == "cosine" else _Scale)(axis, values, cells)
+class _RowScale(_Scale):
+    """Rows are few, so each one stands for a round value, and the labels are evenly spaced."""
+
+    def __init__(self, axis: Axis, values: Sequence[float], cells: int) -> None:
+        super().__init__(axis, values, cells)
+        low, high = self._low / self._unit, self._high / self._unit
+        step = round_step((high - low) / (cells - 1), _ROW_STEPS)
+        while round(high / step) - round(low / step) >= cells:
+            step = round_step(step * 1.01, _ROW_STEPS)
+        spare_rows = cells - 1 - (round(high / step) - round(low / step))
+        first = round(low / step) - spare_rows // 2
+        self._step, self._first = step, max(first, 0) if low >= 0 else first
+
+    def place(self, value: float) -> int:
+        return round(value / self._unit / self._step) - self._first
+
+    def ticks(self, count: int) -> dict[int, str]:
+        every = 2 if self._cells <= 2 * count else 4
+        return {
+            row: f"{(self._first + row) * self._step:,.6g}{self._unit_name}"
+            for row in range(self._cells)
+            if (self._first + row) % every == 0
+        }
+
+
+def _scale(axis: Axis, values: Sequence[float], cells: int, *, is_upright: bool = False) -> _Scale:
+    if axis.kind == "cosine":
+        return _CosineScale(axis, values, cells)
+    is_linear = min(values) < max(values) and not _is_spread(axis, values)
+    return (_RowScale if is_upright and is_linear else _Scale)(axis, values, cells)
 
 
 def trade_off_lines(
@@ -106,7 +139,7 @@ def trade_off_lines(
         for at, (x, y) in enumerate(zip(trade.x.values, trade.y.values, strict=True))
         if x is not None and y is not None
     }
-    down = _scale(trade.y, [y for _, y in values.values()], height - 1)
+    down = _scale(trade.y, [y for _, y in values.values()], height - 1, is_upright=True)
     ticks = down.ticks(min(height * 3 // 5, 7))
     gutter = max(map(len, ticks.values()))
     columns = width - gutter - 2

@@ -54,7 +54,7 @@ def total_items(profile: Profile) -> list[tuple[str, str]]:
     writers: dict[str, Writer] = dict.fromkeys(_TIMES, total_writer([profile], *_TIMES))
     texts = {n: text for n in (*_TOTALS, *own) if (text := total_text(profile, n, writers.get(n)))}
     if "macs" in profile.traits.derived and uncosted(profile, "macs").height:
-        texts["macs"] = f"over {texts['macs']}"
+        texts["macs"] = f"at least {texts['macs']}"
     items = [(total_label(profile, name), text) for name, text in texts.items()]
     if first_us := profile.stated.time_to_first_token_us:
         items.insert(0, ("Time to first token", short(first_us, "time")))

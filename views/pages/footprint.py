@@ -28,7 +28,7 @@ def ram_text(profile: Profile) -> str:
     sizes = [int(one.value or 0) for one in ram_by_kernels(profile).values()]
     size = size_text(sum(ram_account(profile).values()))
     if profile.ram_bounds and profile.ram_bounds.most_bytes is None:
-        return f"over {size}"
+        return f"at least {size}"
     if len(set(sizes)) > 1:
         return f"~{_with_one_unit(size_text(min(sizes)), 'to', size_text(max(sizes)))}"
     is_estimate = "ram_bytes" in profile.traits.estimates and not profile.traits.separate_ram
@@ -39,7 +39,8 @@ def flash_text(profile: Profile) -> str:
     size = totals(profile).flash_bytes
     if size is None:
         return ""
-    return ("over " if figures.flash(profile).standing == "at least" else "") + size_text(size)
+    is_lower_bound = figures.flash(profile).standing == "at least"
+    return f"at least {size_text(size)}" if is_lower_bound else size_text(size)
 
 
 def _with_one_unit(first: str, word: str, second: str) -> str:

@@ -13,6 +13,7 @@ from ...analysis.view import view_of
 from ...model import COLUMNS, Column, Profile
 from .. import style
 from ..cells import column_cell, cut, flowed
+from ..style import AT_LEAST
 from .table import MEASURE_COLUMN, Sort, Table, by_name
 from .totals import total_text, total_writer
 
@@ -99,7 +100,7 @@ def version_lines(versions: Sequence[Profile], width: int) -> list[Text]:
     write = total_writer(versions, cost)
     looks = {"slower": style.BAD, "faster": style.GOOD}
     for number, profile in enumerate(versions, 1):
-        total = ("over " if is_lower_bound(profile) else "") + total_text(profile, cost, write)
+        total = (AT_LEAST if is_lower_bound(profile) else "") + total_text(profile, cost, write)
         item = Text.assemble((f"v{number} ", style.HEADING), f"{cut(profile.name, 16)} {total}")
         if number > 1 and (noise := noise_between(versions[number - 2], profile)).is_judged:
             item.append(

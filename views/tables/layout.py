@@ -28,6 +28,7 @@ _LAYER_NAMES = ("name", "name_a", "name_b", "layer", "module", "producer", "last
 _SENTENCES = ("reason", "message", "advice", "finding", "detail", "why_not")
 #: Nobody compares a build's RAM with its flash, which can be a thousand times as large.
 _MEMORIES = ("ram_bytes", "flash_bytes")
+_WINS = " wins"
 _FLAG_LOOKS = {"!": f"bold {style.CAUTION}", "●": style.GOOD}
 
 
@@ -146,7 +147,7 @@ class TableDrawing:
         line = Text.assemble((mark, f"bold {cursor}"), (flag.ljust(self.margin - 1), flag_look))
         for name, width in slots:
             if name != BAR:
-                text = self._fitted(self.text(row, name), name, width)
+                text = self._fitted_cell(row, name, width)
                 is_red = alarm and not cursor and name in self.table.names[:1]
                 line.append(
                     pad(text, width, right=self.table.columns[name].numeric),
@@ -191,6 +192,14 @@ class TableDrawing:
             down = up = style.QUIET
         return Text.assemble((fall, down), ("│", style.QUIET), (rise, up))
 
+    def _fitted_cell(self, row: Mapping[str, Any], name: str, width: int) -> str:
+        text = self.text(row, name)
+        winner = row.get("_show_beaten_by") if name == "why_not" else None
+        if winner and cell_len(text) > width >= _TEXT_WIDTHS[0] + len(_WINS):
+            # Which build beats this one matters more than in what.
+            return f" {self._fitted(winner, 'name', width - len(_WINS) - 1)}{_WINS}"
+        return self._fitted(text, name, width)
+
     def _fitted(self, text: str, name: str, width: int) -> str:
         if name in _SENTENCES:
             return cut_end(text, width)
@@ -231,7 +240,7 @@ class TableDrawing:
             return self._need(name)
         names = self.table.names
         least_name = _NAME_WIDTHS[0] if self.table.with_other_side is None else _NAME_OF_A_SIDE
-        floor = least_name // len(names) if name in names else _TEXT_WIDTHS[0]
+        floor = least_name // min(len(names), 2) if name in names else _TEXT_WIDTHS[0]
         return min(self._need(name), floor, max(self._usual(name), _TEXT_WIDTHS[0]))
 
     def _usual(self, name: str) -> int:

@@ -6,23 +6,14 @@ from pathlib import Path
 
 import polars as pl
 
-from ...analysis import Finding, findings, totals
+from ...analysis import totals
 from ...analysis.accuracy import has_measured_outputs
-from ...analysis.causes import title_of
 from ...analysis.fit import fit_of
-from ...analysis.trade_offs import (
-    TradeOff,
-    have_flash,
-    is_ruled_out,
-    time_over_budget_us,
-    time_status,
-    trade_off,
-)
+from ...analysis.trade_offs import TradeOff, have_flash, is_a_choice, trade_off
 from ...analysis.view import view_of
 from ...model import DTYPES, Column, FileError, Profile
-from ...model.units import Writer, short
-from ..charts.trade_off import RULED_OUT, sign_of
-from ..pages.footprint import why_not_sure_to_fit
+from ...model.units import Writer
+from ..style import AT_LEAST
 from .table import Table, by_name
 from .totals import (
     TOTAL_COLUMNS,
@@ -32,10 +23,14 @@ from .totals import (
     total_text,
     total_writer,
 )
+from .verdicts import choice_cells, triage, with_problems_marked
 
 #: Sentences stand after the figures.
 _LAST = ("why_not", "finding", "source")
 _LATER = ("ticks", "output_cosine")
+_MEMORIES = ("ram_bytes", "flash_bytes")
+#: On screen, these have a text of their own.
+_WORDED = ("name", "inference_us", "fps", "source", "finding", "fits", "beaten_by", "why_not")
 _COLUMNS = {
     **by_name(
         Column("number", "#", "id", "Position among the loaded profiles."),
@@ -73,28 +68,6 @@ _COLUMNS = {
 }
 
 
-def status(profile: Profile) -> str:
-    """`cut`, `problem`, `warning` or `ok`."""
-    if profile.is_cut:
-        return "cut"
-    worst = next(iter(findings(profile)), None)
-    return worst.severity if worst and worst.severity != "note" else "ok"
-
-
-def worst_finding(profile: Profile) -> Finding | None:
-    return next((one for one in findings(profile) if one.severity != "note"), None)
-
-
-def triage(profile: Profile) -> dict[str, str | None]:
-    """The cells that need all findings, which take longer than the rest of a row."""
-    worst = worst_finding(profile)
-    return {
-        "status": status(profile),
-        "finding": worst and worst.id,
-        "_show_finding": worst and title_of(worst, profile),
-    }
-
-
 def _speed_and_fit(profile: Profile, write: Writer) -> dict[str, object]:
     time_us, text = inference_time(profile, write)
     fit = fit_of(profile)
@@ -108,13 +81,6 @@ def _speed_and_fit(profile: Profile, write: Writer) -> dict[str, object]:
     }
 
 
-def with_problems_marked() -> list[pl.Expr]:
-    """Where builds are not weighed against each other, a problem among the findings stands out."""
-    is_problem = (pl.col("status") == "problem").fill_null(False)
-    reason = pl.coalesce("why_not", "_show_finding")
-    return [pl.col("_problem") | is_problem, reason.alias("_show_why_not")]
-
-
 def _unreadable(error: FileError) -> dict[str, object]:
     path = Path(error.source)
     row: dict[str, object] = {
@@ -124,56 +90,6 @@ def _unreadable(error: FileError) -> dict[str, object]:
         "source": error.source,
     }
     return row | {"_show_source": path.name, "_quiet": True, "_flag": "?", "why_not": error.cause}
-
-
-def _against_limits(profile: Profile) -> str:
-    """What rules a build out, or keeps it from passing for sure."""
-    fit, doubt = fit_of(profile), why_not_sure_to_fit(profile)
-    if profile.invalid_outputs:
-        return "an output has nan or inf"
-    if missed := profile.stated.missed_target:
-        return f"misses {missed}"
-    if fit and fit.fits is False:
-        return doubt
-    if excess_us := time_over_budget_us(profile):
-        return f"{short(excess_us, 'time')} too slow"
-    if time_status(profile) == "unknown":
-        return "may be too slow"
-    return doubt and f"may fit: {doubt}"
-
-
-def _why_not(profiles: Sequence[Profile], position: int, trade: TradeOff | None) -> str | None:
-    profile = profiles[position]
-    if trade is None or is_ruled_out(profile):
-        return _against_limits(profile) or None
-    if position in trade.ruled_out:
-        return f"its output cosine is {total_text(profile, 'output_cosine')}"
-    if position not in trade.beaten_by:
-        lacking = (axis.label for axis in (trade.x, trade.y) if axis.values[position] is None)
-        return f"no {' and no '.join(lacking)} is known"
-    if (winner := trade.beaten_by[position]) is not None:
-        return f"{profiles[winner].name} is {trade.praise(winner, position)}"
-    return _against_limits(profile) or None
-
-
-def _choice(
-    profiles: Sequence[Profile], position: int, trade: TradeOff | None
-) -> dict[str, object]:
-    profile, winner = profiles[position], trade and trade.beaten_by.get(position)
-    if trade:
-        is_out, sign = position in trade.ruled_out, sign_of(trade, position)
-    else:
-        is_out = is_ruled_out(profile)
-        sign = RULED_OUT if is_out else None
-    return {
-        "score": profile.stated.score,
-        "is_best_trade_off": trade and (False if is_out else trade.is_best(position)),
-        "beaten_by": None if winner is None else profiles[winner].name,
-        "why_not": _why_not(profiles, position, trade),
-        "_show_name": f"{profile.name} (best)" if profile.stated.is_best else profile.name,
-        "_problem": is_out,
-        "_flag": "?" if profile.is_cut and not is_out else sign,
-    }
 
 
 def profiles_table(profiles: Sequence[Profile], errors: Sequence[FileError] = ()) -> Table:
@@ -188,9 +104,10 @@ def weighed_table(
     *,
     with_findings: bool = True,
 ) -> Table:
-    marked = ("latency_us", "time_us", "cycles", "macs", "fallback_time_us")
-    writers = {name: total_writer(profiles, name) for name in marked}
+    marked = ("latency_us", "time_us", "cycles", "macs", "fallback_time_us", *_MEMORIES)
+    writers = {name: _writer(profiles, name) for name in marked}
     time_writer = total_writer(profiles, "latency_us", "time_us")
+    choices = choice_cells(profiles, trade)
     rows = [
         {
             "number": number,
@@ -206,9 +123,9 @@ def weighed_table(
             "_show_source": Path(profile.source).name,
             **_speed_and_fit(profile, time_writer),
             **(triage(profile) if with_findings else {}),
-            **_choice(profiles, number - 1, trade),
+            **choice,
         }
-        for number, profile in enumerate(profiles, 1)
+        for number, (profile, choice) in enumerate(zip(profiles, choices, strict=True), 1)
     ]
     others = {n: one for n, one in total_columns(*profiles).items() if n not in _COLUMNS}
     columns = _COLUMNS | others
@@ -217,12 +134,13 @@ def weighed_table(
     columns["output_cosine"] = replace(columns["output_cosine"], label="Cosine")
     if not have_flash(profiles):
         columns["flash_bytes"] = replace(columns["flash_bytes"], label="Size")
+    is_choice = is_a_choice(profiles, trade)
+    if not is_choice:
+        columns["why_not"] = replace(columns["why_not"], label="What is wrong")
     chosen = [measure.name for profile in profiles if (measure := view_of(profile).measure)]
     schema = {name: DTYPES[column.kind] for name, column in columns.items()}
-    schema |= {
-        f"_show_{name}": pl.String()
-        for name in (*marked, "inference_us", "fps", "source", "finding", "fits", "name")
-    } | {"_flag": pl.String()}
+    schema |= {f"_show_{name}": pl.String() for name in (*marked, *_WORDED)}
+    schema["_flag"] = pl.String()
     frame = pl.DataFrame(
         [*rows, *map(_unreadable, errors)],
         schema | dict.fromkeys(("_quiet", "_problem"), pl.Boolean()),
@@ -232,12 +150,12 @@ def weighed_table(
     more = tuple(name for name in more if name not in lead)
     return Table(
         "profiles",
-        frame if trade else frame.with_columns(with_problems_marked()),
+        frame if is_choice else frame.with_columns(with_problems_marked()),
         columns,
         lead=lead,
         more=more,
         order=tuple(sorted(dict.fromkeys((*lead, *more)), key=lambda name: name in _LAST)),
-        names=("name", *(["why_not"] if frame["why_not"].count() else [])),
+        names=("name", *(["why_not"] if frame["why_not"].count() else []), "finding"),
         searched=("status", "finding", "source"),
         noun="build",
     )
@@ -259,7 +177,7 @@ def _shown_columns(
     fits = ["fits"] if 2 * frame["_show_fits"].count() > len(profiles) else []
     is_timed = 2 * sum(map(bool, frame["_show_inference_us"])) > len(profiles)
     speed = ["inference_us"] if is_timed else widespread(*differing("cycles"))
-    memories = widespread(*differing("ram_bytes", "flash_bytes"))
+    memories = widespread(*differing(*_MEMORIES))
     more = [
         *differing("score", "inference_us", "ram_bytes", "flash_bytes", "output_cosine"),
         *differing("fallback_layers"),
@@ -272,9 +190,11 @@ def _shown_columns(
         figures = [*speed, *differing("score"), "output_cosine", "flash_bytes"]
     elif trade:
         figures = [trade.x.name, trade.y.name, *(memories if have_flash(profiles) else ())]
+    elif is_a_choice(profiles, trade):
+        figures = [*speed, *memories, *differing("score")]
     else:
         figures = [*speed, *memories, *differing("score")]
-        # Without a reason of its own, a build's "Why not" shows its worst finding.
+        # Without a reason of its own, a build's "What is wrong" shows its worst finding.
         verdict = "why_not" if frame["why_not"].count() else "finding"
         more.remove("finding")
         state = [] if memories and have_flash(profiles) else ["status"]
@@ -282,6 +202,18 @@ def _shown_columns(
     return list(dict.fromkeys(("name", *figures, "why_not"))), [*fits, *more]
 
 
+def _writer(profiles: Sequence[Profile], name: str) -> Writer:
+    """A microcontroller's memories stay in KiB, however large one build is."""
+    if name not in _MEMORIES or not have_flash(profiles):
+        return total_writer(profiles, name)
+    return lambda size: f"{size / 1024:,.1f} KiB"
+
+
 def _bounded_text(profile: Profile, name: str, write: Writer) -> str:
+    if name in _MEMORIES:
+        bounds = profile.ram_bounds if name == "ram_bytes" else profile.flash_bounds
+        is_lower_bound = bounds is not None and bounds.most_bytes is None
+    else:
+        is_lower_bound = profile.partial and name != "latency_us"
     text = total_text(profile, name, write)
-    return f"over {text}" if text and profile.partial and name != "latency_us" else text
+    return AT_LEAST + text if text and is_lower_bound else text

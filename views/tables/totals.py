@@ -10,6 +10,7 @@ from ...analysis.trade_offs import whole_time_us
 from ...analysis.view import SUM_NAMES, view_of
 from ...model import Column, Profile
 from ...model.units import Writer, in_bytes, in_one_unit, short
+from ..style import AT_LEAST
 from .table import by_name
 
 TOTAL_COLUMNS = by_name(
@@ -72,7 +73,7 @@ def inference_time(profile: Profile, write: Writer | None = None) -> tuple[float
     """The time of an inference, and its text. A sum that lacks layers has only the text."""
     name = "time_us" if profile.latency_us is None else "latency_us"
     time_us, text = whole_time_us(profile), total_text(profile, name, write)
-    return time_us, f"over {text}" if text and time_us is None else text
+    return time_us, AT_LEAST + text if text and time_us is None else text
 
 
 def estimated_totals(profile: Profile) -> list[str]:

@@ -20,16 +20,16 @@ _NEAR_BUDGET = 1.4
 
 
 def live_lines(plot: Plot, stack: PoolStack | None, height: int, cursor: int) -> list[Text]:
-    """A row's label is the size at its upper edge. Lines run only through blank cells."""
+    """A row's label is the size at its middle, where its tick is. Lines cross only blank cells."""
     limit, used = plot.limit_bytes, plot.timeline.pool.used_bytes
     is_near = limit is not None and limit <= _NEAR_BUDGET * plot.top_bytes
     top = max(plot.top_bytes, (limit or 0) if is_near and not plot.shared_top_bytes else 0)
     unit, unit_name = _unit(top)
-    row_bytes = round_step(max(top / unit / height, 1 / unit), _ROW_SIZES) * unit
+    row_bytes = round_step(max(top / unit / (height + 0.5), 1 / unit), _ROW_SIZES) * unit
     every = 2 if height < 16 else 4
 
     def level_of(size: int) -> int:
-        return max(math.ceil(size / row_bytes), 1)
+        return max(math.ceil(size / row_bytes - 0.5), 1)
 
     lines: list[Text] = []
     for level in range(height, 0, -1):
@@ -51,15 +51,16 @@ def _unit(top_bytes: int) -> tuple[int, str]:
 def _bars(
     plot: Plot, stack: PoolStack | None, level: int, row_bytes: float, cursor: int
 ) -> list[Cell]:
-    """One row of all bars. `level` counts the rows from the bottom, from 1."""
-    below = (level - 1) * row_bytes
+    """One row of all bars. `level` counts from 1, and the first row reaches down to zero."""
+    below = (level - 0.5) * row_bytes if level > 1 else 0
+    cell_bytes = (level + 0.5) * row_bytes - below
     cells: list[Cell] = []
     for column, step in enumerate(plot.shown):
-        sign = column_cell((plot.timeline.live_bytes[step] - below) / row_bytes, 0, 1)
+        sign = column_cell((plot.timeline.live_bytes[step] - below) / cell_bytes, 0, 1)
         look = style.CAUTION if cursor in plot.columns[column] else plot.colour
         if stack and sign != " ":
-            sign, look = stack.cell(step, below, row_bytes, sign)
-        if plot.is_over(column) and below + row_bytes > (plot.limit_bytes or 0):
+            sign, look = stack.cell(step, below, cell_bytes, sign)
+        if plot.is_over(column) and below + cell_bytes > (plot.limit_bytes or 0):
             look = style.BAD
         cells.append((sign, look if sign != " " else ""))
     return cells

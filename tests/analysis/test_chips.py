@@ -134,6 +134,7 @@ def test_a_name_without_its_size_passes_only_what_fits_every_part():
     assert "STM32F411xC" in found[0].sentence
 
 
+@pytest.mark.sweep
 def test_check_the_plan_and_the_summary_agree_on_every_sample():
     chips = [find_chip(name) for name in ("stm32f411", "stm32h743zi", "esp32s3", "stm32n6")]
     seen = set()

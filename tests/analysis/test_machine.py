@@ -39,6 +39,7 @@ def with_slower_layers(path, share, more):
     return load_one("run,name,op,time_us\n" + "".join(lines))
 
 
+@pytest.mark.sweep
 def test_no_pair_of_real_reruns_is_a_change_or_fails_a_gate():
     for old, new in itertools.permutations(load(*RERUNS), 2):
         assert noise_between(old, new).verdict in ("within-noise", "unknown")

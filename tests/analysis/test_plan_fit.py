@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+import pytest
+
 from edgetui.analysis import Budgets, check, live_ram, totals, with_chip
 from edgetui.analysis.plans import plan_fit
 from edgetui.model.chip import Chip
@@ -13,6 +15,7 @@ def plan_for(profile, ram_bytes, flash_bytes=None):
     return plan_fit(with_chip(profile, Chip().with_budgets(ram_bytes, flash_bytes)))
 
 
+@pytest.mark.sweep
 def test_a_plan_fits_exactly_where_check_passes():
     sized = [p for p in load(*SAMPLE_FILES) if p.ram]
     assert len(sized) > 4

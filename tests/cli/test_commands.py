@@ -36,19 +36,13 @@ def test_summary_json_has_the_promised_keys():
     assert {"id", "severity", "message", "layers"} <= set(second["findings"][0])
 
 
-def test_without_a_terminal_the_summary_is_printed_from_a_file_a_pipe_or_the_demo():
-    demo = run("--demo")
-    for result in (
-        run(REPORT),
-        run("-", stdin=REPORT.read_bytes()),
-        run(stdin=REPORT.read_bytes()),
-        demo,
-    ):
-        assert result.code == 0
-        assert (
-            "EdgeDet-v2  RKNN  117 layers  30.58 ms  on CPU: 2 layers, 7.59 ms, 24.8%" in result.out
-        )
-    assert demo.err == ""
+@pytest.mark.parametrize(
+    "arguments", [[REPORT], ["-"], [], pytest.param(["--demo"], marks=pytest.mark.sweep)]
+)
+def test_without_a_terminal_the_summary_is_printed_from_a_file_a_pipe_or_the_demo(arguments):
+    result = run(*arguments, stdin=REPORT.read_bytes())
+    assert (result.code, result.err) == (0, "")
+    assert "EdgeDet-v2  RKNN  117 layers  30.58 ms  on CPU: 2 layers, 7.59 ms, 24.8%" in result.out
 
 
 def test_ascii_by_flag_or_locale(monkeypatch):

@@ -85,6 +85,7 @@ def test_the_processes_of_a_folder_are_pooled_before_its_model_joins(tmp_path):
     assert (profile.name, profile.runs) == (printed["name"], printed["runs"]) == ("chain", 9)
 
 
+@pytest.mark.sweep
 def test_the_times_and_the_threads_are_those_that_onnx_runtime_logs(tmp_path):
     pytest.importorskip("onnxruntime")
     onnx_chain(tmp_path / "chain.onnx", 20)

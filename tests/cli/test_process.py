@@ -43,6 +43,7 @@ def test_only_the_parser_that_a_file_needs_is_imported():
     assert not {"horizon", "onnxruntime", "openvino", "tflite"} & set(loaded)
 
 
+@pytest.mark.sweep
 def test_loading_changes_no_global_setting():
     code = (
         "import csv, os, sys, polars;"
@@ -107,7 +108,10 @@ def test_a_closed_pipe_ends_quietly_and_a_full_disk_with_one_line():
 @linux_only
 @pytest.mark.parametrize(
     "line",
-    [f'cat {REPORT} | "$@" -', 'ulimit -v 1000000; exec "$@" --demo'],
+    [
+        f'cat {REPORT} | "$@" -',
+        pytest.param('ulimit -v 1000000; exec "$@" --demo', marks=pytest.mark.sweep),
+    ],
     ids=["piped", "small-address-space"],
 )
 def test_the_explorer_answers_keys_and_restores_the_terminal(line):

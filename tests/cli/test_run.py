@@ -74,6 +74,7 @@ def test_a_kept_folder_opens_with_the_same_figures(tmp_path, chain, idle_machine
     assert not any(path.is_symlink() or path.is_dir() for path in (tmp_path / "kept").iterdir())
 
 
+@pytest.mark.sweep
 @needs("ai_edge_litert")
 def test_litert_runs_without_xnnpack_too():
     rows = only_profile("run", BRANCHNET, "--device", "builtin", "--threads", "2")
@@ -119,6 +120,7 @@ def test_inputs_come_from_a_file_or_the_error_says_what_is_wrong(chain, tmp_path
     assert only_profile("run", chain, "--inputs", path)["facts"]["inputs"] == "x.npz"
 
 
+@pytest.mark.sweep
 @needs("onnxruntime")
 def test_the_reference_leads_to_the_nodes_to_exclude(chain, idle_machine, tmp_path):
     from real_samples import quantize
@@ -138,6 +140,7 @@ def test_the_reference_leads_to_the_nodes_to_exclude(chain, idle_machine, tmp_pa
     assert [one["text"][:13] for one in plan["snippets"]] == ["nodes_to_excl", "ignored_scope"]
 
 
+@pytest.mark.sweep
 @needs("ai_edge_litert")
 def test_a_model_has_no_error_against_its_own_copy(tmp_path):
     for name in ("a.tflite", "b.tflite"):
@@ -185,6 +188,7 @@ def until(condition):
     pytest.fail("it did not happen")
 
 
+@pytest.mark.sweep
 @needs("onnxruntime")
 @pytest.mark.skipif(not shutil.which("pgrep"), reason="pgrep is not installed")
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])

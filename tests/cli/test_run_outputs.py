@@ -127,6 +127,7 @@ def kept_run(tmp_path, built, name, spread=1):
     return tmp_path / "kept"
 
 
+@pytest.mark.sweep
 def test_float_layers_are_not_listed_and_scopes_are_modules(tmp_path):
     kept = kept_run(tmp_path, MODELS / "reedformer_dynamic.onnx", "reedformer", 8)
     plan = output("plan", "precision", kept)
@@ -140,6 +141,7 @@ def test_float_layers_are_not_listed_and_scopes_are_modules(tmp_path):
     }
 
 
+@pytest.mark.sweep
 def test_a_mean_near_zero_is_not_blamed(tmp_path):
     models = MODELS / "centred_norm_int8.onnx", "--reference", MODELS / "centred_norm.onnx"
     run("run", *models, "-o", tmp_path / "kept")
@@ -147,6 +149,7 @@ def test_a_mean_near_zero_is_not_blamed(tmp_path):
     assert set(keep) == {"wren_wide", "wren_out"}
 
 
+@pytest.mark.sweep
 def test_a_second_round_keeps_what_the_first_made_precise(tmp_path):
     from onnxruntime import quantization
 
@@ -164,6 +167,7 @@ def test_rknn_gets_no_tensor_of_indexes(model):
     assert "/gate/Mul_output_0" in keep and "/gate/Unsqueeze_output_0" not in keep
 
 
+@pytest.mark.sweep
 def test_each_value_of_a_setting_is_a_build(tmp_path):
     options = "--set", "optimization=disable,all", "--set", "threads=1,2", "--limit", "0.1"
     run("run", MODELS / "twohead.onnx", *options, "-o", tmp_path / "kept")
@@ -225,6 +229,7 @@ def test_a_device_that_takes_no_node_is_a_fallback():
     assert "accelerator-unused" in {one["id"] for one in profile["findings"]}
 
 
+@pytest.mark.sweep
 def test_the_memory_of_a_process_says_nothing_of_a_chip():
     pytest.importorskip("ai_edge_litert")
     (profile,) = output("run", SAMPLES / "branchnet.tflite", "--chip", "esp32s3")["profiles"]

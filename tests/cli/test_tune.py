@@ -141,6 +141,7 @@ def test_a_recipe_that_crashes_does_not_end_the_search(tmp_path, monkeypatch):
     assert any(one["name"].startswith("static") for one in result["builds"])
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_a_stopped_search_leaves_its_best_and_nothing_else(tmp_path, stop):
     scratch = tmp_path / "scratch"

@@ -32,6 +32,7 @@ def verdict(*arguments):
         ("vela4", {"SRAM": (12_976, 12_976)}, 3280),
     ],
 )
+@pytest.mark.sweep
 def test_an_output_folder_is_one_profile(folder, expected, flash):
     (profile,) = load(BUILDS / folder)
     assert (pools(profile), totals(profile).flash_bytes) == (expected, flash)

@@ -135,6 +135,7 @@ async def test_without_files_the_folder_is_listed_and_a_second_file_opens_beside
         assert screen.status == "Nothing has changed."
 
 
+@pytest.mark.sweep
 async def test_an_empty_folder_offers_the_demo(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     async with started_without_files() as screen:

@@ -62,6 +62,7 @@ def test_the_search_agrees_with_trying_every_order(tmp_path, seed):
 
 
 @pytest.mark.parametrize("seed", range(20))
+@pytest.mark.sweep
 def test_no_two_live_buffers_share_a_byte(tmp_path, seed):
     arena = arena_of(written(tmp_path, random_graph(seed, 30)))
     best = smallest(arena)

@@ -50,6 +50,7 @@ def test_every_layer_appears_once_and_the_deltas_add_up(a, b):
 
 
 @given(profiles, profiles)
+@pytest.mark.sweep
 def test_swapping_keeps_the_pairs_and_negates_the_deltas(a, b):
     forth, back = compare(a, b), compare(b, a)
     delta = forth.cost_delta

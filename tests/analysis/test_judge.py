@@ -50,6 +50,7 @@ def budget(*arguments):
         (SAMPLES / "rknn_forknet_build.log", "--min-cosine", "--min", "cosine", ("0.1", "0.9")),
     ],
 )  # fmt: skip
+@pytest.mark.sweep
 def test_a_named_figure_is_that_of_its_flag(file, flag, bound, word, limits):
     for limit in limits:
         assert budget(file, bound, f"{word}={limit}") == budget(file, flag, limit)

@@ -152,6 +152,7 @@ FIVE = [table(TEN, 1 + n / 500) for n in range(5)]
         ([*(table(TEN, 1.001 + n / 500) for n in range(4)), table(TEN | {"l0": 350})], 2),
     ],
 )
+@pytest.mark.sweep
 def test_check_takes_the_reports_of_one_build_as_one_side(tmp_path, new, code):
     found, profiles = check_folders(tmp_path, FIVE, new)
     assert (found, len(profiles)) == (code, 1)

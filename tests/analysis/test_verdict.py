@@ -117,6 +117,7 @@ def test_one_figure_a_side_is_compared_as_it_is():
         ([1.05, 1.06, 1.07, 1.08], "within-noise"),
     ],
 )
+@pytest.mark.sweep
 def test_five_reports_a_side_are_judged_report_by_report(file, factors, verdict):
     old = pooled(load(*(file(spread(0.3, one)) for one in (1, 1.01, 1.02, 1.03, 1.04))))
     new = pooled(load(*(file(spread(0.3, one)) for one in factors)))

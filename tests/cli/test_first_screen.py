@@ -28,7 +28,10 @@ def looks(screen):
     return [cell if cell.data != " " or cell.reverse else " " for cell in cells]
 
 
-@pytest.mark.parametrize("setting", ["", "NO_COLOR=1", "LANG=C"])
+@pytest.mark.parametrize(
+    "setting",
+    ["", *(pytest.param(one, marks=pytest.mark.sweep) for one in ("NO_COLOR=1", "LANG=C"))],
+)
 def test_the_handover_changes_no_cell(setting):
     with on_terminal(f'echo ready; {setting} exec "$@" {REPORT}', ready=b"ready") as (_, master):
         output = read_until(master, b"Quit", after=MOUSE_ON)

@@ -124,6 +124,7 @@ def test_the_explorer_answers_keys_and_restores_the_terminal(line):
 
 
 @linux_only
+@pytest.mark.sweep
 def test_a_watched_file_is_shown_anew_with_its_filter_and_nothing_is_written_meanwhile(tmp_path):
     path = tmp_path / "net.csv"
     path.write_text("name,op,time_us\nstem,Conv,111\nhead,Gemm,222\n")
@@ -141,6 +142,7 @@ def test_a_watched_file_is_shown_anew_with_its_filter_and_nothing_is_written_mea
 
 
 @linux_only
+@pytest.mark.sweep
 def test_three_profiles_open_on_their_list_and_two_on_the_worst():
     with on_terminal(f'exec "$@" {REPORT} {SAMPLES}/st_leafspot_h7_c_info.json') as (_, master):
         os.write(master, b"\r")

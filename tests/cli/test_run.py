@@ -60,6 +60,7 @@ def chain(tmp_path):
     "runtime",
     [pytest.param(one.name, marks=needs(one.package)) for one in runtimes.RUNTIMES],
 )
+@pytest.mark.sweep
 def test_a_kept_folder_opens_with_the_same_figures(tmp_path, chain, idle_machine, runtime):
     model = chain if runtime in ("onnxruntime", "openvino") else BRANCHNET
     first = only_profile("run", model, "--with", runtime, "-o", tmp_path / "kept")

@@ -43,6 +43,7 @@ def save_model(path, nodes, inputs, outputs, constants=(), **options):
     return path
 
 
+@pytest.mark.sweep
 def test_the_figures_of_an_output_are_those_of_numpy(two_builds):
     sessions = [ort.InferenceSession(MODELS / f"twohead{end}.onnx") for end in ("", "_int8")]
     cosines, agreements = [], []

@@ -60,6 +60,7 @@ def small_blocks(monkeypatch):
 
 
 @pytest.mark.parametrize("prefix", [None, *PREFIXES.values()])
+@pytest.mark.sweep
 def test_a_long_log_is_shortened_and_keeps_its_line_numbers(small_blocks, prefix):
     text = NOISE * 1000 + table([5, 6]) + NOISE * 1000 + table([7, 8, 9]) + NOISE * 500
     text = prefixed(text, prefix) if prefix else text

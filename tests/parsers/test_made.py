@@ -31,6 +31,7 @@ def figures(summary):
 
 
 @pytest.mark.parametrize("name", with_key("profiles"))
+@pytest.mark.sweep
 def test_figures(name):
     result = run("summary", *files(name), "--json")
     if EXPECTED[name].get("or_warns") and result.err:

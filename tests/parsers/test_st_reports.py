@@ -95,6 +95,7 @@ class TestTextReports:
 
     @pytest.mark.parametrize("damage", HARMLESS)
     @pytest.mark.parametrize("form", EPOCH_FORMS)
+    @pytest.mark.sweep
     def test_epochs_details(self, form, damage):
         text = f"{BANKS}Epochs details\nTotal number of epochs    4\n{EPOCH_FORMS[form]}"
         profile = load_one(HARMLESS[damage](text))

@@ -50,7 +50,7 @@ def _sum_over(finding: Finding, profile: Profile, figure: pl.Expr) -> Any:
 
 @per_profile
 def ranked_causes(profile: Profile) -> tuple[Cause, ...]:
-    """Wrong results first, then lost time from the most to the least, and then the rest."""
+    """What does not run or is wrong, then lost time from the most down, and then the rest."""
     found = list(findings(profile))
     if slow := slow_layers(by_own_cost(profile)):
         found.append(slow)
@@ -94,11 +94,16 @@ def _rank(cause: Cause, profile: Profile) -> tuple[bool, int, float, int]:
         cost = float("inf") if cause.cost is None else cause.cost
         takes_most = (cause.cost or 0) >= _MOST * (profile.total(profile.cost or "index") or 0)
         place = 1 if is_problem and takes_most else 3
-    elif cause.subject == "accuracy" and not is_note:
+    elif (cause.subject == "accuracy" and not is_note) or _keeps_from_running(cause):
         place = 0 if is_problem else 2
     else:
         place = 5 if is_note else 4
     return cause.subject != _chosen_subject(profile), place, -cost, severity
+
+
+def _keeps_from_running(cause: Cause) -> bool:
+    is_memory_problem = cause.subject == "memory" and cause.finding.severity == "problem"
+    return is_memory_problem or cause.finding.id == "does-not-fit"
 
 
 def _chosen_subject(profile: Profile) -> Subject | None:

@@ -12,7 +12,7 @@ from ..model.units import in_bytes
 from . import figures
 from .cache import per_profile
 from .kernels import arena_of, kernels_that_fit
-from .memory import arena_bytes, arena_pools
+from .memory import arena_bytes, arena_pools, ram_word
 from .view import chip_of
 
 _NAMED_REFUSALS = 2
@@ -24,7 +24,7 @@ _WORDS: dict[Status, str] = {"pass": "fits", "fail": "does not fit", "unknown": 
 class Held:
     """One memory against the room that there is for it."""
 
-    #: `RAM` or `flash`.
+    #: Such as `RAM` or `flash`.
     memory: str
     figure: Figure
     limit_bytes: int
@@ -192,12 +192,12 @@ def _in_banks(
     in_one = f"in one bank, and the largest, {largest.name}, has {in_bytes(largest.size_bytes)}"
     if profile.traits.arena_constant:
         # The application declares one array, which holds the runtime's part too.
-        held = hold("RAM", figure, min(limit, largest.size_bytes))
+        held = hold(ram_word(profile), figure, min(limit, largest.size_bytes))
         if held.status == "fail" and largest.size_bytes < limit:
             return replace(held, why=f"the arena must lie {in_one}", hint=_ONE_BANK)
         kernels = None if changed else kernels_that_fit(profile, held.limit_bytes)
         return replace(held, why=kernels or held.why)
-    held = hold("RAM", figure, limit)
+    held = hold(ram_word(profile), figure, limit)
     if chip.name and (off_chip := _off_chip(profile, chip)):
         return replace(held, status="fail", why=off_chip, hint="built for off-chip RAM")
     if figure.value is None or held.status == "fail" or not chip.name:

@@ -185,6 +185,12 @@ def separate_ram(profile: Profile) -> dict[str, int]:
     return in_our_words({name: size for name, size in profile.ram.items() if name not in own})
 
 
+def ram_word(profile: Profile) -> str:
+    """Beside another memory, the one that a budget is for goes by its own name, such as SRAM."""
+    own = list(budgeted_ram(profile))
+    return own[0].upper() if len(own) == 1 and separate_ram(profile) else "RAM"
+
+
 def in_our_words(parts: Mapping[str, int]) -> dict[str, int]:
     found: dict[str, int] = {}
     for name, size in parts.items():

@@ -8,7 +8,7 @@ import pytest
 from edgetui.model import OutputCosine, Stated
 from edgetui.parsers import load
 from edgetui.sample_logs import demo_files
-from support import SAMPLES, corpus, profile_of
+from support import SAMPLES, corpus, field, profile_of
 from support.explorer import explorer
 
 
@@ -74,6 +74,16 @@ async def test_builds_in_folders_go_by_the_folder_and_a_narrow_reason_names_the_
     async with explorer(*builds, tab="Profiles") as screen:
         assert "(" not in "".join(screen.body)
         assert re.search(r"○ \S*u85_performance .* \S*u55_performance wins", screen.text)
+
+
+async def test_a_build_that_spills_into_dram_says_which_memory_is_over():
+    folders = [field(f"memory/vela/mobilenet_{one}") for one in ("u55_size", "u85_size")]
+    async with explorer(*folders, tab="Profiles") as screen:
+        await screen.press("$", *"64KiB", "enter")
+        assert re.search("u85_size .*147.0 KiB .*SRAM is 8.8 KiB over", screen.text)
+        await screen.press("G", "enter")
+        assert "SRAM 72.8 KiB" in screen.lines[0]
+        assert screen.cursor_row[:5] == ["✗", "It", "does", "not", "fit"]
 
 
 async def test_two_marked_builds_open_side_by_side():

@@ -49,9 +49,9 @@ def _table(session: Session, trade: TradeOff | None) -> Table:
         .otherwise("_show_name"),
     )
     if trade:
-        order = "is_best_trade_off", "_problem", trade.x.name
+        order = "_problem", "is_best_trade_off", trade.x.name
         frame = frame.sort(
-            order, descending=(True, False, False), nulls_last=True, maintain_order=True
+            order, descending=(False, True, False), nulls_last=True, maintain_order=True
         )
     elif is_a_choice(session.profiles, trade):
         doubts = pl.col("_problem"), pl.col("why_not").is_not_null()

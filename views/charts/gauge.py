@@ -7,7 +7,7 @@ from rich.text import Text
 
 from ...analysis import figures
 from ...analysis.fit import Held, fit_of
-from ...analysis.memory import in_our_words, ram_account, separate_ram
+from ...analysis.memory import in_our_words, ram_account, ram_word, separate_ram
 from ...model import Profile
 from ...model.figure import Figure
 from ...model.units import size_text
@@ -40,7 +40,9 @@ def gauge_lines(profile: Profile, width: int) -> list[Text]:
     lacks = [bool(one and one.lacks_runtime) for one in (profile.ram_bounds, profile.flash_bounds)]
     ram = ram_account(profile)
     gauges = (
-        _Gauge("RAM", ram, figures.ram(profile), fit and fit.ram, lacks[0], is_estimate),
+        _Gauge(
+            ram_word(profile), ram, figures.ram(profile), fit and fit.ram, lacks[0], is_estimate
+        ),
         _Gauge("Other", separate_ram(profile), Figure(None, ""), None),
         _Gauge("Flash", flash, figures.flash(profile), fit and fit.flash, lacks[1]),
     )

@@ -5,7 +5,7 @@ from rich.text import Text
 from ...analysis import figures, totals
 from ...analysis.fit import Held, fit_of
 from ...analysis.kernels import ram_by_kernels
-from ...analysis.memory import budgeted_ram, ram_account
+from ...analysis.memory import budgeted_ram, ram_account, ram_word
 from ...model import Profile
 from ...model.units import size_text
 from .. import style
@@ -52,7 +52,7 @@ def size_items(profile: Profile, *, with_limits: bool = True) -> list[Text]:
     """`RAM 480 of 4,000 KiB` and `Flash 2,398 KiB`, as far as the report has them."""
     fit = fit_of(profile) if with_limits else None
     sizes = (
-        ("RAM", ram_text(profile), fit and fit.ram),
+        (ram_word(profile), ram_text(profile), fit and fit.ram),
         ("Flash", flash_text(profile), fit and fit.flash),
     )
     return [

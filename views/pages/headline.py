@@ -4,6 +4,7 @@ from rich.text import Text
 
 from ...analysis import findings, totals
 from ...analysis.accuracy import has_measured_outputs, worst_outputs_first
+from ...analysis.memory import ram_word
 from ...analysis.peak import us_per_cycle
 from ...analysis.totals import fallback_share, fallback_units, is_lower_bound
 from ...analysis.trade_offs import time_over_budget_us
@@ -51,7 +52,7 @@ def headline(profile: Profile, width: int = 200) -> Text:
         severities = {one.id: one.severity for one in findings(profile)}
         parts.append(Text(text, style.BAD if severities.get("cpu-fallback") == "problem" else ""))
     if profile.ram and (profile.traits.exact_bytes or not profile.cost_is_speed):
-        parts.append(Text(f"RAM {ram_text(profile)}"))
+        parts.append(Text(f"{ram_word(profile)} {ram_text(profile)}"))
     if verdict := fit_text(profile):
         parts.append(verdict)
     if excess_us := time_over_budget_us(profile):

@@ -11,6 +11,7 @@ from ...analysis.cache import per_profile
 from ...analysis.causes import Cause, ranked_causes, title_of
 from ...analysis.fit import fit_of
 from ...analysis.free_ram import free_gain
+from ...analysis.memory import ram_word
 from ...analysis.view import as_measured, ranking_measure, view_of
 from ...model import Profile
 from ...model.averaging import overlapped_us
@@ -79,7 +80,7 @@ def _memory_entry(profile: Profile, causes: Sequence[Cause]) -> Entry:
     is_said = any(cause.finding.id == "does-not-fit" for cause in causes)
     if fit and fit.fits is False and not is_said:
         return Entry("memory", fit.word.capitalize(), size, "problem")
-    return Entry("memory", "RAM in all" if profile.ram else "Flash", size)
+    return Entry("memory", f"{ram_word(profile)} in all" if profile.ram else "Flash", size)
 
 
 def opening_entry(profile: Profile) -> Entry:

@@ -25,7 +25,7 @@ _TEXT_WIDTHS = (11, 36)
 _ROOMY = 90
 _FIRST_ROWS = 20
 _LAYER_NAMES = ("name", "name_a", "name_b", "layer", "module", "producer", "last_consumer", "what")
-_SENTENCES = ("reason", "message", "advice", "finding", "detail", "why_not")
+_SENTENCES = ("reason", "message", "advice", "finding", "detail", "why_not", "fits")
 #: Nobody compares a build's RAM with its flash, which can be a thousand times as large.
 _MEMORIES = ("ram_bytes", "flash_bytes")
 _WINS = " wins"

@@ -171,7 +171,8 @@ def held_ram(
 def hold(memory: str, figure: Figure, limit_bytes: int) -> Held:
     status = judge(figure, limit_bytes)
     if status == "unknown":
-        return Held(memory, figure, limit_bytes, status, figure.doubt, "too close to tell")
+        hint = "only a lower bound" if figure.standing == "at least" else "too close to tell"
+        return Held(memory, figure, limit_bytes, status, figure.doubt, hint)
     return Held(memory, figure, limit_bytes, status)
 
 
@@ -181,7 +182,7 @@ def _for_all_parts(chip: Chip, on_part: Callable[[Chip], Held]) -> Held:
     if held.status != "pass" or not too_small:
         return held
     why = f"the {' or '.join(too_small)} has less. Give the whole part number"
-    return replace(held, status="unknown", why=why, hint="only its larger parts")
+    return replace(held, status="unknown", why=why, hint="depends on the part number")
 
 
 def _in_banks(

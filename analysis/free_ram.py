@@ -36,7 +36,7 @@ def free_gain(profile: Profile) -> Gain:
 
 
 @rule(
-    title="Stored offsets: activations",
+    title="Better offsets: buffers",
     case_titles={"order": "Better order: activations"},
     subject="memory",
     rank=None,

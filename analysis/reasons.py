@@ -189,7 +189,7 @@ def _in_ram(a: Profile, b: Profile) -> list[Reason]:
     others = [side[len(_NAMED_BUFFERS) :] for side in sides]
     counts = " -> ".join(str(side.height) for side in others)
     sizes = [int(side["size_bytes"].sum()) for side in others]
-    found.append(_of_bytes("other buffers", sizes, f"{counts} more are live at the peak"))
+    found.append(_of_bytes("other buffers", sizes, f"live at the peak: {counts}"))
     peaks = [max(live_ram(profile)) for profile in (a, b)]
     shared = [peak - int(side["size_bytes"].sum()) for peak, side in zip(peaks, sides, strict=True)]
     found.append(_of_bytes("shared bytes", shared, "where buffers lie on each other"))

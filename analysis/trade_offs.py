@@ -8,7 +8,7 @@ from ..model import Kind, Profile
 from ..model.figure import Status, judge
 from ..model.units import cosine_text
 from . import figures
-from .accuracy import COLLAPSE_COSINE
+from .accuracy import COLLAPSE_COSINE, first_collapse, knows_accuracy
 from .cache import per_profile
 from .fit import fit_of
 from .totals import is_lower_bound, totals
@@ -137,12 +137,12 @@ def trade_off(profiles: Sequence[Profile], choice: int = 0) -> TradeOff | None:
     if not pairs:
         return None
     x, y = pairs[choice % len(pairs)]
-    # Where the accuracy is on no axis, nothing else would show that it is lost.
-    ruled_out = frozenset(
-        at
-        for at, profile in enumerate(profiles)
-        if is_ruled_out(profile) or (y.name != "output_cosine" and has_ruined_output(profile))
-    )
+    ruled_out = frozenset(at for at, profile in enumerate(profiles) if is_ruled_out(profile))
+    if y.name != "output_cosine":
+        # Where the accuracy is on no axis, nothing else would show that it is lost.
+        ruled_out |= {
+            at for at, one in enumerate(profiles) if has_ruined_output(one) or collapses(one)
+        }
     ranked = [at for at in _placed(x, y) if at not in ruled_out]
     is_as_tuned = x.name in ("inference_us", "cycles") and y.name == "output_cosine"
 
@@ -188,6 +188,12 @@ def is_a_choice(profiles: Sequence[Profile], trade: TradeOff | None) -> bool:
 
 def has_ruined_output(profile: Profile) -> bool:
     return any(output.cosine < COLLAPSE_COSINE for output in profile.outputs)
+
+
+def collapses(profile: Profile) -> bool:
+    """Whether its layers lose their accuracy for good."""
+    collapse = first_collapse(profile) if knows_accuracy(profile) else None
+    return collapse is not None and not collapse.recovers
 
 
 def time_status(profile: Profile) -> Status | None:

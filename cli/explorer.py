@@ -195,7 +195,8 @@ def _importing_pages() -> Generator[None]:
 def _say_first_note(workspace: Workspace, loaded: Loaded, how: Loading) -> None:
     if loaded.errors:
         more = f" (and {len(loaded.errors) - 1} more)" if len(loaded.errors) > 1 else ""
-        workspace.say(f"Not opened: {loaded.errors[0]}{more}", error=True)
+        first = loaded.errors[0]
+        workspace.say(f"Not opened: {Path(first.source).name}: {first.cause}{more}", error=True)
     elif loaded.score_notes:
         workspace.warn("The score table " + " and ".join(loaded.score_notes))
     elif notes := loading_notes(loaded, how):

@@ -148,6 +148,13 @@ async def test_a_ruined_output_is_no_best_trade_off_in_size():
         assert "its cosine is 0.4700" in screen.prose
 
 
+async def test_a_build_whose_layers_collapse_does_not_beat_the_one_that_mends_it():
+    names = "resnet18_rk3566_int8", "resnet18_rk3566_hybrid", "yolov10s_rk3588_cut"
+    async with explorer(*(field(f"builds/{one}.log") for one in names), tab="Profiles") as screen:
+        assert re.search("✗ resnet18_rk3566_int8 .* its accuracy collapses", screen.text)
+        assert "● resnet18_rk3566_hybrid" in screen.text
+
+
 async def test_a_filter_brings_its_column_in():
     async with explorer(f"{SAMPLES}/rknn_detectors_perf.txt::2") as screen:
         await screen.press("2")

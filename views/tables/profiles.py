@@ -9,6 +9,7 @@ import polars as pl
 from ...analysis import totals
 from ...analysis.accuracy import has_measured_outputs
 from ...analysis.fit import fit_of
+from ...analysis.totals import is_lower_bound
 from ...analysis.trade_offs import TradeOff, have_flash, is_a_choice, trade_off
 from ...analysis.view import view_of
 from ...model import DTYPES, Column, FileError, Profile
@@ -188,10 +189,11 @@ def _shown_columns(
     ]
     if all(map(has_measured_outputs, profiles)) and frame.height == len(profiles):
         figures = [*speed, *differing("score"), "output_cosine", "flash_bytes"]
+        figures += [trade.x.name, trade.y.name] if trade else []
     elif trade:
         figures = [trade.x.name, trade.y.name, *(memories if have_flash(profiles) else ())]
     elif is_a_choice(profiles, trade):
-        figures = [*speed, *memories, *differing("score")]
+        return ["name", *speed, *memories, *differing("score"), "why_not"], more
     else:
         figures = [*speed, *memories, *differing("score")]
         # Without a reason of its own, a build's "What is wrong" shows its worst finding.
@@ -212,8 +214,10 @@ def _writer(profiles: Sequence[Profile], name: str) -> Writer:
 def _bounded_text(profile: Profile, name: str, write: Writer) -> str:
     if name in _MEMORIES:
         bounds = profile.ram_bounds if name == "ram_bytes" else profile.flash_bounds
-        is_lower_bound = bounds is not None and bounds.most_bytes is None
+        lacks_some = bounds is not None and bounds.most_bytes is None
+    elif name == profile.cost == "cycles":
+        lacks_some = is_lower_bound(profile)
     else:
-        is_lower_bound = profile.partial and name != "latency_us"
+        lacks_some = profile.partial and name != "latency_us"
     text = total_text(profile, name, write)
-    return AT_LEAST + text if text and is_lower_bound else text
+    return AT_LEAST + text if text and lacks_some else text

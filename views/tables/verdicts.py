@@ -9,6 +9,7 @@ from ...analysis.causes import title_of
 from ...analysis.fit import fit_of
 from ...analysis.trade_offs import (
     TradeOff,
+    has_ruined_output,
     is_ruled_out,
     limits_status,
     time_over_budget_us,
@@ -88,13 +89,17 @@ def _why_not(profile: Profile, position: int, trade: TradeOff | None) -> str | N
     """Of a build that no other beats."""
     if trade is None or is_ruled_out(profile):
         return _against_limits(profile) or None
-    if position in trade.ruled_out:
+    if position in trade.ruled_out and has_ruined_output(profile):
         return f"its cosine is {total_text(profile, 'output_cosine')}"
+    if position in trade.ruled_out:
+        return "its accuracy collapses"
     if position not in trade.beaten_by:
         lacking = [axis.label for axis in (trade.x, trade.y) if axis.values[position] is None]
         if lacking == ["time"] and totals(profile).time_us:
             return "its time lacks layers"
-        return f"no {' and no '.join(lacking)} is known"
+        if lacking == ["cycles"] and totals(profile).cycles:
+            return "its cycles lack layers"
+        return f"has no {' and no '.join(lacking)}"
     return _against_limits(profile) or None
 
 

@@ -77,10 +77,13 @@ class _Pairing:
         for layer, key in zip(reversed(right), reversed(keys_b), strict=True):
             if key in shared:
                 waiting[key].append(layer.position)
+        found: dict[int, int] = {}
         for layer, key in zip(left, keys_a, strict=True):
             if queue := waiting.get(key):
-                self.a_to_b[layer.position] = queue.pop()
-        self.keep_pairs(self.a_to_b)
+                found[layer.position] = queue.pop()
+        self.a_to_b |= found
+        self.unpaired_a = _without(left, set(found))
+        self.unpaired_b = _without(right, set(found.values()))
 
 
 def _without(layers: list[_Layer], positions: set[int]) -> list[_Layer]:
@@ -161,10 +164,14 @@ def _layers(profile: Profile) -> list[_Layer]:
 def _pair_names(pairing: _Pairing) -> None:
     # Among layers of one name, those that are alike in every way find each other first.
     pairing.pair(_EVERYTHING)
-    pairing.pair(_ALL_BUT_NAME)
+    # Where each stable name is the name itself, their passes would find nothing new.
+    has_stable_names = any(one.name != one.stable_name for one in pairing.a + pairing.b)
+    if has_stable_names:
+        pairing.pair(_ALL_BUT_NAME)
     pairing.pair(lambda layer: (layer.name, layer.family) if layer.name else None)
     pairing.pair(lambda layer: _bare(layer.name) or None)
-    pairing.pair(lambda layer: (_bare(layer.stable_name), layer.family) if layer.name else None)
+    if has_stable_names:
+        pairing.pair(lambda one: (_bare(one.stable_name), one.family) if one.name else None)
     names = (layer.name for layer in pairing.unpaired_a + pairing.unpaired_b)
     cuts = Counter(cut for name in names if _CUT in name and (cut := _cut(_bare(name))))
     commonest = sorted(cuts, key=lambda cut: (-cuts[cut], cut))[:_MAX_CUT_LENGTHS]

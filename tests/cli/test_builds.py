@@ -72,6 +72,13 @@ def test_a_build_that_goes_by_its_folder_is_scored_by_that_name(tmp_path):
     assert [row["score"] for row in result.rows] == ["1", "2"] and not result.err
 
 
+def test_the_summary_starts_with_the_choice(builds):
+    scores = builds.with_name("scores.csv")
+    scores.write_text("model,mAP\ntiny,37.5\nmid,45\nslow,44\nbig,48\n")
+    first = run("summary", builds, "--score", scores).out.splitlines()[0]
+    assert first.startswith("4 builds") and first.endswith("Worth their time: tiny, mid, big")
+
+
 def test_a_cell_that_is_no_number_is_quoted(builds):
     result = listed(builds, 'model,score\ntiny,"1,374"\nmid,943\nslow,-\nbig,12\n')
     assert 'no plain number as the score of tiny ("1,374")' in result.err

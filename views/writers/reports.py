@@ -9,10 +9,12 @@ import polars as pl
 from rich.text import Text
 
 from ...analysis import Comparison
+from ...analysis.trade_offs import trade_off
 from ...model import Column, OutputError, Profile
 from ...model.units import counted
 from .. import style
 from ..cells import wrapped
+from ..pages.builds import builds_headline
 from ..pages.comparison import change_text, explanation
 from ..pages.headline import headline
 from ..pages.summary import summary_lines
@@ -69,6 +71,7 @@ def _summary_text(profiles: Sequence[Profile], width: int) -> Report:
     lines: list[Text] = []
     if len(profiles) > 1:
         table = profiles_table(profiles)
+        lines.append(builds_headline(profiles, trade_off(profiles), width))
         lines += to_lines(table, table.frame, TableDrawing(table).default_columns(width), width)
     for profile in profiles:
         title = Text.assemble((profile.name, f"bold {style.ACCENT}"), "  ", headline(profile))

@@ -14,6 +14,7 @@ import pytest
 from onnx import helper, numpy_helper
 
 from edgetui import load
+from edgetui.measuring.tuning import search
 from support.command import EDGETUI, output, run, stop_ignoring_signals
 
 ort = pytest.importorskip("onnxruntime")
@@ -49,23 +50,26 @@ def write_network(folder):
     return "tune", folder / "float.onnx", "--inputs", folder / "x.npz", "-o", folder / "tuned"
 
 
-def outputs_of(path, inputs=OTHERS):
-    session = ort.InferenceSession(path)
+def outputs_of(path, inputs=OTHERS, options=None):
+    session = ort.InferenceSession(path, options)
     return np.array([session.run(None, {"t0": one})[0].ravel() for one in inputs])
 
 
-def mean_cosine(folder, built, inputs=OTHERS):
-    a, b = outputs_of(folder / "float.onnx", inputs), outputs_of(built, inputs)
+def mean_cosine(folder, built, inputs=OTHERS, options=None):
+    a, b = outputs_of(folder / "float.onnx", inputs), outputs_of(built, inputs, options)
     return np.mean((a * b).sum(1) / np.linalg.norm(a, axis=1) / np.linalg.norm(b, axis=1))
 
 
 @pytest.fixture(scope="module")
 def tuned(tmp_path_factory):
-    """The budget rules the float model out, so that the result depends on no time."""
+    """No time decides: the budget rules the float model out, and no recipe is too slow to mix."""
     folder = tmp_path_factory.mktemp("tune")
     command = write_network(folder)
     before = (folder / "float.onnx").read_bytes()
-    result = run(*command, "--max-flash", "1MiB", "--json")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(search, "can_win", lambda bench, base: True)
+        patch.setattr(search, "is_outdone", lambda bench, base: False)
+        result = run(*command, "--max-flash", "1MiB", "--json")
     assert result.code == 0 and (folder / "float.onnx").read_bytes() == before, result.err
     return folder, json.loads(result.out)
 
@@ -108,8 +112,11 @@ def test_the_cost_of_a_layer_is_that_of_a_real_build_with_only_that_layer(tuned,
     folder, wide = tuned[0], f"p{WIDE + 1}"
     options = {"nodes_to_quantize": [wide], "per_channel": True}
     quantization.quantize_dynamic(folder / "float.onnx", tmp_path / "one.onnx", **options)
+    # On x86 without VNNI, the usual 8-bit kernel also saturates, which is no cost of the layer's.
+    exact = ort.SessionOptions()
+    exact.add_session_config_entry("session.x64quantprecision", "1")
     # The layers are ranked on the first three of every second sample.
-    real = 1 - mean_cosine(folder, tmp_path / "one.onnx", samples(1)[:6:2])
+    real = 1 - mean_cosine(folder, tmp_path / "one.onnx", samples(1)[:6:2], exact)
     rows = run(
         "export", f"{folder / 'tuned'}::2", "--view", "accuracy", "--sort", "-output_loss"
     ).rows

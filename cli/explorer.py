@@ -193,10 +193,11 @@ def _importing_pages() -> Generator[None]:
 
 
 def _say_first_note(workspace: Workspace, loaded: Loaded, how: Loading) -> None:
+    from ..tui.reloading import not_opened
+
     if loaded.errors:
         more = f" (and {len(loaded.errors) - 1} more)" if len(loaded.errors) > 1 else ""
-        first = loaded.errors[0]
-        workspace.say(f"Not opened: {Path(first.source).name}: {first.cause}{more}", error=True)
+        workspace.say(not_opened(loaded.errors[0]) + more, error=True)
     elif loaded.score_notes:
         workspace.warn("The score table " + " and ".join(loaded.score_notes))
     elif notes := loading_notes(loaded, how):

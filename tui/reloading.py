@@ -113,3 +113,8 @@ class Reloader:
         for profile in snapshot.profiles:
             findings(profile)
         return snapshot
+
+
+def not_opened(error: FileError) -> str:
+    """For the status line, which has no room for the file's path."""
+    return f"Not opened: {Path(error.source).name}: {error.cause}"

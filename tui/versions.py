@@ -14,7 +14,7 @@ from ..model.profile import have_same_contents
 from ..views.cells import cut
 from ..views.pages.change_line import change_line
 from .opening import show_pair, start_on
-from .reloading import Snapshot
+from .reloading import Snapshot, not_opened
 from .session import Session
 
 MAX_EARLIER, _NAME_CELLS = 12, 24
@@ -73,7 +73,7 @@ def update(session: Session, snapshot: Snapshot, *, takes_damage: bool = False) 
     elif added:
         result.message = f"New: {session.loaded[added[-1]].name}; p lists it."
     elif unread := [error for error in snapshot.errors if str(error) not in known_errors]:
-        result = Update(f"Not opened: {Path(unread[0].source).name}: {unread[0].cause}", True)
+        result = Update(not_opened(unread[0]), True)
     if reason := session.stale.get(session.current):
         return Update(f"Stale: {reason}", True)
     return result
@@ -118,11 +118,7 @@ def open_more(session: Session, snapshot: Snapshot) -> tuple[str | None, Update]
     asked = {one for source in snapshot.opened for one in (source, source.partition("::")[0])}
     refused = [error for error in snapshot.errors if error.source in asked]
     snapshot = snapshot._replace(errors=[one for one in snapshot.errors if one not in refused])
-    failure = (
-        Update(f"Not opened: {Path(refused[0].source).name}: {refused[0].cause}", True)
-        if refused
-        else None
-    )
+    failure = Update(not_opened(refused[0]), True) if refused else None
     tab, session.tab_for_side_b = session.tab_for_side_b, "Overview"
     known, viewed = len(session.loaded), session.current
     if not known:

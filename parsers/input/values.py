@@ -42,8 +42,7 @@ def text(value: object) -> str | None:
     """A string without its padding. Half a surrogate pair, which JSON can spell, becomes `?`."""
     if not isinstance(value, str):
         return None
-    whole_text = value if value.isascii() else value.encode(errors="replace").decode()
-    return whole_text.strip() or None
+    return value.strip().encode(errors="replace").decode() or None
 
 
 def as_object(value: object) -> Json:
@@ -53,27 +52,23 @@ def as_object(value: object) -> Json:
 
 def as_list(value: object) -> list[Any]:
     """The value if it is a list, and else an empty one."""
-    return cast("list[Any]", value) if isinstance(value, list) else []
+    return cast(list[Any], value) if isinstance(value, list) else []
 
 
 def child(parent: Json, key: str) -> Json:
     """An object that the tool may leave out or write as null. Another type is damage."""
     value = parent.get(key)
-    if isinstance(value, dict):
-        return cast(Json, value)
-    if value:
+    if value and not isinstance(value, dict):
         raise InputError(f'is damaged: "{key}" is not a JSON object')
-    return {}
+    return as_object(parent.get(key))
 
 
 def children(parent: Json, key: str) -> list[Any]:
     """A list that the tool may leave out or write as null. Another type is damage."""
     value = parent.get(key)
-    if isinstance(value, list):
-        return cast("list[Any]", value)
-    if value:
+    if value and not isinstance(value, list):
         raise InputError(f'is damaged: "{key}" is not a JSON list')
-    return []
+    return as_list(parent.get(key))
 
 
 def objects(parent: Json, key: str) -> list[Json]:

@@ -2,19 +2,19 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from statistics import mode
 
 from rich.text import Text
 
 from ...analysis import groups
 from ...analysis.cache import per_profile
-from ...analysis.totals import is_lower_bound
 from ...model import Profile
 from ...model.names import build_labels
 from .. import style
 from ..cells import flowed, pad
 from ..names import NameShortener
 from ..tables.layers import cost_words
-from ..tables.totals import total_text, total_writer
+from ..tables.totals import sum_text, total_writer
 from .stacked import Look, stacked_cells
 
 _LOOKS = (("█", style.ACCENT), ("▒", style.GOOD), ("░", "magenta"), ("▓", "color(137)"))
@@ -31,10 +31,11 @@ def _by_family(profile: Profile) -> dict[str, float]:
 def with_usual_cost(profiles: Sequence[Profile]) -> list[Profile]:
     """The builds that can share a scale; none if they are too few for a chart."""
     with_families = [one for one in profiles if one.cost and one.has("op")]
-    for usual, count in Counter(one.cost for one in with_families).most_common(1):
-        if count >= _MIN_BARS:
-            return [one for one in with_families if one.cost == usual]
-    return []
+    if not with_families:
+        return []
+    usual = mode(one.cost for one in with_families)
+    builds = [one for one in with_families if one.cost == usual]
+    return builds if len(builds) >= _MIN_BARS else []
 
 
 def bars_title(builds: Sequence[Profile]) -> str:
@@ -52,10 +53,7 @@ def build_bar_lines(builds: Sequence[Profile], chosen: Profile | None, width: in
     looks = dict(zip((name for name, size in sums.most_common() if size), _LOOKS, strict=False))
     labels = build_labels([one.name for one in builds])
     write, names = total_writer(builds, cost), NameShortener(labels)
-    figures = [
-        (style.AT_LEAST if is_lower_bound(build) else "") + total_text(build, cost, write)
-        for build in builds
-    ]
+    figures = [sum_text(build, cost, write) for build in builds]
     name_cells = min(max(map(len, labels)), _NAME_CELLS, width // 3)
     figure_cells = max(map(len, figures)) + 1
     cells = min(width - name_cells - figure_cells - 1, _MAX_BAR_CELLS)

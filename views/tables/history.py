@@ -8,14 +8,12 @@ from rich.text import Text
 from ...analysis.groups import LAYERS
 from ...analysis.history import history, shared_measure
 from ...analysis.noise import noise_between
-from ...analysis.totals import is_lower_bound
 from ...analysis.view import view_of
 from ...model import COLUMNS, Column, Profile
 from .. import style
 from ..cells import column_cell, cut, flowed
-from ..style import AT_LEAST
 from .table import MEASURE_COLUMN, Sort, Table, by_name
-from .totals import total_text, total_writer
+from .totals import sum_text, total_writer
 
 #: On screen the bars are lower and stand apart, so that those of two rows do not merge.
 _SHOWN_HEIGHT, _FEW = 0.625, 8
@@ -100,7 +98,7 @@ def version_lines(versions: Sequence[Profile], width: int) -> list[Text]:
     write = total_writer(versions, cost)
     looks = {"slower": style.BAD, "faster": style.GOOD}
     for number, profile in enumerate(versions, 1):
-        total = (AT_LEAST if is_lower_bound(profile) else "") + total_text(profile, cost, write)
+        total = sum_text(profile, cost, write)
         item = Text.assemble((f"v{number} ", style.HEADING), f"{cut(profile.name, 16)} {total}")
         if number > 1 and (noise := noise_between(versions[number - 2], profile)).is_judged:
             item.append(

@@ -27,7 +27,7 @@ _FIRST_ROWS = 20
 _LAYER_NAMES = ("name", "name_a", "name_b", "layer", "module", "producer", "last_consumer", "what")
 _SENTENCES = ("reason", "message", "advice", "finding", "detail", "why_not", "fits")
 #: Nobody compares a build's RAM with its flash, which can be a thousand times as large.
-_MEMORIES = ("ram_bytes", "flash_bytes")
+MEMORIES = ("ram_bytes", "flash_bytes")
 _WINS = " wins"
 _FLAG_LOOKS = {"!": f"bold {style.CAUTION}", "●": style.GOOD}
 
@@ -219,7 +219,7 @@ class TableDrawing:
             table, kind = self.table, self.table.columns[name].kind
             # Figures that stand side by side to be compared share their unit.
             alike = [one for one in table.filled(table.lead) if table.columns[one].kind == kind]
-            alike = [one for one in alike if one not in _MEMORIES]
+            alike = [one for one in alike if one not in MEMORIES]
             names = alike if name in alike and kind in ("time", "bytes") else [name]
             names = table.of_measure if name in table.of_measure else names
             sizes = [size for one in names for size in _extremes(table.frame, one)]

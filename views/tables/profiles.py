@@ -15,6 +15,7 @@ from ...analysis.view import view_of
 from ...model import DTYPES, Column, FileError, Profile
 from ...model.units import Writer
 from ..style import AT_LEAST
+from .layout import MEMORIES
 from .table import Table, by_name
 from .totals import (
     TOTAL_COLUMNS,
@@ -29,7 +30,6 @@ from .verdicts import choice_cells, triage, with_problems_marked
 #: Sentences stand after the figures.
 _LAST = ("why_not", "finding", "source")
 _LATER = ("ticks", "output_cosine")
-_MEMORIES = ("ram_bytes", "flash_bytes")
 #: On screen, these have a text of their own.
 _WORDED = ("name", "inference_us", "fps", "source", "finding", "fits", "beaten_by", "why_not")
 _COLUMNS = {
@@ -105,7 +105,7 @@ def weighed_table(
     *,
     with_findings: bool = True,
 ) -> Table:
-    marked = ("latency_us", "time_us", "cycles", "macs", "fallback_time_us", *_MEMORIES)
+    marked = ("latency_us", "time_us", "cycles", "macs", "fallback_time_us", *MEMORIES)
     writers = {name: _writer(profiles, name) for name in marked}
     time_writer = total_writer(profiles, "latency_us", "time_us")
     choices = choice_cells(profiles, trade)
@@ -178,7 +178,7 @@ def _shown_columns(
     fits = ["fits"] if 2 * frame["_show_fits"].count() > len(profiles) else []
     is_timed = 2 * sum(map(bool, frame["_show_inference_us"])) > len(profiles)
     speed = ["inference_us"] if is_timed else widespread(*differing("cycles"))
-    memories = widespread(*differing(*_MEMORIES))
+    memories = widespread(*differing(*MEMORIES))
     more = [
         *differing("score", "inference_us", "ram_bytes", "flash_bytes", "output_cosine"),
         *differing("fallback_layers"),
@@ -206,13 +206,13 @@ def _shown_columns(
 
 def _writer(profiles: Sequence[Profile], name: str) -> Writer:
     """A microcontroller's memories stay in KiB, however large one build is."""
-    if name not in _MEMORIES or not have_flash(profiles):
+    if name not in MEMORIES or not have_flash(profiles):
         return total_writer(profiles, name)
     return lambda size: f"{size / 1024:,.1f} KiB"
 
 
 def _bounded_text(profile: Profile, name: str, write: Writer) -> str:
-    if name in _MEMORIES:
+    if name in MEMORIES:
         bounds = profile.ram_bounds if name == "ram_bytes" else profile.flash_bounds
         lacks_some = bounds is not None and bounds.most_bytes is None
     elif name == profile.cost == "cycles":

@@ -6,6 +6,7 @@ from functools import partial
 
 from ...analysis import totals
 from ...analysis.measures import measures
+from ...analysis.totals import is_lower_bound
 from ...analysis.trade_offs import whole_time_us
 from ...analysis.view import SUM_NAMES, view_of
 from ...model import Column, Profile
@@ -46,6 +47,11 @@ def total_text(profile: Profile, name: str, write: Writer | None = None) -> str:
     write = write or partial(short, kind=kind)
     is_estimate = name.removeprefix("fallback_") in profile.traits.estimates
     return ("~" if is_estimate else "") + write(value)
+
+
+def sum_text(profile: Profile, name: str, write: Writer) -> str:
+    """A sum of layers for a table, with its sign where the cost lacks some."""
+    return (AT_LEAST if is_lower_bound(profile) else "") + total_text(profile, name, write)
 
 
 def total_writer(profiles: Sequence[Profile], *names: str) -> Writer:

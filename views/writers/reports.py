@@ -20,7 +20,7 @@ from ..pages.headline import headline
 from ..pages.summary import summary_lines
 from ..tables.comparison import compare_table, comparison_facts
 from ..tables.layout import TableDrawing
-from ..tables.profiles import profiles_table
+from ..tables.profiles import weighed_table
 from ..tables.query import arrange, parse_sort, require_column
 from ..tables.table import Sort, Table
 from ..writers.summary import summary
@@ -70,8 +70,9 @@ def summary_report(profiles: Sequence[Profile], form: str, width: int) -> Report
 def _summary_text(profiles: Sequence[Profile], width: int) -> Report:
     lines: list[Text] = []
     if len(profiles) > 1:
-        table = profiles_table(profiles)
-        lines.append(builds_headline(profiles, trade_off(profiles), width))
+        trade = trade_off(profiles)
+        table = weighed_table(profiles, (), trade)
+        lines.append(builds_headline(profiles, trade, width))
         lines += to_lines(table, table.frame, TableDrawing(table).default_columns(width), width)
     for profile in profiles:
         title = Text.assemble((profile.name, f"bold {style.ACCENT}"), "  ", headline(profile))

@@ -155,6 +155,13 @@ async def test_a_build_whose_layers_collapse_does_not_beat_the_one_that_mends_it
         assert "● resnet18_rk3566_hybrid" in screen.text
 
 
+async def test_a_build_that_lacks_a_figure_is_not_weighed_and_says_which():
+    builds = build("a", 20, 300), build("b", 90, 100), build("c", 30, 400)
+    bare = profile_of({"macs": 1}, name="bare", flash={"weights": 1024})
+    async with explorer(*builds, bare, tab="Profiles") as screen:
+        assert re.search("bare .* no figure for RAM", screen.text)
+
+
 async def test_a_filter_brings_its_column_in():
     async with explorer(f"{SAMPLES}/rknn_detectors_perf.txt::2") as screen:
         await screen.press("2")

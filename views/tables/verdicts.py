@@ -99,7 +99,7 @@ def _why_not(profile: Profile, position: int, trade: TradeOff | None) -> str | N
             return "its time lacks layers"
         if lacking == ["cycles"] and totals(profile).cycles:
             return "its cycles lack layers"
-        return f"has no {' and no '.join(lacking)}"
+        return f"no figure for {' or '.join(lacking)}"
     return _against_limits(profile) or None
 
 
